@@ -1,0 +1,57 @@
+# The installed tree, which is relocatable and shaped like NVIDIA's. The build directory holds a
+# working copy of it in sdk/, so that tests and demos use what users will.
+
+set(SOFTDPU_TRIPLET ${CMAKE_LIBRARY_ARCHITECTURE})
+if(NOT SOFTDPU_TRIPLET)
+    set(SOFTDPU_TRIPLET ${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
+endif()
+set(SOFTDPU_LIBDIR lib/${SOFTDPU_TRIPLET})
+set(SDK ${PROJECT_BINARY_DIR}/sdk)
+
+file(MAKE_DIRECTORY ${SDK}/${SOFTDPU_LIBDIR}/pkgconfig)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${SDK}/include SYMBOLIC)
+file(CREATE_LINK ${SOFTDPU_LIBDIR} ${SDK}/lib64 SYMBOLIC)
+file(CREATE_LINK ${SOFTDPU_TRIPLET}/pkgconfig ${SDK}/lib/pkgconfig SYMBOLIC)
+file(CONFIGURE OUTPUT ${SDK}/applications/VERSION CONTENT "${DOCA_VERSION}\n")
+
+install(DIRECTORY include/ DESTINATION include)
+install(DIRECTORY ${SDK}/applications DESTINATION .)
+install(DIRECTORY ${SDK}/${SOFTDPU_LIBDIR}/pkgconfig DESTINATION ${SOFTDPU_LIBDIR})
+install(FILES ${SDK}/lib64 DESTINATION .)
+install(FILES ${SDK}/lib/pkgconfig DESTINATION lib)
+install(FILES LICENSE DESTINATION share/doc/softdpu)
+
+function(softdpu_pkg_config name libs requires)
+    configure_file(${PROJECT_SOURCE_DIR}/cmake/package.pc.in
+                   ${SDK}/${SOFTDPU_LIBDIR}/pkgconfig/${name}.pc @ONLY)
+endfunction()
+
+# softdpu_library(doca_dma PACKAGE doca-dma SOURCES ... [NEEDS doca_common ...])
+function(softdpu_library target)
+    cmake_parse_arguments(PARSE_ARGV 1 ARG "" PACKAGE "SOURCES;NEEDS")
+    set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    add_library(${target} SHARED ${ARG_SOURCES})
+    target_link_libraries(${target} PUBLIC ${ARG_NEEDS} PRIVATE softdpu_internal)
+    target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+    # nodelete: threads and exit handlers run our code until the process ends.
+    target_link_options(${target} PRIVATE
+        LINKER:--version-script=${exports},-z,nodelete,-Bsymbolic-functions,--as-needed)
+    set_target_properties(${target} PROPERTIES
+        SOVERSION 3 LINK_DEPENDS ${exports} LIBRARY_OUTPUT_DIRECTORY ${SDK}/${SOFTDPU_LIBDIR}
+        BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN PACKAGE ${ARG_PACKAGE})
+    install(TARGETS ${target} LIBRARY DESTINATION ${SOFTDPU_LIBDIR})
+
+    set(requires)
+    if(NOT target STREQUAL doca_common)
+        set(requires doca-common)
+    endif()
+    softdpu_pkg_config(${ARG_PACKAGE} "-L\${libdir} -l${target}" "${requires}")
+    set_property(GLOBAL APPEND PROPERTY SOFTDPU_PACKAGES ${ARG_PACKAGE})
+endfunction()
+
+# Puts an executable in `folder` of the tree.
+function(softdpu_install_program target folder)
+    set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SDK}/${folder}
+        BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../${SOFTDPU_LIBDIR})
+    install(TARGETS ${target} RUNTIME DESTINATION ${folder})
+endfunction()

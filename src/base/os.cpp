@@ -1,0 +1,166 @@
+#include "base/os.hpp"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <set>
+#include <system_error>
+#include <thread>
+
+#include "base/fork.hpp"
+#include "base/scope_exit.hpp"
+
+namespace softdpu {
+namespace {
+
+struct OpenDescriptors {
+    std::mutex mutex;
+    std::set<int> all;
+};
+
+OpenDescriptors& open_descriptors() {
+    static OpenDescriptors& open = *new OpenDescriptors;
+    return open;
+}
+
+void close_descriptors_in_child() {
+    OpenDescriptors& open = open_descriptors();
+    for (const int fd : open.all) close(fd);
+    open.all.clear();
+    open.mutex.unlock();
+}
+
+// Registered early, so that its lock is taken after those of other fork handlers.
+[[gnu::constructor(102)]] void watch_descriptors_across_fork() {
+    pthread_atfork([] { open_descriptors().mutex.lock(); },
+                   [] { open_descriptors().mutex.unlock(); }, close_descriptors_in_child);
+}
+
+}  // namespace
+
+void throw_errno(std::string_view action) {
+    const int error = errno;
+    throw std::system_error(error, std::generic_category(), "cannot " + std::string(action));
+}
+
+Fd::Fd(int fd) : fd_(fd), epoch_(fork_epoch) {
+    if (fd < 0) return;
+    const std::lock_guard lock(open_descriptors().mutex);
+    open_descriptors().all.insert(fd);
+}
+
+Fd& Fd::operator=(Fd&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    std::swap(epoch_, other.epoch_);
+    return *this;
+}
+
+void Fd::reset() {
+    const int fd = std::exchange(fd_, -1);
+    if (fd < 0 || epoch_ != fork_epoch) return;
+    const std::lock_guard lock(open_descriptors().mutex);
+    open_descriptors().all.erase(fd);
+    close(fd);
+}
+
+Mapping::Mapping(void* data, size_t size) : data_(static_cast<std::byte*>(data)), size_(size) {
+    if (data == MAP_FAILED) throw_errno("map memory");
+}
+
+Mapping Mapping::shared(int fd, uint64_t offset, size_t size) {
+    Mapping mapping(
+        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, static_cast<off_t>(offset)),
+        size);
+    madvise(mapping.data_, size, MADV_DONTDUMP);  // A core dump would fill in every hole.
+    return mapping;
+}
+
+Mapping Mapping::anonymous(size_t size) {
+    return {mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                 -1, 0),
+            size};
+}
+
+Mapping::~Mapping() {
+    if (data_ != nullptr) munmap(data_, size_);
+}
+
+Fd make_memory_file(const char* name, uint64_t size) {
+    Fd file(checked(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING), "create a memory file"));
+    checked(ftruncate(file.get(), static_cast<off_t>(size)), "size a memory file");
+    checked(fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW), "seal a memory file");
+    return file;
+}
+
+Fd make_eventfd() {
+    return Fd(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an eventfd"));
+}
+
+void signal_eventfd(int fd) {
+    eventfd_write(fd, 1);
+}
+
+void drain_eventfd(int fd) {
+    eventfd_t count = 0;
+    eventfd_read(fd, &count);
+}
+
+std::string read_file(const std::string& path) {
+    const Fd file(checked(open(path.c_str(), O_RDONLY | O_CLOEXEC), "open " + path));
+    std::string contents;
+    std::array<char, 16384> chunk{};
+    for (;;) {
+        const ssize_t count = read(file.get(), chunk.data(), chunk.size());
+        if (count == 0) return contents;
+        if (count < 0 && errno != EINTR) throw_errno("read " + path);
+        if (count > 0) contents.append(chunk.data(), static_cast<size_t>(count));
+    }
+}
+
+bool write_all(int fd, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t count = write(fd, bytes.data(), bytes.size());
+        if (count < 0 && errno != EINTR) return false;
+        if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
+    }
+    return true;
+}
+
+size_t page_size() {
+    static const auto size = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+    return size;
+}
+
+uint64_t random_word() {
+    uint64_t word = 0;
+    while (getrandom(&word, sizeof word, 0) != sizeof word) {
+        if (errno != EINTR) throw_errno("get random bytes");
+    }
+    return word;
+}
+
+std::string environment(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+void start_thread(const char* name, std::function<void()> body) {
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    const ScopeExit restore([&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
+    std::thread([name, body = std::move(body)] {
+        pthread_setname_np(pthread_self(), name);
+        body();
+    }).detach();
+}
+
+}  // namespace softdpu

@@ -1,0 +1,61 @@
+#include "base/wait.hpp"
+
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <thread>
+
+namespace softdpu {
+
+void futex_wait(std::atomic<uint32_t>& word, uint32_t expected, Duration limit) {
+    const timespec timeout{.tv_sec = limit / 1s, .tv_nsec = (limit % 1s) / 1ns};
+    syscall(SYS_futex, &word, FUTEX_WAIT, expected, limit == forever ? nullptr : &timeout);
+}
+
+void futex_wake(std::atomic<uint32_t>& word, int count) {
+    syscall(SYS_futex, &word, FUTEX_WAKE, count);
+}
+
+bool single_processor() {
+    static const bool single = [] {
+        cpu_set_t set;
+        return sched_getaffinity(0, sizeof set, &set) == 0 && CPU_COUNT(&set) == 1;
+    }();
+    return single;
+}
+
+bool Backoff::stay_awake() {
+    const unsigned spins = single_processor() ? 0 : 128;
+    if (rounds_ < spins) {
+        ++rounds_;
+        cpu_relax();
+        return true;
+    }
+    const Time now = Clock::now();
+    if (yield_until_ == Time{}) yield_until_ = now + 100us;
+    if (now > yield_until_) return false;
+    sched_yield();
+    return true;
+}
+
+void Backoff::pause() {
+    if (stay_awake()) return;
+    std::this_thread::sleep_for(nap_);
+    nap_ = std::min<Duration>(nap_ * 2, 2ms);
+}
+
+void PollPacer::yield() {
+    patience_ = single_processor() ? 4 : 512;
+    empty_ = 0;
+    sched_yield();
+}
+
+void SpinLock::wait() {
+    Backoff backoff;
+    while (!try_lock()) backoff.pause();
+}
+
+}  // namespace softdpu

@@ -1,0 +1,80 @@
+// Waiting: the clock, futexes, and the spin-yield-sleep ladder that every wait climbs.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <mutex>
+
+namespace softdpu {
+
+using Clock = std::chrono::steady_clock;
+using Time = Clock::time_point;
+using Duration = Clock::duration;
+using namespace std::chrono_literals;
+
+inline constexpr Time never = Time::max();
+inline constexpr Duration forever = Duration::max();
+
+inline void cpu_relax() {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+}
+
+/// Sleeps while `word` holds `expected`. Works across processes, and may return early.
+void futex_wait(std::atomic<uint32_t>& word, uint32_t expected, Duration limit = forever);
+void futex_wake(std::atomic<uint32_t>& word, int count = INT32_MAX);
+
+/// Whether the process is confined to one processor, where spinning only delays the other party.
+bool single_processor();
+
+/// One wait's place on the ladder.
+class Backoff {
+public:
+    /// Spins or yields once. Returns false, having done neither, when it is time to sleep.
+    bool stay_awake();
+    /// The whole ladder, for waits that nobody will end with a wake-up.
+    void pause();
+
+private:
+    unsigned rounds_ = 0;
+    Time yield_until_{};
+    Duration nap_ = 20us;
+};
+
+/// Gives the processor away now and then during a run of empty polls. The program owns the
+/// loop, so sleeping is not an option, but the party it waits for may need this very core.
+class PollPacer {
+public:
+    void found_work() { empty_ = 0; }
+    void found_nothing() {
+        if (++empty_ >= patience_) yield();
+    }
+
+private:
+    void yield();
+    unsigned empty_ = 0;
+    unsigned patience_ = 1;
+};
+
+/// A lock for sections that are short and rarely contended. Never shared between processes.
+class SpinLock {
+public:
+    void lock() {
+        if (held_.exchange(true, std::memory_order_acquire)) wait();
+    }
+    bool try_lock() {
+        return !held_.load(std::memory_order_relaxed) &&
+               !held_.exchange(true, std::memory_order_acquire);
+    }
+    void unlock() { held_.store(false, std::memory_order_release); }
+
+private:
+    void wait();
+    std::atomic<bool> held_{false};
+};
+
+}  // namespace softdpu

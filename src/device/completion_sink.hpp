@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "device/work.hpp"
+#include "fabric/device_thread.hpp"
+
+namespace softdpu::device {
+
+class CompletionSink;
+
+/// What becomes of the work that closing a queue cuts off. A task needs its callback, but a kernel
+/// must not be woken, nor its queue overrun, by the host's teardown.
+enum class Flushed { reported, dropped };
+
+/// A queue that waits for another party. The device thread would serve it in the end, but whoever
+/// polls its sink gets there sooner, with no system call.
+class Source : public fabric::Agent {
+public:
+    /// Does what can be done now. False once it needs no more polling.
+    virtual bool poll() = 0;
+    /// Its poller is going to sleep, so the device thread must take over at once.
+    virtual void arm() = 0;
+};
+
+/// Where a queue's completions go. `complete` is called from any thread, with queue locks held.
+class CompletionSink {
+public:
+    CompletionSink() = default;
+    CompletionSink(const CompletionSink&) = delete;
+    CompletionSink& operator=(const CompletionSink&) = delete;
+    virtual ~CompletionSink() = default;
+
+    virtual void complete(const Completion& completion) = 0;
+    /// Whether its reader waits to be woken rather than polling.
+    virtual bool asleep() const { return true; }
+
+    void start_polling(Source& source);
+
+protected:
+    void poll_sources() {
+        if (any_sources_.load()) visit_sources(false);
+    }
+    /// Call once `asleep` has become true.
+    void arm_sources() {
+        if (any_sources_.load()) visit_sources(true);
+    }
+
+private:
+    void visit_sources(bool arm);
+
+    std::atomic<bool> any_sources_{false};
+    // Two lists, because sources are added under their own lock and polled under ours.
+    SpinLock added_lock_;
+    std::vector<std::weak_ptr<fabric::Agent>> added_;
+    std::atomic<bool> any_added_{false};
+    SpinLock polled_lock_;
+    std::vector<std::weak_ptr<fabric::Agent>> polled_;
+};
+
+}  // namespace softdpu::device

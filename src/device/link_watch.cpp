@@ -1,0 +1,52 @@
+#include "device/link_watch.hpp"
+
+namespace softdpu::device {
+namespace {
+
+bool endpoint_open(const Link& link) {
+    return key_entry(*link.peer, link.endpoint).key.load() == link.endpoint;
+}
+
+}  // namespace
+
+class LinkWatch::Watcher final : public fabric::Agent {
+public:
+    Watcher(Link link, std::function<void()> ended)
+        : link_(std::move(link)), ended_(std::move(ended)) {}
+
+    void cancel() {
+        const std::lock_guard lock(mutex_);
+        ended_ = nullptr;
+    }
+
+    void on_closure() override {
+        if (link_.peer->lost() || !endpoint_open(link_)) summon(Clock::now());
+    }
+
+private:
+    Time attend(Time /*now*/) override {
+        const std::lock_guard lock(mutex_);
+        if (ended_) std::exchange(ended_, nullptr)();
+        return dismissed;
+    }
+
+    Link link_;
+    std::mutex mutex_;
+    std::function<void()> ended_;
+};
+
+LinkWatch::LinkWatch(Link link, std::function<void()> ended)
+    : watcher_(std::make_shared<Watcher>(std::move(link), std::move(ended))) {
+    watcher_->observe_closures();
+    watcher_->on_closure();  // It may have gone already.
+}
+
+LinkWatch::~LinkWatch() {
+    watcher_->cancel();
+}
+
+bool was_killed(const Link& link) {
+    return link.peer->killed() && endpoint_open(link);
+}
+
+}  // namespace softdpu::device

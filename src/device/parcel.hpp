@@ -1,0 +1,44 @@
+// The route that always works: a packet and its payload are left in the requester's arena, and
+// the owner's device thread does the rest.
+#pragma once
+
+#include "device/responder.hpp"
+
+namespace softdpu::device {
+
+class Parcel {
+public:
+    static constexpr uint64_t capacity = 256 * KiB;
+
+    struct Contents {
+        std::atomic<uint32_t> finished;
+        Status status;
+        Packet packet;
+        alignas(64) std::array<std::byte, capacity> payload;
+    };
+
+    /// Taken from a pool, and returned to it.
+    Parcel();
+    Parcel(const Parcel&) = delete;
+    Parcel& operator=(const Parcel&) = delete;
+    ~Parcel();
+
+    std::byte* payload() const { return contents().payload.data(); }
+
+    /// The owner kicks this process when it has finished.
+    void send(std::shared_ptr<fabric::Peer> owner, const Packet& packet);
+    /// Who has the parcel now; null if we do.
+    const fabric::Peer* out_with() const { return owner_.get(); }
+    /// `pending`, or else the outcome, with `packet` as the owner left it.
+    Status collect(Packet& packet);
+
+private:
+    Contents& contents() const { return *reinterpret_cast<Contents*>(block_->data()); }
+
+    std::unique_ptr<fabric::ArenaBlock> block_;
+    std::shared_ptr<fabric::Peer> owner_;
+    Packet sent_;
+    bool announced_ = false;
+};
+
+}  // namespace softdpu::device

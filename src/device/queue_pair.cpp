@@ -1,0 +1,243 @@
+#include "device/queue_pair.hpp"
+
+#include <fmt/core.h>
+
+#include "device/explain.hpp"
+#include "device/receive_queue.hpp"
+#include "lab/settings.hpp"
+
+namespace softdpu::device {
+namespace {
+
+constexpr Duration patience = 1s;
+constexpr Duration receive_retry_interval = 10ms;
+/// How long a poller gets to end a wait before the device thread takes an interest.
+constexpr Duration poller_grace = 1ms;
+/// Past this, sources are read at execution, as the card reads them.
+constexpr uint64_t max_captured_bytes = 64 * MiB;
+
+}  // namespace
+
+QueuePair::QueuePair(Options options)
+    : options_(std::move(options)), transfer_(lab::settings().routes.deferred) {}
+
+void QueuePair::connect(Link link) {
+    const std::lock_guard lock(lock_);
+    if (link.peer->is_self() && !lab::settings().routes.deferred) {
+        fabric::Pin pin;
+        if (pin.hold(*link.peer, key_entry(*link.peer, link.endpoint).key, link.endpoint)) {
+            local_receiver_ = key_record(static_cast<Key>(link.endpoint)).queue.lock();
+        }
+    }
+    transfer_.connect(std::move(link), local_receiver_ != nullptr);
+    connected_.store(true, std::memory_order_release);
+}
+
+bool QueuePair::post(const Work& work) {
+    const std::lock_guard lock(lock_);
+    const bool flushing = (work.request.flags & Request::flush) != 0;
+    if (requests_.empty() && (flushing || broken_)) {
+        const Status status = broken_ ? Status::flushed : transfer_.advance(work, false);
+        if (is_wait(status)) {
+            enqueue(work);
+            begin_waiting(status);
+        } else {
+            finish(work.request, status);
+        }
+        return true;
+    }
+
+    if (requests_.size() >= options_.depth) return false;
+    enqueue(work);
+    if (flushing) {
+        held_ = 0;
+        run(false);
+    } else if (held_++ == 0) {
+        held_since_ = Clock::now();
+        summon(held_since_ + patience);
+    }
+    return true;
+}
+
+void QueuePair::flush() {
+    const std::lock_guard lock(lock_);
+    held_ = 0;
+    run(false);
+}
+
+bool QueuePair::has_credit() {
+    const std::lock_guard lock(lock_);
+    if (!requests_.empty()) run(false);
+    return broken_ || device::has_credit(*link().peer, link().endpoint,
+                                         static_cast<uint32_t>(requests_.size()));
+}
+
+void QueuePair::close(Flushed flushed) {
+    std::unique_lock lock(lock_);
+    flushed_ = flushed;
+    broken_ = true;
+    held_ = 0;
+    run(false);
+    if (!requests_.empty()) {
+        // The owner may still be writing, and the caller is about to reuse the memory.
+        const auto owner = link().peer ? link().peer : fabric::shared_self();
+        for (fabric::PeerWait wait(*owner, "to finish a transfer"); !requests_.empty();
+             run(false)) {
+            lock.unlock();
+            wait.pause();
+            lock.lock();
+        }
+    }
+    local_receiver_.reset();
+}
+
+void QueuePair::enqueue(const Work& work) {
+    const Request& request = work.request;
+    bool captured = work.payload != nullptr;
+    if (captured) {
+        payloads_.append().assign(work.payload, work.payload + request.length);
+    } else if ((request.flags & Request::capture) != 0 && request.sources == 1 &&
+               captured_bytes_ + request.length <= max_captured_bytes) {
+        std::vector<std::byte>& copy = payloads_.append();
+        copy.resize(request.length);
+        captured = read_memory(work.sources()[0], copy.data()) == Status::ok;
+        if (!captured) payloads_.unappend();  // Execution will find the same fault, and report it.
+    }
+    if (captured) captured_bytes_ += request.length;
+    for (size_t i = 0; i < size_t{request.sources} + request.destinations; ++i) {
+        segments_.push(work.segments[i]);
+    }
+    requests_.push({request, captured});
+}
+
+Work QueuePair::head() {
+    const Queued& queued = requests_.front();
+    head_segments_.resize(size_t{queued.request.sources} + queued.request.destinations);
+    for (size_t i = 0; i < head_segments_.size(); ++i) head_segments_[i] = segments_[i];
+    return {queued.request, head_segments_.data(),
+            queued.captured ? payloads_.front().data() : nullptr};
+}
+
+void QueuePair::run(bool wake_me) {
+    while (requests_.size() > held_) {
+        if (broken_) transfer_.cancel();
+        const Work work = head();
+        const Status status = transfer_.advance(work, wake_me);
+        if (is_wait(status)) return begin_waiting(status);
+        finish(work.request, status);
+
+        if (requests_.front().captured) {
+            captured_bytes_ -= work.request.length;
+            if (work.request.length > 64 * KiB) payloads_.front() = std::vector<std::byte>();
+            payloads_.pop();
+        }
+        for (size_t i = 0; i < head_segments_.size(); ++i) segments_.pop();
+        requests_.pop();
+    }
+}
+
+void QueuePair::finish(const Request& request, Status status) {
+    waiting_ = Status::ok;
+    waiting_since_ = never;
+    if (status != Status::ok) {
+        // A full receiver that leaves without reading everything is part of flow control.
+        const bool expected = options_.expects_waits &&
+                              (status == Status::peer_closed || status == Status::peer_lost);
+        if (status != Status::flushed && status != Status::refused && !expected) {
+            diag::report(
+                explain(transfer_.fault(),
+                        fmt::format("{} of {} bytes", to_string(request.op), request.length),
+                        request.origin, options_.subject, link().peer.get()));
+        }
+        broken_ = true;
+        held_ = 0;
+    }
+    const uint32_t index = completed_++;
+    if (status == Status::ok ? (request.flags & Request::silent) == 0
+                             : flushed_ == Flushed::reported) {
+        options_.sink->complete({.cookie = request.cookie,
+                                 .value = transfer_.old_value(),
+                                 .length = static_cast<uint32_t>(request.length),
+                                 .connection = options_.connection,
+                                 .index = index,
+                                 .status = status});
+    }
+    if (local_receiver_ && request.arrival != Arrival::none) local_receiver_->land();
+}
+
+void QueuePair::begin_waiting(Status reason) {
+    // Asking the owner again about the same missing thing is not a new wait.
+    const bool first = waiting_ == Status::ok;
+    if (first || reason != Status::pending) waiting_ = reason;
+    if (!first) return;
+    waiting_since_ = Clock::now();
+    wait_reported_ = false;
+    if (options_.polled && !std::exchange(polled_, true)) options_.sink->start_polling(*this);
+    const bool prompt = !options_.polled || options_.sink->asleep() || reason == Status::pending;
+    summon(prompt ? waiting_since_ : waiting_since_ + poller_grace);
+}
+
+bool QueuePair::poll() {
+    const std::unique_lock lock(lock_, std::try_to_lock);
+    if (!lock) return true;
+    if (waiting_ != Status::ok) run(false);
+    polled_ = waiting_ != Status::ok;
+    return polled_;
+}
+
+void QueuePair::arm() {
+    summon(Clock::now());
+}
+
+Time QueuePair::attend(Time now) {
+    const std::unique_lock lock(lock_, std::try_to_lock);
+    if (!lock) return now + fabric::lock_retry;
+    if (held_ != 0 && now >= held_since_ + patience) {
+        diag::report({diag::work_not_flushed,
+                      fmt::format("the last {} of a batch lacked the flush flag; starting now",
+                                  held_ == 1 ? "request" : fmt::format("{} requests", held_)),
+                      requests_[requests_.size() - 1].request.origin, options_.subject});
+        held_ = 0;
+    }
+    run(true);
+    return std::min(held_ != 0 ? held_since_ + patience : dismissed,
+                    waiting_ != Status::ok ? judge_wait(now) : dismissed);
+}
+
+// Fails or reports a wait that has gone on too long, and says when to look again.
+Time QueuePair::judge_wait(Time now) {
+    Time next = on_kick;
+    // No kick comes for a landing, for room in a socket, or for a credit asked about by parcel.
+    if (waiting_ == Status::fenced) next = now + 100us;
+    if (transfer_.waiting_for() != nullptr) next = now + 10ms;
+    if (lab::settings().routes.deferred) next = now + 1ms;
+
+    if (waiting_ == Status::no_receive && options_.receive_retries != retry_for_ever) {
+        const Time limit = waiting_since_ + (options_.receive_retries + 1) * receive_retry_interval;
+        if (now < limit) return std::min(next, limit);
+        transfer_.cancel(Status::retries_exhausted);
+        return now + 100us;
+    }
+    if (wait_reported_ || (options_.expects_waits && waiting_ == Status::no_receive)) return next;
+    if (now < waiting_since_ + patience) return std::min(next, waiting_since_ + patience);
+
+    wait_reported_ = true;
+    const Request& request = requests_.front().request;
+    const auto report = [&](const diag::Rule& rule, const char* what) {
+        diag::report({rule,
+                      fmt::format("{} of {} bytes has waited a second for the peer to {}, and "
+                                  "keeps waiting",
+                                  to_string(request.op), request.length, what),
+                      request.origin, options_.subject});
+    };
+    if (waiting_ == Status::no_receive) {
+        report(diag::rdma_no_receive, "post a receive");
+    } else if (waiting_ == Status::not_ready) {
+        report(diag::rdma_peer_not_connected, "connect");
+    } else {
+        report(diag::peer_stopped, "answer");
+    }
+    return next;
+}
+
+}  // namespace softdpu::device

@@ -1,0 +1,317 @@
+#include "device/receive_queue.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "device/explain.hpp"
+#include "fabric/roster.hpp"
+
+namespace softdpu::device {
+namespace {
+
+/// How long messages may lie in the ring of a program that has stopped polling.
+constexpr Duration look_interval = 10ms;
+
+RingShape ring_shape(const ReceiveQueue::Options& options) {
+    return {.depth = std::bit_ceil(options.depth),
+            .stride = static_cast<uint32_t>(align_up(sizeof(Slot) + options.inline_bytes, 64)),
+            .max_segments = options.max_segments};
+}
+
+Status check_receive_segment(const Segment& segment) {
+    const fabric::Peer& self = fabric::self();
+    const KeyEntry& entry = key_entry(self, segment.key);
+    const RemoteKey key = entry.key.load();
+    fabric::Pin pin;
+    if (static_cast<Key>(key) != segment.key || !pin.hold(self, entry.key, key))
+        return Status::gone;
+    if (!entry.region.range.contains(segment.address, segment.length)) return Status::out_of_range;
+    return (entry.region.rights & (local_write | pci_write)) != 0 ? Status::ok
+                                                                  : Status::no_permission;
+}
+
+}  // namespace
+
+std::shared_ptr<ReceiveQueue> ReceiveQueue::create(const Options& options) {
+    auto queue = std::make_shared<ReceiveQueue>(options);
+    queue->summon(on_kick);
+    queue->observe_closures();
+    return queue;
+}
+
+ReceiveQueue::ReceiveQueue(const Options& options)
+    : sink_(options.sink),
+      subject_(options.subject),
+      memory_(ReceiveRing::bytes_for(ring_shape(options))),
+      ring_(reinterpret_cast<RingHeader*>(memory_.data()), ring_shape(options)),
+      receives_(ring_.shape().depth) {
+    ring_.header().shape = ring_.shape();
+    ring_.header().wake_wanted = 1;
+}
+
+bool ReceiveQueue::post(Receive receive, std::span<const Segment> segments) {
+    const std::lock_guard lock(lock_);
+    if (posted_ - landed_ == ring_.shape().depth) land_filled();
+    if (posted_ - landed_ == ring_.shape().depth) return false;
+    append(receive, segments);
+    if (closed_ || orphaned_) fail_unclaimed(closed_ ? Status::flushed : Status::peer_lost);
+    return true;
+}
+
+void ReceiveQueue::append(Receive receive, std::span<const Segment> segments) {
+    Slot& slot = ring_.slot(posted_);
+    uint64_t capacity = 0;
+    bool usable = true;
+    for (const Segment& segment : segments) {
+        capacity += segment.length;
+        usable = usable && check_receive_segment(segment) == Status::ok;
+    }
+    if (!segments.empty())
+        std::memmove(ring_.segments(posted_), segments.data(), segments.size_bytes());
+    // A bad buffer matters only once a message needs it; then it fails the sender too.
+    slot.first_key = usable && !segments.empty() ? segments[0].key : 0;
+    slot.capacity = static_cast<uint32_t>(std::min<uint64_t>(capacity, UINT32_MAX));
+    slot.segments = static_cast<uint8_t>(segments.size());
+    receives_[posted_ & (receives_.size() - 1)] = receive;
+    slot.state.store(SlotState::make(posted_, SlotState::posted));
+    ++posted_;
+
+    std::atomic<uint32_t>& starved = ring_.header().starved;
+    if (starved.load() == 0) return;
+    const uint32_t who = starved.exchange(0);
+    fabric::kick_peers(who == RingHeader::several ? std::nullopt : std::optional<uint16_t>(who));
+}
+
+void ReceiveQueue::land() {
+    const std::lock_guard lock(lock_);
+    land_filled();
+}
+
+bool ReceiveQueue::head_filled() const {
+    const uint32_t head = ring_.header().landed.load(std::memory_order_relaxed);
+    return ring_.slot(head).state.load() == SlotState::make(head, SlotState::filled);
+}
+
+void ReceiveQueue::land_filled() {
+    for (;;) {
+        while (!notices_.empty() && static_cast<int32_t>(landed_ - notices_.front().after) >= 0) {
+            notices_.front().sink->complete(notices_.front().completion);
+            notices_.erase(notices_.begin());
+        }
+        Slot& slot = ring_.slot(landed_);
+        if (landed_ == posted_ || slot.state.load() != SlotState::make(landed_, SlotState::filled))
+            return;
+        land_one(slot);
+    }
+}
+
+void ReceiveQueue::land_one(Slot& slot) {
+    const uint32_t index = landed_;
+    const Receive receive = receives_[index & (receives_.size() - 1)];
+    const std::span<const Segment> segments(
+        ring_.segments(index), std::min<uint32_t>(slot.segments, ring_.shape().max_segments));
+    Completion completion{.cookie = receive.cookie,
+                          .length = slot.length,
+                          .immediate = slot.immediate,
+                          .connection = slot.connection,
+                          .index = index,
+                          .kind = Completion::Kind::receive,
+                          .arrival = slot.arrival,
+                          .status = slot.status};
+    if (completion.status == Status::ok) {
+        const uint8_t note_length = std::min<uint8_t>(slot.note_length, Note::capacity);
+        completion.note.length = note_length;
+        if (note_length != 0) std::memcpy(completion.note.bytes.data(), slot.tail(), note_length);
+        if (completion.arrival != Arrival::write_immediate) {
+            if (completion.length > slot.capacity) {
+                completion.status = Status::receive_too_small;
+            } else if (ring_.travels_inline(completion.length, note_length)) {
+                completion.status =
+                    copy_out(slot.tail() + note_length, completion.length, receive.origin);
+            }
+        }
+    } else {
+        explain_failure(slot, completion.status, receive.origin);
+    }
+    ring_.header().landed.store(++landed_, std::memory_order_release);
+
+    // A sender that gave up half-way has delivered nothing, so the receive is still wanted.
+    if (completion.status == Status::peer_closed) {
+        if (!closed_ && !orphaned_) return append(receive, segments);
+        completion.status = closed_ ? Status::flushed : Status::peer_lost;
+    }
+    if (completion.status == Status::ok || flushed_ == Flushed::reported)
+        sink_->complete(completion);
+}
+
+Status ReceiveQueue::copy_out(const std::byte* message, uint32_t length, diag::Site origin) {
+    const Segment* segment = ring_.segments(landed_);
+    for (uint32_t i = 0; length != 0 && i < ring_.shape().max_segments; ++i, ++segment) {
+        const Segment part{segment->address, std::min<uint64_t>(segment->length, length),
+                           segment->key};
+        const RemoteKey key = key_entry(fabric::self(), part.key).key.load();
+        Packet write{.op = Op::write,
+                     .key = static_cast<Key>(key) == part.key ? key : 0,
+                     .address = part.address,
+                     .length = part.length,
+                     .span = part.length};
+        const Status status = respond(fabric::self(), write, const_cast<std::byte*>(message));
+        if (status != Status::ok) {
+            if (!closed_)
+                diag::report(explain({status, part, local_write, true}, "receive", origin));
+            return status;
+        }
+        message += part.length;
+        length -= static_cast<uint32_t>(part.length);
+    }
+    return Status::ok;
+}
+
+void ReceiveQueue::explain_failure(const Slot& slot, Status status, diag::Site origin) {
+    if (status == Status::receive_too_small) {
+        diag::report({diag::rdma_receive_too_small,
+                      fmt::format("a message of {} bytes met this receive, which has room for {}",
+                                  slot.length, slot.capacity),
+                      origin, subject_});
+    }
+    if (status != Status::receive_unusable) return;
+    const uint32_t count = std::min<uint32_t>(slot.segments, ring_.shape().max_segments);
+    for (const Segment& segment : std::span(ring_.segments(landed_), count)) {
+        const Status cause = check_receive_segment(segment);
+        if (cause == Status::ok) continue;
+        return diag::report(explain({cause, segment, local_write, true}, "receive", origin));
+    }
+}
+
+void ReceiveQueue::notify_after_messages(const Completion& notice,
+                                         std::shared_ptr<CompletionSink> sink) {
+    const std::lock_guard lock(lock_);
+    if (closed_) return;
+    uint32_t barrier = landed_;
+    while (barrier != posted_ &&
+           SlotState{ring_.slot(barrier).state}.phase() != SlotState::posted) {
+        ++barrier;
+    }
+    notices_.push_back({barrier, notice, std::move(sink)});
+    land_filled();
+}
+
+void ReceiveQueue::orphan() {
+    const std::lock_guard lock(lock_);
+    orphaned_ = true;
+    fail_unclaimed(Status::peer_lost);
+}
+
+void ReceiveQueue::fail_unclaimed(Status status) {
+    for (uint32_t index = landed_; index != posted_; ++index) {
+        Slot& slot = ring_.slot(index);
+        uint64_t expected = SlotState::make(index, SlotState::posted);
+        if (!slot.state.compare_exchange_strong(expected,
+                                                SlotState::make(index, SlotState::filled)))
+            continue;
+        slot.status = status;
+        slot.length = 0;
+    }
+    land_filled();
+}
+
+template <class Predicate>
+void ReceiveQueue::undo_claims(Predicate abandoned) {
+    for (uint32_t index = landed_; index != posted_; ++index) {
+        Slot& slot = ring_.slot(index);
+        const SlotState state{slot.state.load()};
+        if (state.phase() == SlotState::posted) break;
+        if (state.phase() != SlotState::claimed || !abandoned(state)) continue;
+        slot.status = Status::peer_closed;
+        slot.state.store(SlotState::make(index, SlotState::filled));
+    }
+    land_filled();
+}
+
+void ReceiveQueue::release_claims_of(uint16_t endpoint) {
+    const std::lock_guard lock(lock_);
+    undo_claims([&](SlotState state) { return state.endpoint() == endpoint; });
+}
+
+void ReceiveQueue::close(Flushed flushed) {
+    const std::lock_guard lock(lock_);
+    closed_ = true;
+    flushed_ = flushed;
+    notices_.clear();
+    fail_unclaimed(Status::flushed);
+}
+
+bool ReceiveQueue::poll() {
+    if (polled_.load(std::memory_order_relaxed) && !head_filled()) return true;
+    const std::lock_guard lock(lock_);
+    land_filled();
+    in_poll_list_ = polled_ && !closed_;
+    return in_poll_list_;
+}
+
+void ReceiveQueue::arm() {
+    ring_.header().wake_wanted = 1;
+}
+
+void ReceiveQueue::on_closure() {
+    peers_changed_ = true;
+}
+
+Time ReceiveQueue::attend(Time now) {
+    std::atomic<uint32_t>& wake_wanted = ring_.header().wake_wanted;
+    if (!peers_changed_ && !polled_ && wake_wanted.load() != 0 && !head_filled()) return on_kick;
+    const std::unique_lock lock(lock_, std::try_to_lock);
+    if (!lock) return now + fabric::lock_retry;
+    if (closed_) return dismissed;
+
+    if (std::exchange(peers_changed_, false)) {
+        undo_claims([](SlotState state) {
+            const auto peers = fabric::live_peers();
+            return std::none_of(peers.begin(), peers.end(),
+                                [&](const auto& peer) { return peer->tag() == state.process(); });
+        });
+    }
+    if (!polled_ && wake_wanted.load() == 0) {
+        polled_ = true;
+        next_look_ = now + look_interval;
+        if (!std::exchange(in_poll_list_, true)) sink_->start_polling(*this);
+    } else if (polled_ && now >= next_look_) {
+        polled_ = std::exchange(landed_at_last_look_, landed_) != landed_;
+        next_look_ = now + look_interval;
+    }
+    land_filled();
+    if (!polled_ || sink_->asleep()) {
+        wake_wanted = 1;
+        land_filled();
+    }
+    return polled_ ? next_look_ : on_kick;
+}
+
+Endpoint::Endpoint(std::shared_ptr<ReceiveQueue> queue, uint32_t connection, uint32_t rights)
+    : queue_(std::move(queue)) {
+    queue_->orphaned_ = false;
+    registration_.emplace(Region{.location = queue_->memory_.range().begin,
+                                 .rights = rights,
+                                 .connection = connection,
+                                 .kind = Region::Kind::endpoint},
+                          KeyRecord{.subject = queue_->subject_, .queue = queue_});
+}
+
+Endpoint::~Endpoint() {
+    const auto index = static_cast<uint16_t>(key());
+    registration_.reset();
+    queue_->release_claims_of(index);
+    for (const auto& peer : peer_ ? std::vector{peer_} : fabric::live_peers()) {
+        peer->kick(fabric::news_closure);
+    }
+}
+
+void Endpoint::open(std::shared_ptr<fabric::Peer> peer) {
+    peer_ = std::move(peer);
+    registration_->entry().ready = 1;
+    if (peer_) peer_->kick();
+}
+
+}  // namespace softdpu::device

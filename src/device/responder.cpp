@@ -1,0 +1,256 @@
+#include "device/responder.hpp"
+
+#include <cstring>
+
+#include "device/counter.hpp"
+#include "device/receive_ring.hpp"
+#include "device/transfer.hpp"
+
+namespace softdpu::device {
+namespace {
+
+template <class Word>
+bool move_word(std::byte* to, const std::byte* from, uint64_t length) {
+    if (length != sizeof(Word) || (address_of(to) | address_of(from)) % sizeof(Word) != 0)
+        return false;
+    __atomic_store_n(reinterpret_cast<Word*>(to),
+                     __atomic_load_n(reinterpret_cast<const Word*>(from), __ATOMIC_ACQUIRE),
+                     __ATOMIC_RELEASE);
+    return true;
+}
+
+void apply_packet(Packet& packet, std::byte* memory, std::byte* payload) {
+    auto* word = reinterpret_cast<uint64_t*>(memory);
+    if (packet.op == Op::write) {
+        move_bytes(memory, payload, packet.length);
+    } else if (packet.op == Op::read) {
+        move_bytes(payload, memory, packet.length);
+    } else if (packet.op == Op::fetch_add) {
+        packet.operand = __atomic_fetch_add(word, packet.operand, __ATOMIC_SEQ_CST);
+    } else {
+        uint64_t old = packet.compare;
+        __atomic_compare_exchange_n(word, &old, packet.operand, false, __ATOMIC_SEQ_CST,
+                                    __ATOMIC_SEQ_CST);
+        packet.operand = old;
+    }
+}
+
+Status copy_across(fabric::Peer& owner, const Packet& packet, uint64_t location, std::byte* payload,
+                   uint64_t length) {
+    if (length == 0) return Status::ok;
+    switch (owner.copy(packet.op == Op::write, location, payload, length)) {
+        case fabric::Peer::Copy::done: return Status::ok;
+        case fabric::Peer::Copy::forbidden: return Status::needs_owner;
+        case fabric::Peer::Copy::unmapped: return Status::gone;
+        case fabric::Peer::Copy::lost: break;
+    }
+    return Status::peer_lost;
+}
+
+// Moved pages are mapped; the partial pages on either side of them are not.
+Status reach_other_process(fabric::Peer& owner, Packet& packet, uint64_t location,
+                           std::byte* payload, const PageView* view) {
+    if (view != nullptr && view->range.length != 0) {
+        const Range pages = view->range;
+        if (pages.contains(packet.address, 1)) {
+            packet.length = std::min(packet.length, pages.end() - packet.address);
+            apply_packet(packet, view->mapping.data() + (packet.address - pages.begin), payload);
+            return Status::ok;
+        }
+        if (packet.address < pages.begin) {
+            packet.length = std::min(packet.length, pages.begin - packet.address);
+        }
+    }
+    if (packet.op != Op::write && packet.op != Op::read) return Status::needs_owner;
+    return copy_across(owner, packet, location, payload, packet.length);
+}
+
+Status access_memory(fabric::Peer& owner, Packet& packet, std::byte* payload,
+                     const PageView* view) {
+    KeyEntry& entry = key_entry(owner, packet.key);
+    fabric::Pin pin;
+    if (!pin.hold(owner, entry.key, packet.key)) return Status::gone;
+    const Region region = entry.region;
+    if (region.kind == Region::Kind::endpoint) return Status::gone;
+    if (packet.length > packet.span || !region.range.contains(packet.address, packet.span)) {
+        return Status::out_of_range;
+    }
+    if (packet.rights != 0 && (region.rights & packet.rights) == 0) return Status::no_permission;
+    const uint64_t offset = packet.address - region.range.begin;
+    const bool atomic = packet.op != Op::write && packet.op != Op::read;
+    if (atomic && (packet.length != 8 || packet.address % 8 != 0)) return Status::misaligned;
+
+    if (region.kind == Region::Kind::cell) {
+        if (!Range{0, 8}.contains(offset, packet.length)) return Status::out_of_range;
+        apply_packet(packet, reinterpret_cast<std::byte*>(&entry.value) + offset, payload);
+    } else if (region.kind == Region::Kind::import) {
+        // A receive buffer in a third process, which only the receiver can reach.
+        if (!owner.is_self()) return Status::needs_owner;
+        if (packet.op != Op::write) return Status::no_permission;
+        return write_memory({packet.address, packet.length, static_cast<Key>(packet.key)}, payload);
+    } else if (owner.is_self()) {
+        apply_packet(packet, pointer_to(region.location + offset), payload);
+    } else {
+        const Status status =
+            reach_other_process(owner, packet, region.location + offset, payload, view);
+        if (status != Status::ok) return status;
+    }
+    if (region.counter && packet.op != Op::read) announce_change(owner, entry);
+    return Status::ok;
+}
+
+void kick_if_wanted(const fabric::Peer& owner, RingHeader& header) {
+    if (header.wake_wanted.load() != 0 && header.wake_wanted.exchange(0) != 0) owner.kick();
+}
+
+void publish_slot(const fabric::Peer& owner, const ReceiveRing& ring, Packet& packet,
+                  Status status) {
+    Slot& slot = ring.slot(packet.slot);
+    slot.status = status;
+    slot.state.store(SlotState::make(packet.slot, SlotState::filled));
+    packet.flags &= ~Packet::claimed;
+    if ((packet.flags & Packet::no_kick) == 0) kick_if_wanted(owner, ring.header());
+}
+
+std::optional<uint32_t> claim_slot(const ReceiveRing& ring, const Packet& packet) {
+    const auto endpoint = static_cast<uint16_t>(packet.endpoint);
+    if (const auto index = ring.claim(packet.requester, endpoint)) return index;
+    if ((packet.flags & Packet::wake_me) == 0) return std::nullopt;
+    uint32_t waiting = 0;
+    if (!ring.header().starved.compare_exchange_strong(waiting, packet.requester) &&
+        waiting != packet.requester) {
+        ring.header().starved = RingHeader::several;
+    }
+    return ring.claim(packet.requester, endpoint);
+}
+
+bool receive_usable(const fabric::Peer& owner, Key key) {
+    return static_cast<Key>(key_entry(owner, key).key.load(std::memory_order_acquire)) == key &&
+           key != 0;
+}
+
+// Writes the payload, or its start, into the segment of the receive that it falls in.
+Status scatter(fabric::Peer& owner, const ReceiveRing& ring, Packet& packet, std::byte* payload) {
+    const uint32_t count =
+        std::min<uint32_t>(ring.slot(packet.slot).segments, ring.shape().max_segments);
+    uint64_t offset = packet.address;
+    for (const Segment segment : std::span(ring.segments(packet.slot), count)) {
+        if (offset >= segment.length) {
+            offset -= segment.length;
+            continue;
+        }
+        const RemoteKey key = key_entry(owner, segment.key).key.load();
+        if (static_cast<Key>(key) != segment.key) return Status::gone;
+        const uint64_t length = std::min(packet.length, segment.length - offset);
+        Packet write{.op = Op::write,
+                     .rights = local_write | pci_write,
+                     .key = key,
+                     .address = segment.address + offset,
+                     .length = length,
+                     .span = length};
+        const Status status = access_memory(owner, write, payload, nullptr);
+        packet.length = write.length;
+        return status;
+    }
+    return Status::out_of_range;
+}
+
+Status deliver(fabric::Peer& owner, const Region& endpoint, const ReceiveRing& ring, Packet& packet,
+               std::byte* payload) {
+    if (packet.length > packet.span || packet.note.length > Note::capacity)
+        return Status::out_of_range;
+    const uint64_t total = packet.address + packet.span;
+    if (total < packet.address || total > UINT32_MAX) return Status::out_of_range;
+    const auto fail = [&](Status status) {
+        publish_slot(owner, ring, packet, status);
+        return status;
+    };
+    const bool carries_data = packet.arrival != Arrival::write_immediate && total != 0;
+
+    if ((packet.flags & Packet::claimed) == 0) {
+        const auto index = claim_slot(ring, packet);
+        if (!index) return Status::no_receive;
+        packet.slot = *index;
+        packet.flags |= Packet::claimed;
+        Slot& slot = ring.slot(*index);
+        slot.arrival = packet.arrival;
+        slot.length = static_cast<uint32_t>(total);
+        slot.immediate = packet.immediate;
+        slot.connection = endpoint.connection;
+        slot.note_length = packet.note.length;
+        if (packet.note.length != 0)
+            std::memcpy(slot.tail(), packet.note.bytes.data(), Note::capacity);
+        if (carries_data && total > slot.capacity) {
+            packet.operand = slot.capacity;
+            return fail(Status::receive_too_small);
+        }
+        if (carries_data && !receive_usable(owner, slot.first_key))
+            return fail(Status::receive_unusable);
+    }
+    if ((packet.flags & Packet::abandon) != 0) {
+        publish_slot(owner, ring, packet, Status::peer_closed);
+        return Status::ok;
+    }
+
+    if (carries_data && ring.travels_inline(total, packet.note.length)) {
+        std::memcpy(ring.slot(packet.slot).tail() + packet.note.length + packet.address, payload,
+                    packet.length);
+        packet.flags |= Packet::in_ring;
+    } else if (carries_data) {
+        const Status status = scatter(owner, ring, packet, payload);
+        if (status == Status::needs_owner || status == Status::peer_lost) return status;
+        if (status != Status::ok) return fail(Status::receive_unusable);
+    }
+    if (!carries_data || packet.length == packet.span)
+        publish_slot(owner, ring, packet, Status::ok);
+    return Status::ok;
+}
+
+}  // namespace
+
+void move_bytes(std::byte* to, const std::byte* from, uint64_t length) {
+    if (length > 8 ||
+        (!move_word<uint64_t>(to, from, length) && !move_word<uint32_t>(to, from, length))) {
+        std::memmove(to, from, length);
+    }
+}
+
+Status respond(fabric::Peer& owner, Packet& packet, std::byte* payload, const PageView* view) {
+    if (owner.lost()) return Status::peer_lost;
+    if (packet.endpoint == 0) {
+        return packet.op == Op::send ? Status::peer_closed
+                                     : access_memory(owner, packet, payload, view);
+    }
+
+    const KeyEntry& entry = key_entry(owner, packet.endpoint);
+    fabric::Pin pin;
+    if (!pin.hold(owner, entry.key, packet.endpoint)) return Status::peer_closed;
+    const Region& endpoint = entry.region;
+    const auto ring = ReceiveRing::open(owner.arena(), endpoint.location);
+    if (endpoint.kind != Region::Kind::endpoint || !ring) return Status::peer_closed;
+    if (entry.ready.load(std::memory_order_acquire) == 0) return Status::not_ready;
+    if (packet.op == Op::send) return deliver(owner, endpoint, *ring, packet, payload);
+
+    // A write must not overtake a send whose bytes have not yet left the ring.
+    if ((packet.flags & Packet::after_ring) != 0 &&
+        static_cast<int32_t>(ring->header().landed.load() - packet.slot) <= 0) {
+        if ((packet.flags & Packet::wake_me) != 0) owner.kick();
+        return Status::fenced;
+    }
+    if (packet.span == 0) return Status::ok;
+    if ((endpoint.rights & packet.rights) == 0) return Status::connection_denies;
+    return access_memory(owner, packet, payload, view);
+}
+
+bool has_credit(fabric::Peer& owner, RemoteKey endpoint, uint32_t reserved) {
+    const KeyEntry& entry = key_entry(owner, endpoint);
+    fabric::Pin pin;
+    if (owner.lost() || !pin.hold(owner, entry.key, endpoint)) return true;
+    const auto ring = ReceiveRing::open(owner.arena(), entry.region.location);
+    if (!ring) return true;
+    const auto first = ring->find_credit();
+    return first && ring->slot(*first + reserved).state.load() ==
+                        SlotState::make(*first + reserved, SlotState::posted);
+}
+
+}  // namespace softdpu::device

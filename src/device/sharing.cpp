@@ -1,0 +1,83 @@
+// Exporting keys as descriptors, and importing them.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "device/descriptor.hpp"
+#include "fabric/roster.hpp"
+#include "lab/settings.hpp"
+
+namespace softdpu::device {
+namespace {
+
+PageView map_moved_pages(const fabric::Peer& owner, RemoteKey key) {
+    if (owner.is_self() || !lab::settings().routes.shared) return {};
+    const KeyEntry& entry = key_entry(owner, key);
+    fabric::Pin pin;
+    if (!pin.hold(owner, entry.key, key)) return {};
+    const Range pages = entry.pages;
+    const uint64_t offset = entry.pages_offset;
+    if (pages.length == 0 || !Range{0, fabric::pages_file_size}.contains(offset, pages.length)) {
+        return {};
+    }
+    return {pages, Mapping::shared(owner.files().pages.get(), offset, pages.length)};
+}
+
+}  // namespace
+
+Descriptor::Bytes export_key(Registration& registration, Descriptor::Kind kind, uint32_t rights) {
+    registration.publish();
+    const Region& region = registration.entry().region;
+    return Descriptor{.kind = kind,
+                      .node = static_cast<uint16_t>(lab::settings().node),
+                      .rights = region.rights & rights,
+                      .lab = hash(lab::settings().lab),
+                      .process = fabric::self().id(),
+                      .key = registration.remote_key(),
+                      .range = region.range}
+        .encode();
+}
+
+Import open_descriptor(const void* bytes, size_t length,
+                       std::initializer_list<Descriptor::Kind> expected) {
+    const auto refuse = [](const std::string& why) {
+        throw diag::Failure(diag::descriptor_invalid, "the descriptor " + why);
+    };
+    if (bytes == nullptr) refuse("is null");
+    const Descriptor descriptor =
+        Descriptor::decode({static_cast<const std::byte*>(bytes), length});
+    if (std::find(expected.begin(), expected.end(), descriptor.kind) == expected.end()) {
+        refuse(fmt::format("describes {}, not {}", to_string(descriptor.kind),
+                           to_string(*expected.begin())));
+    }
+    const lab::Settings& settings = lab::settings();
+    if (descriptor.lab != hash(settings.lab)) {
+        refuse(fmt::format("comes from another lab; this process is in '{}'", settings.lab));
+    }
+    const bool over_pci = descriptor.kind == Descriptor::Kind::pci_memory ||
+                          descriptor.kind == Descriptor::Kind::pci_event;
+    if (over_pci && descriptor.node != settings.node) {
+        refuse(fmt::format("was exported over PCI on node {}, and this is node {}", descriptor.node,
+                           settings.node));
+    }
+    auto owner = fabric::attach(descriptor.process);
+    if (!owner) {
+        throw diag::Failure(diag::peer_lost,
+                            "the process that exported this descriptor has ended or cannot be "
+                            "reached; is the descriptor left from an earlier run?");
+    }
+    return {descriptor, std::move(owner)};
+}
+
+std::unique_ptr<Registration> register_import(const Import& import, diag::Subject subject) {
+    const Descriptor& descriptor = import.descriptor;
+    return std::make_unique<Registration>(
+        Region{
+            .range = descriptor.range, .rights = descriptor.rights, .kind = Region::Kind::import},
+        KeyRecord{.subject = subject,
+                  .owner = import.owner,
+                  .remote = descriptor.key,
+                  .view = map_moved_pages(*import.owner, descriptor.key)});
+}
+
+}  // namespace softdpu::device

@@ -1,0 +1,100 @@
+// Executing one request. It is cut into packets, and may stop between any two of them and go on
+// later, on another thread.
+#pragma once
+
+#include <optional>
+
+#include "device/parcel.hpp"
+
+namespace softdpu::device {
+
+/// The far end of a connection.
+struct Link {
+    std::shared_ptr<fabric::Peer> peer;
+    RemoteKey endpoint = 0;
+};
+
+/// Why a request failed, for its finding.
+struct Fault {
+    Status status = Status::ok;
+    Segment segment;
+    uint32_t rights = 0;  ///< What was needed.
+    bool destination = false;
+    uint64_t receive_capacity = 0;
+};
+
+class Transfer {
+public:
+    /// With `deferred`, this thread touches no destination and nothing of a peer.
+    explicit Transfer(bool deferred);
+
+    /// With `lands_itself`, the caller empties the peer's ring, which is in this process.
+    void connect(Link link, bool lands_itself);
+    const Link& link() const { return link_; }
+
+    /// Goes as far as it can. Unless the result is a wait, the request is over and the next may
+    /// be given; otherwise the same one must be. With `wake_me` the peer kicks us when it helps.
+    Status advance(const Work& work, bool wake_me);
+
+    /// Makes the current request fail as soon as nobody else is working on it.
+    void cancel(Status reason = Status::flushed);
+    /// Who is working on it.
+    const fabric::Peer* waiting_for() const { return parcel_ ? parcel_->out_with() : nullptr; }
+    bool finishing() const { return state_.fault.status != Status::ok; }
+
+    uint64_t old_value() const { return old_value_; }
+    const Fault& fault() const { return last_fault_; }
+
+private:
+    struct Access;
+    struct Cursor {
+        size_t index = 0;
+        uint64_t offset = 0;
+        Segment rest(std::span<const Segment> segments);
+    };
+    struct State {
+        Cursor source;
+        Cursor destination;
+        uint64_t done = 0;
+        uint64_t staged = 0;  ///< Bytes that were read into the parcel and await writing.
+        bool checked = false;
+        bool moved = false;
+        bool arrived = false;
+        bool claimed = false;
+        uint32_t slot = 0;
+        Fault fault;
+        Fault suspect;  ///< What the packet in flight would be blamed on.
+    };
+
+    Status step(const Work& work);
+    Status check_all_segments(const Work& work);
+    Status open(Access& access, const Work& work, const Segment& segment, bool destination);
+    Status move_some(const Work& work);
+    Status fetch(const Work& work, const Access& source, std::byte* into, uint64_t length);
+    Status put(const Work& work, const Access* destination, const std::byte* from, uint64_t length);
+    Status run_atomic(const Work& work);
+    Packet memory_packet(Op op, const Access& access, uint64_t length) const;
+    Packet send_packet(const Request& request, uint64_t length) const;
+    Status exchange(const Work& work, const std::shared_ptr<fabric::Peer>& owner, Packet& packet,
+                    std::byte* payload, const PageView* view);
+    Status absorb(const Work& work, const Packet& packet, Status status, bool in_parcel);
+    void count_moved(const Work& work, uint64_t length);
+
+    const std::shared_ptr<fabric::Peer>& self_;
+    bool deferred_;
+    bool lands_itself_ = false;
+    bool wake_me_ = false;
+    Link link_;
+    std::optional<uint32_t> unlanded_;  ///< Our newest message that may still be in the ring.
+    std::optional<Parcel> parcel_;
+    State state_;
+    uint64_t old_value_ = 0;
+    Fault last_fault_;
+};
+
+/// Blocking access, for calls that cannot finish later. The rights are those of a DMA.
+Status read_memory(const Segment& source, void* into);
+Status write_memory(const Segment& destination, const void* from);
+Status fetch_and_add(const Segment& word, uint64_t addend, uint64_t& old);
+
+}  // namespace softdpu::device

@@ -1,0 +1,58 @@
+// Findings: a broken rule, and where the program broke it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "diag/rules.hpp"
+
+namespace softdpu::diag {
+
+/// A return address in the program. It becomes a file and line only if a finding needs it.
+using Site = uint64_t;
+
+/// The API call that this thread made last.
+struct Call {
+    const char* function = nullptr;
+    Site site = 0;
+};
+extern constinit thread_local Call current_call;
+
+/// The object that a finding is about.
+struct Subject {
+    const char* kind = nullptr;
+    uint32_t serial = 0;
+    Site created = 0;
+};
+
+struct Finding {
+    const Rule& rule;
+    std::string message;
+    Site site = current_call.site;
+    Subject subject{};
+    std::optional<Severity> severity{};  ///< When this case differs from the rule's usual one.
+};
+
+/// Writes a finding to stderr and the report file. Repeats from one site are only counted.
+void report(const Finding& finding) noexcept;
+
+/// Sends every finding to `observer` instead, repeats included. For tests.
+void divert_findings(std::function<void(const Finding&)> observer);
+
+/// Ends the current API call with a finding and an error code.
+class Failure : public std::runtime_error {
+public:
+    Failure(const Rule& rule, const std::string& message, Subject subject = {})
+        : std::runtime_error(message), rule_(&rule), subject_(subject) {}
+    const Rule& rule() const { return *rule_; }
+    const Subject& subject() const { return subject_; }
+
+private:
+    const Rule* rule_;
+    Subject subject_;
+};
+
+}  // namespace softdpu::diag

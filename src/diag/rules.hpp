@@ -1,0 +1,239 @@
+// Every rule. Scripts depend on the IDs, so one is never renamed. `scripts/check-rules` requires a
+// test that trips each.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace softdpu::diag {
+
+enum class Severity { note, warning, error };
+
+constexpr std::string_view to_string(Severity severity) {
+    if (severity == Severity::note) return "note";
+    return severity == Severity::warning ? "warning" : "error";
+}
+
+struct Rule {
+    std::string_view id;
+    Severity severity;
+    std::string_view cause;
+    std::string_view hardware;
+    std::string_view fix;
+};
+
+inline constexpr Rule unsupported{
+    .id = "unsupported",
+    .severity = Severity::warning,
+    .cause = "the program uses a call or feature that SoftDPU does not provide",
+    .hardware = "it may work on a card",
+    .fix = "ask the capability query first and fall back, or test this path on a card"};
+
+inline constexpr Rule handle_invalid{
+    .id = "handle-invalid",
+    .severity = Severity::error,
+    .cause = "a handle is null, destroyed, of another type, or was never a handle",
+    .hardware = "the program crashes or corrupts memory, perhaps much later",
+    .fix = "check the result of the call that makes the handle, and destroy it after its last use"};
+
+inline constexpr Rule argument_invalid{
+    .id = "argument-invalid",
+    .severity = Severity::error,
+    .cause = "an argument is null, out of range, or does not fit the others",
+    .hardware = "the call fails with a bare error code, or the operation fails later",
+    .fix = "pass a value that the message allows; the capability queries give the limits"};
+
+inline constexpr Rule object_state{
+    .id = "object-state",
+    .severity = Severity::error,
+    .cause = "a call came in the wrong order for the state of its object",
+    .hardware = "the call fails with a bare error code and changes nothing",
+    .fix = "create, configure, start, use, stop and destroy in that order, dependants first"};
+
+inline constexpr Rule buf_empty_source{
+    .id = "buf-empty-source",
+    .severity = Severity::error,
+    .cause = "a source buffer's data length is 0; only the data section is ever read",
+    .hardware = "a DMA task fails and stops its context; an RDMA task moves no bytes",
+    .fix = "get sources with doca_buf_inventory_buf_get_by_data, or call doca_buf_set_data"};
+
+inline constexpr Rule buf_destination_full{
+    .id = "buf-destination-full",
+    .severity = Severity::error,
+    .cause = "results are appended after a destination's data, and too little room is left there",
+    .hardware = "the task fails and its context stops",
+    .fix =
+        "get destinations with doca_buf_inventory_buf_get_by_addr, and call "
+        "doca_buf_reset_data_len before reusing one"};
+
+inline constexpr Rule mmap_permission{
+    .id = "mmap-permission",
+    .severity = Severity::error,
+    .cause = "an operation needs a right that its memory or its connection does not grant",
+    .hardware = "the operation fails with an access error and its queue breaks",
+    .fix =
+        "grant the right and add the device before starting the mmap; RDMA rights also "
+        "need doca_rdma_set_permissions on the responder"};
+
+inline constexpr Rule mmap_range{
+    .id = "mmap-range",
+    .severity = Severity::error,
+    .cause = "an operation reaches outside its mmap, or an atomic is not aligned to 8 bytes",
+    .hardware = "the operation fails with an access error and its queue breaks",
+    .fix =
+        "compare the address and length with doca_mmap_get_memrange; an imported mmap uses "
+        "the exporter's addresses"};
+
+inline constexpr Rule mmap_gone{
+    .id = "mmap-gone",
+    .severity = Severity::error,
+    .cause = "an operation uses memory whose mmap or sync event was stopped or destroyed",
+    .hardware = "the operation fails with an access error and its queue breaks",
+    .fix = "keep the memory registered, on both sides, until all work on it has completed"};
+
+inline constexpr Rule work_not_flushed{
+    .id = "work-not-flushed",
+    .severity = Severity::warning,
+    .cause = "work was posted without the flush flag and nothing flushed it within a second",
+    .hardware = "the work may never leave, and whoever waits for it hangs",
+    .fix = "set the FLUSH flag on the last post of a batch, or call doca_ctx_flush_tasks"};
+
+inline constexpr Rule rdma_receive_too_small{
+    .id = "rdma-receive-too-small",
+    .severity = Severity::error,
+    .cause = "a message is longer than the receive buffer that it met",
+    .hardware = "the send and the receive both fail, and the connection breaks",
+    .fix = "post receives with room for the longest message, and reset a reused buffer's length"};
+
+inline constexpr Rule rdma_no_receive{
+    .id = "rdma-no-receive",
+    .severity = Severity::warning,
+    .cause = "a send has waited a second for the peer to post a receive, or ran out of retries",
+    .hardware = "the send holds up its connection, and fails once its retries run out",
+    .fix = "post receives before the peer sends, and post another for each one consumed"};
+
+inline constexpr Rule rdma_peer_not_connected{
+    .id = "rdma-peer-not-connected",
+    .severity = Severity::warning,
+    .cause = "work has waited a second for the peer to connect its end",
+    .hardware = "the peer drops the packets, and the work fails when its retries run out",
+    .fix = "call doca_rdma_connect on both ends before either posts work"};
+
+inline constexpr Rule peer_lost{
+    .id = "peer-lost",
+    .severity = Severity::error,
+    .cause = "the other end died, exited or closed while this one still depended on it",
+    .hardware = "work fails after a long timeout, and receives wait for ever",
+    .fix =
+        "find out why the peer went; agree on the end of the exchange before either side leaves"};
+
+inline constexpr Rule peer_not_found{
+    .id = "peer-not-found",
+    .severity = Severity::note,
+    .cause = "nothing in this lab listens where the program tried to connect",
+    .hardware = "the connection attempt fails",
+    .fix = "start the server first, in the same --lab, and check the name, address and device"};
+
+inline constexpr Rule peer_stopped{
+    .id = "peer-stopped",
+    .severity = Severity::note,
+    .cause = "a call has waited a second for another process, which may be stopped in a debugger",
+    .hardware = "the card needs no help from the peer's processor and would not wait",
+    .fix = "let the other process continue, or end it"};
+
+inline constexpr Rule descriptor_invalid{
+    .id = "descriptor-invalid",
+    .severity = Severity::error,
+    .cause = "exported bytes are truncated, damaged, of another kind, or from another lab",
+    .hardware = "the import fails, or succeeds and then fails on first use",
+    .fix = "pass on exactly the bytes and length that the export gave, as binary data"};
+
+inline constexpr Rule dpa_completion_overflow{
+    .id = "dpa-completion-overflow",
+    .severity = Severity::error,
+    .cause = "a completion arrived at a DPA completion context with no free element",
+    .hardware = "the completion queue overruns and its DPA context stops working",
+    .fix =
+        "acknowledge elements as you read them, enlarge the queue, or post with "
+        "DOCA_DPA_DEV_SUBMIT_FLAG_OPTIMIZE_REPORTS"};
+
+inline constexpr Rule dpa_fault{
+    .id = "dpa-fault",
+    .severity = Severity::error,
+    .cause = "device code crashed, or misused a device call in a way that cannot be returned",
+    .hardware = "the DPA context becomes fatal, and the host hangs if it waits for a kernel",
+    .fix = "mend the kernel at the line shown; gdb and -fsanitize=address work in device code"};
+
+inline constexpr Rule dpa_checks_off{
+    .id = "dpa-checks-off",
+    .severity = Severity::note,
+    .cause = "device code built with a sanitizer hides its loads and stores from SoftDPU",
+    .hardware = "a window reaches the other side's memory directly",
+    .fix =
+        "call __dpa_thread_window_read_inv before reading through a window and "
+        "__dpa_thread_window_writeback after writing, or build without the sanitizer"};
+
+inline constexpr Rule device_not_found{
+    .id = "device-not-found",
+    .severity = Severity::note,
+    .cause = "the program looked for a device that this side of the card does not have",
+    .hardware = "the program finds no device",
+    .fix = "choose the side with --side, or move the card with --pci; see `softdpu devices`"};
+
+inline constexpr Rule wrong_side{
+    .id = "wrong-side",
+    .severity = Severity::note,
+    .cause = "the program was built for one side of the card and runs on the other",
+    .hardware = "a host program cannot run on the DPU, nor a DPU program on the host",
+    .fix = "pass the same --side when building and when running"};
+
+inline constexpr Rule config_invalid{
+    .id = "config-invalid",
+    .severity = Severity::error,
+    .cause = "a SOFTDPU_ variable, the configuration file or the lab's directory is unusable",
+    .hardware = "this concerns SoftDPU only",
+    .fix = "correct the setting that the message names"};
+
+inline constexpr Rule limit_exceeded{
+    .id = "limit-exceeded",
+    .severity = Severity::error,
+    .cause = "the program needs more of something than the card or SoftDPU has",
+    .hardware = "the call fails at the card's own limit, which may differ",
+    .fix = "release what is no longer needed, or raise the limit if it can be configured"};
+
+inline constexpr Rule system_failure{
+    .id = "system-failure",
+    .severity = Severity::error,
+    .cause = "the operating system refused something that SoftDPU needs, or SoftDPU has a bug",
+    .hardware = "this concerns SoftDPU only",
+    .fix = "check memory, `ulimit -n` and the runtime directory; otherwise report the message"};
+
+inline constexpr std::array all_rules{
+    &unsupported,
+    &handle_invalid,
+    &argument_invalid,
+    &object_state,
+    &buf_empty_source,
+    &buf_destination_full,
+    &mmap_permission,
+    &mmap_range,
+    &mmap_gone,
+    &work_not_flushed,
+    &rdma_receive_too_small,
+    &rdma_no_receive,
+    &rdma_peer_not_connected,
+    &peer_lost,
+    &peer_not_found,
+    &peer_stopped,
+    &descriptor_invalid,
+    &dpa_completion_overflow,
+    &dpa_fault,
+    &dpa_checks_off,
+    &device_not_found,
+    &wrong_side,
+    &config_invalid,
+    &limit_exceeded,
+    &system_failure,
+};
+
+}  // namespace softdpu::diag

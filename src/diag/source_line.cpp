@@ -1,0 +1,92 @@
+#include "diag/source_line.hpp"
+
+#include <cxxabi.h>
+#include <dlfcn.h>
+#include <elfutils/libdwfl.h>
+#include <fmt/core.h>
+#include <link.h>
+
+#include "base/bytes.hpp"
+#include "base/scope_exit.hpp"
+
+namespace softdpu::diag {
+namespace {
+
+// Loaded at the first finding: with its compressors, libdw would double a program's start-up time.
+struct Libdw {
+    void* library = dlopen("libdw.so.1", RTLD_NOW | RTLD_LOCAL);
+
+    template <class Function>
+    Function* find(const char* name) const {
+        return library != nullptr ? reinterpret_cast<Function*>(dlsym(library, name)) : nullptr;
+    }
+
+    decltype(dwfl_begin)* begin = find<decltype(dwfl_begin)>("dwfl_begin");
+    decltype(dwfl_end)* end = find<decltype(dwfl_end)>("dwfl_end");
+    decltype(dwfl_report_elf)* report_elf = find<decltype(dwfl_report_elf)>("dwfl_report_elf");
+    decltype(dwfl_module_addrname)* name =
+        find<decltype(dwfl_module_addrname)>("dwfl_module_addrname");
+    decltype(dwfl_module_nextcu)* next_unit =
+        find<decltype(dwfl_module_nextcu)>("dwfl_module_nextcu");
+    decltype(dwarf_haspc)* has_address = find<decltype(dwarf_haspc)>("dwarf_haspc");
+    decltype(dwarf_getsrc_die)* line_at = find<decltype(dwarf_getsrc_die)>("dwarf_getsrc_die");
+    decltype(dwarf_lineno)* line_number = find<decltype(dwarf_lineno)>("dwarf_lineno");
+    decltype(dwarf_linesrc)* line_file = find<decltype(dwarf_linesrc)>("dwarf_linesrc");
+};
+
+// The standard search for separate debug files may ask servers on the network.
+int no_separate_debug_file(Dwfl_Module* /*module*/, void** /*user*/, const char* /*name*/,
+                           Dwarf_Addr /*base*/, const char* /*file*/, const char* /*link*/,
+                           GElf_Word /*crc*/, char** /*found*/) {
+    return -1;
+}
+
+std::string demangled(const char* symbol) {
+    char* text = abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr);
+    const ScopeExit release([&] { std::free(text); });
+    if (text == nullptr) return std::string(symbol).substr(0, std::string_view(symbol).find('.'));
+    const std::string_view signature = text;
+    return std::string(signature.substr(0, signature.rfind('(')));
+}
+
+}  // namespace
+
+SourceLine source_line(Site site) {
+    SourceLine result;
+    Dl_info symbol{};
+    link_map* binary = nullptr;
+    const uint64_t address = site - 1;  // Inside the call, not after it.
+    if (site == 0 || dladdr1(pointer_to(address), &symbol, reinterpret_cast<void**>(&binary),
+                             RTLD_DL_LINKMAP) == 0) {
+        result.binary = fmt::format("{:#x}", site);
+        return result;
+    }
+    result.binary = fmt::format("{}+{:#x}", symbol.dli_fname, address - binary->l_addr);
+
+    static const Libdw dw;
+    if (dw.library == nullptr) return result;
+    Dwfl_Callbacks callbacks{};
+    callbacks.find_debuginfo = no_separate_debug_file;
+    Dwfl* session = dw.begin(&callbacks);
+    if (session == nullptr) return result;
+    const ScopeExit end_session([&] { dw.end(session); });
+    const char* path = binary->l_name[0] != '\0' ? binary->l_name : "/proc/self/exe";
+    Dwfl_Module* module = dw.report_elf(session, path, path, -1, binary->l_addr, true);
+    if (module == nullptr) return result;
+    if (const char* name = dw.name(module, address)) result.function = demangled(name);
+
+    // Units are tried in turn because clang writes no address index.
+    Dwarf_Addr bias = 0;
+    for (Dwarf_Die* unit = nullptr; (unit = dw.next_unit(module, unit, &bias)) != nullptr;) {
+        if (dw.has_address(unit, address - bias) <= 0) continue;
+        Dwarf_Line* line = dw.line_at(unit, address - bias);
+        const char* file = line != nullptr ? dw.line_file(line, nullptr, nullptr) : nullptr;
+        if (file == nullptr) continue;
+        result.file = file;
+        dw.line_number(line, &result.line);
+        break;
+    }
+    return result;
+}
+
+}  // namespace softdpu::diag

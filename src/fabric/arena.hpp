@@ -1,0 +1,85 @@
+// Each process has one sparse memory file, its arena, which every peer maps. Everything in it is
+// named by offset, and nothing read from another process's arena is trusted.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <span>
+
+#include "base/bytes.hpp"
+#include "base/os.hpp"
+
+namespace softdpu::fabric {
+
+/// Covers the arena's layout, the messages and the descriptors.
+inline constexpr uint16_t protocol_version = 1;
+
+/// Why a process was kicked, beyond "look at your queues".
+enum News : uint32_t {
+    news_closure = 1,  ///< A peer closed an endpoint.
+    news_relay = 2,    ///< Kick all your peers: one of them watches a counter of yours.
+};
+
+struct ArenaHeader {
+    std::atomic<uint32_t> exited;      ///< The owner called exit(); it was not killed.
+    std::atomic<uint32_t> frozen;      ///< The owner is moving pages; do not touch its memory.
+    std::atomic<uint32_t> slots_used;  ///< High-water mark of the pin slots.
+    alignas(64) std::atomic<uint32_t> news;
+};
+
+/// The keys that one thread is using at this moment.
+struct alignas(64) PinSlot {
+    std::array<std::atomic<uint64_t>, 7> keys;
+    std::atomic<uint32_t> taken;
+};
+
+class Arena {
+public:
+    static constexpr uint64_t size = GiB;
+    static constexpr uint64_t max_slots = 4096;
+    static constexpr Range slot_area{64 * KiB, max_slots * sizeof(PinSlot)};
+    static constexpr Range key_area{MiB, 8 * MiB};
+    static constexpr Range heap_area{key_area.end(), size - key_area.end()};
+
+    explicit Arena(const Fd& file) : memory_(Mapping::shared(file.get(), 0, size)) {}
+
+    ArenaHeader& header() const { return *at<ArenaHeader>(0); }
+    std::span<PinSlot> slots() const { return {at<PinSlot>(slot_area.begin), max_slots}; }
+
+    template <class T>
+    T* at(uint64_t offset) const {
+        return reinterpret_cast<T*>(memory_.data() + offset);
+    }
+
+    /// `at` for an offset that came from outside: null unless `length` bytes fit in the heap.
+    template <class T>
+    T* checked_at(uint64_t offset, uint64_t length = sizeof(T)) const {
+        return offset % alignof(T) == 0 && heap_area.contains(offset, length) ? at<T>(offset)
+                                                                              : nullptr;
+    }
+
+    uint64_t offset_of(const void* inside) const {
+        return address_of(inside) - address_of(memory_.data());
+    }
+
+private:
+    Mapping memory_;
+};
+
+/// Zeroed pages of this process's own arena.
+class ArenaBlock {
+public:
+    explicit ArenaBlock(uint64_t length);
+    ArenaBlock(const ArenaBlock&) = delete;
+    ArenaBlock& operator=(const ArenaBlock&) = delete;
+    ~ArenaBlock();
+
+    Range range() const { return range_; }
+    std::byte* data() const { return data_; }
+
+private:
+    Range range_;
+    std::byte* data_ = nullptr;
+};
+
+}  // namespace softdpu::fabric

@@ -1,0 +1,201 @@
+#include "fabric/device_thread.hpp"
+
+#include <poll.h>
+#include <sys/epoll.h>
+
+#include <map>
+#include <vector>
+
+#include "base/fork.hpp"
+#include "diag/finding.hpp"
+#include "fabric/roster.hpp"
+
+namespace softdpu::fabric {
+
+namespace {
+constinit thread_local bool is_device_thread = false;
+}
+
+class DeviceThread {
+public:
+    void enlist(Agent& agent, Time when) {
+        std::unique_lock lock(mutex_);
+        if (when != Agent::on_kick) start();
+        if (!std::exchange(agent.listed_, true)) {
+            forget_expired(agents_);
+            agents_.push_back(agent.weak_from_this());
+        }
+        agent.due_ = std::min(agent.due_.load(), when);
+        if (when >= asleep_until_) return;
+        asleep_until_ = Time::min();
+        lock.unlock();
+        self().kick();
+    }
+
+    void observe(Agent& agent) {
+        const std::lock_guard lock(mutex_);
+        forget_expired(observers_);
+        observers_.push_back(agent.weak_from_this());
+    }
+
+    void watch(int fd, std::function<void()> readable) {
+        const std::lock_guard lock(mutex_);
+        start();
+        add_to_epoll(fd);
+        watched_[fd] = std::move(readable);
+    }
+
+    void unwatch(int fd) {
+        const std::lock_guard lock(mutex_);
+        epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, fd, nullptr);
+        watched_.erase(fd);
+    }
+
+    bool running() const { return running_; }
+
+private:
+    using Agents = std::vector<std::weak_ptr<Agent>>;
+
+    static void forget_expired(Agents& agents) {
+        if (agents.size() != agents.capacity()) return;
+        std::erase_if(agents, [](const auto& agent) { return agent.expired(); });
+    }
+
+    void add_to_epoll(int fd) {
+        epoll_event event{.events = EPOLLIN, .data = {.fd = fd}};
+        checked(epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, fd, &event), "watch a descriptor");
+    }
+
+    void start() {
+        if (running_) return;
+        epoll_ = Fd(checked(epoll_create1(EPOLL_CLOEXEC), "create an epoll descriptor"));
+        add_to_epoll(self().files().doorbell.get());
+        start_thread("softdpu-device", [this] {
+            is_device_thread = true;
+            for (;;) turn();
+        });
+        running_ = true;
+    }
+
+    void turn() {
+        try {
+            spread_news();
+            attend_agents();
+            sleep();
+            serve_descriptors();
+        } catch (const std::exception& error) {
+            diag::report({diag::system_failure, error.what(), 0});
+            Backoff().pause();
+        }
+    }
+
+    // Agents run and die outside the lock: they take their own, whose holders call `enlist`.
+    void snapshot(const Agents& agents) {
+        batch_.clear();
+        const std::lock_guard lock(mutex_);
+        for (const auto& agent : agents) batch_.push_back(agent.lock());
+        std::erase(batch_, nullptr);
+    }
+
+    void spread_news() {
+        const uint32_t news = self().arena().header().news.exchange(0);
+        if ((news & news_relay) != 0) kick_peers();
+        if ((news & news_closure) == 0) return;
+        snapshot(observers_);
+        for (const auto& agent : batch_) agent->on_closure();
+    }
+
+    void attend_agents() {
+        snapshot(agents_);
+        const Time now = Clock::now();
+        for (const auto& agent : batch_) {
+            agent->due_ = Agent::dismissed;
+            const Time next = agent->attend(now);
+            const std::lock_guard lock(mutex_);
+            agent->due_ = std::min(agent->due_.load(), next);
+        }
+    }
+
+    Time plan_sleep() {
+        batch_.clear();
+        Time until = Agent::on_kick;
+        {
+            const std::lock_guard lock(mutex_);
+            std::erase_if(agents_, [&](const auto& entry) {
+                Agent* agent = batch_.emplace_back(entry.lock()).get();
+                if (agent == nullptr) return true;
+                until = std::min(until, agent->due_.load());
+                agent->listed_ = agent->due_.load() != Agent::dismissed;
+                return !agent->listed_;
+            });
+            asleep_until_ = until;
+        }
+        batch_.clear();
+        return until;
+    }
+
+    void sleep() {
+        const Time until = plan_sleep();
+        const Duration left = std::max(until, Clock::now()) - Clock::now();
+        const timespec timeout{.tv_sec = left / 1s, .tv_nsec = std::max(left % 1s, 0ns) / 1ns};
+        pollfd any{.fd = epoll_.get(), .events = POLLIN, .revents = 0};
+        ppoll(&any, 1, until == Agent::on_kick ? nullptr : &timeout, nullptr);
+        const std::lock_guard lock(mutex_);
+        asleep_until_ = Time::min();
+    }
+
+    void serve_descriptors() {
+        std::array<epoll_event, 64> events{};
+        const int count = std::max(0, epoll_wait(epoll_.get(), events.data(), events.size(), 0));
+        for (const epoll_event& event : std::span(events).first(static_cast<size_t>(count))) {
+            const int fd = event.data.fd;
+            if (fd == self().files().doorbell.get()) drain_eventfd(fd);
+            std::unique_lock lock(mutex_);
+            const auto found = watched_.find(fd);
+            if (found == watched_.end()) continue;
+            const std::function<void()> readable = found->second;
+            lock.unlock();
+            readable();
+        }
+    }
+
+    std::mutex mutex_;
+    std::atomic<bool> running_{false};
+    Fd epoll_;
+    Time asleep_until_ = Time::min();
+    Agents agents_;
+    Agents observers_;
+    std::map<int, std::function<void()>> watched_;
+    std::vector<std::shared_ptr<Agent>> batch_;
+};
+
+namespace {
+PerProcess<DeviceThread> device_thread;
+}
+
+void Agent::enlist(Time when) {
+    device_thread.get().enlist(*this, when);
+}
+
+void Agent::observe_closures() {
+    device_thread.get().observe(*this);
+}
+
+void watch_descriptor(int fd, std::function<void()> readable) {
+    device_thread.get().watch(fd, std::move(readable));
+}
+
+void stop_watching(int fd) {
+    device_thread.get().unwatch(fd);
+}
+
+bool device_thread_running() {
+    const DeviceThread* thread = device_thread.find();
+    return thread != nullptr && thread->running();
+}
+
+bool on_device_thread() {
+    return is_device_thread;
+}
+
+}  // namespace softdpu::fabric

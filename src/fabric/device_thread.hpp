@@ -1,0 +1,54 @@
+// The one thread per process that does what the card does unattended. It starts on demand, and
+// sleeps until it is kicked, a socket speaks, or an agent's time comes.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "base/wait.hpp"
+
+namespace softdpu::fabric {
+
+/// Something that needs the device thread's attention from time to time.
+class Agent : public std::enable_shared_from_this<Agent> {
+public:
+    static constexpr Time dismissed = never;
+    static constexpr Time on_kick = never - Duration(1);
+
+    Agent() = default;
+    Agent(const Agent&) = delete;
+    Agent& operator=(const Agent&) = delete;
+    virtual ~Agent() = default;
+
+    /// Asks for `attend` no later than `when`, and at every wake-up until it returns `dismissed`.
+    void summon(Time when) {
+        if (when < due_.load()) enlist(when);
+    }
+
+    /// Asks for `on_closure` whenever a peer goes or closes an endpoint.
+    void observe_closures();
+
+private:
+    friend class DeviceThread;
+
+    /// Returns when it is next wanted. It must not wait for a lock that another thread may hold
+    /// while waiting for a peer, because that peer may be waiting for this thread.
+    virtual Time attend(Time now) = 0;
+    virtual void on_closure() {}
+    void enlist(Time when);
+
+    std::atomic<Time> due_{dismissed};
+    bool listed_ = false;
+};
+
+/// For `attend`, when the agent's lock is busy.
+inline constexpr Duration lock_retry = 200us;
+
+/// Calls `readable` on the device thread while `fd` has input, until `stop_watching`.
+void watch_descriptor(int fd, std::function<void()> readable);
+void stop_watching(int fd);
+
+bool device_thread_running();
+bool on_device_thread();
+
+}  // namespace softdpu::fabric

@@ -1,0 +1,65 @@
+#include "fabric/peer.hpp"
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/fork.hpp"
+#include "fabric/shared_pages.hpp"
+#include "lab/settings.hpp"
+
+namespace softdpu::fabric {
+namespace {
+
+struct OwnPeer {
+    std::shared_ptr<Peer> peer = std::make_shared<Peer>(
+        random_word(), getpid(),
+        Peer::Files{make_memory_file("softdpu-arena", Arena::size), make_eventfd(),
+                    make_memory_file("softdpu-pages", pages_file_size)},
+        true);
+};
+
+PerProcess<OwnPeer> own_peer;
+
+}  // namespace
+
+Peer::Peer(uint64_t id, pid_t pid, Files files, bool is_self)
+    : id_(id),
+      pid_(pid),
+      is_self_(is_self),
+      files_(std::move(files)),
+      arena_(files_.arena),
+      // A peer in another pid namespace has no pid here.
+      may_copy_(pid > 0 && lab::settings().routes.direct) {
+    if (!is_self) files_.arena.reset();
+}
+
+void Peer::kick(uint32_t news) const {
+    if (news != 0) arena_.header().news.fetch_or(news);
+    signal_eventfd(files_.doorbell.get());
+}
+
+Peer::Copy Peer::copy(bool to_peer, uint64_t address, std::byte* local, uint64_t length) {
+    if (!may_copy_.load(std::memory_order_relaxed)) return Copy::forbidden;
+    while (length != 0) {
+        const iovec here{local, length};
+        const iovec there{pointer_to(address), length};
+        const ssize_t moved = to_peer ? process_vm_writev(pid_, &here, 1, &there, 1, 0)
+                                      : process_vm_readv(pid_, &here, 1, &there, 1, 0);
+        if (moved < 0 && errno == ESRCH) return Copy::lost;
+        if (moved < 0 && errno == EFAULT) return Copy::unmapped;
+        if (moved <= 0) {  // Yama, seccomp, or a kernel without these calls.
+            may_copy_ = false;
+            return Copy::forbidden;
+        }
+        local += moved;
+        address += static_cast<uint64_t>(moved);
+        length -= static_cast<uint64_t>(moved);
+    }
+    return Copy::done;
+}
+
+const std::shared_ptr<Peer>& shared_self() {
+    return own_peer.get().peer;
+}
+
+}  // namespace softdpu::fabric

@@ -1,0 +1,56 @@
+// A process of the lab, this one included, as this process sees it.
+#pragma once
+
+#include <memory>
+
+#include "fabric/arena.hpp"
+
+namespace softdpu::fabric {
+
+class Peer {
+public:
+    /// What a process hands to each of its peers.
+    struct Files {
+        Fd arena;
+        Fd doorbell;  ///< An eventfd that wakes its device thread.
+        Fd pages;     ///< The memory file that holds its moved pages.
+    };
+
+    Peer(uint64_t id, pid_t pid, Files files, bool is_self);
+
+    uint64_t id() const { return id_; }
+    /// A short form of the identity, for shared words that have no room for all of it. Never 0.
+    uint16_t tag() const { return static_cast<uint16_t>(id_) | 1U; }
+    pid_t pid() const { return pid_; }
+    bool is_self() const { return is_self_; }
+    const Arena& arena() const { return arena_; }
+    const Files& files() const { return files_; }
+
+    bool lost() const { return lost_.load(std::memory_order_acquire); }
+    bool killed() const { return lost() && arena_.header().exited == 0; }
+    void mark_lost() { lost_ = true; }
+
+    /// Makes the peer's device thread look at everything that waits.
+    void kick(uint32_t news = 0) const;
+
+    enum class Copy { done, forbidden, unmapped, lost };
+    /// Copies to or from the peer's address space with no help from the peer.
+    Copy copy(bool to_peer, uint64_t address, std::byte* local, uint64_t length);
+
+private:
+    uint64_t id_;
+    pid_t pid_;
+    bool is_self_;
+    Files files_;
+    Arena arena_;
+    std::atomic<bool> lost_{false};
+    std::atomic<bool> may_copy_;
+};
+
+const std::shared_ptr<Peer>& shared_self();
+
+inline Peer& self() {
+    return *shared_self();
+}
+
+}  // namespace softdpu::fabric

@@ -1,0 +1,90 @@
+#include "fabric/pin.hpp"
+
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include "diag/finding.hpp"
+#include "fabric/roster.hpp"
+
+namespace softdpu::fabric {
+
+constinit thread_local std::atomic<uint64_t>* detail::next_pin = nullptr;
+
+namespace {
+
+// A key rather than a thread_local object: those are destroyed before atexit handlers, which may
+// still call us.
+pthread_key_t slot_of_thread;
+
+[[gnu::constructor]] void manage_pin_slots() {
+    pthread_key_create(&slot_of_thread, [](void* slot) {
+        detail::next_pin = nullptr;
+        static_cast<PinSlot*>(slot)->taken = 0;
+    });
+    pthread_atfork(nullptr, nullptr, [] {
+        detail::next_pin = nullptr;
+        pthread_setspecific(slot_of_thread, nullptr);
+    });
+}
+
+bool wait_for_peer(const Peer& peer, const std::function<bool(uint64_t)>& matches, Time deadline) {
+    const Arena& arena = peer.arena();
+    const uint64_t used = std::min<uint64_t>(arena.header().slots_used, Arena::max_slots);
+    PeerWait wait(peer, "to finish with memory that is being withdrawn");
+    for (const PinSlot& slot : arena.slots().first(used)) {
+        for (const std::atomic<uint64_t>& place : slot.keys) {
+            for (uint64_t key = 0; (key = place.load()) != 0 && matches(key) && !peer.lost();) {
+                if (Clock::now() > deadline) return false;
+                wait.pause();
+            }
+        }
+    }
+    return true;
+}
+
+}  // namespace
+
+void detail::take_pin_slot() {
+    const Arena& arena = self().arena();
+    uint32_t count = 0;
+    for (PinSlot& slot : arena.slots()) {
+        ++count;
+        if (slot.taken.exchange(1) != 0) continue;
+        std::atomic<uint32_t>& used = arena.header().slots_used;
+        for (uint32_t seen = used; seen < count && !used.compare_exchange_weak(seen, count);) {
+        }
+        pthread_setspecific(slot_of_thread, &slot);
+        next_pin = slot.keys.data();
+        return;
+    }
+    throw diag::Failure(diag::limit_exceeded,
+                        fmt::format("more than {} threads use the card", Arena::max_slots));
+}
+
+void Pin::wait_for_thaw(const Peer& owner, uint64_t key) {
+    const std::atomic<uint32_t>& frozen = owner.arena().header().frozen;
+    PeerWait wait(owner, "to finish exporting memory");
+    while (frozen.load() != 0 && !owner.lost()) {
+        place_->store(0);
+        while (frozen.load() != 0 && !owner.lost()) wait.pause();
+        place_->store(key);
+    }
+}
+
+bool wait_until_unpinned(const std::function<bool(uint64_t)>& matches, Time deadline) {
+    for (const auto& peer : live_peers()) {
+        if (!wait_for_peer(*peer, matches, deadline)) return false;
+    }
+    return true;
+}
+
+void PeerWait::pause() {
+    keep_serving();
+    backoff_.pause();
+    if (peer_.is_self() || Clock::now() < report_at_) return;
+    report_at_ = never;
+    diag::report(
+        {diag::peer_stopped, fmt::format("waiting for process {} {}", peer_.pid(), purpose_)});
+}
+
+}  // namespace softdpu::fabric

@@ -1,0 +1,62 @@
+// Revocable access without a shared lock. An accessor publishes a key in a slot of its own and
+// then checks that the key is still valid; a revoker invalidates the key and then waits until no
+// slot holds it. A process that dies in between holds up nobody.
+#pragma once
+
+#include <functional>
+
+#include "base/wait.hpp"
+#include "fabric/peer.hpp"
+
+namespace softdpu::fabric {
+
+namespace detail {
+/// The next free place in this thread's slot; null until the thread has one.
+extern constinit thread_local std::atomic<uint64_t>* next_pin;
+void take_pin_slot();
+}  // namespace detail
+
+/// Pins live on the stack, and a thread holds at most a slot's worth.
+class Pin {
+public:
+    Pin() {
+        if (detail::next_pin == nullptr) detail::take_pin_slot();
+        place_ = detail::next_pin++;
+    }
+    Pin(const Pin&) = delete;
+    Pin& operator=(const Pin&) = delete;
+    ~Pin() {
+        place_->store(0, std::memory_order_release);
+        detail::next_pin = place_;
+    }
+
+    /// Whether `current`, in the arena of `owner`, holds `key`. If it does, what the key names
+    /// stays usable for as long as this pin lives.
+    bool hold(const Peer& owner, const std::atomic<uint64_t>& current, uint64_t key) {
+        place_->store(key);
+        if (owner.arena().header().frozen.load() != 0) wait_for_thaw(owner, key);
+        return key != 0 && current.load() == key;
+    }
+
+private:
+    void wait_for_thaw(const Peer& owner, uint64_t key);
+    std::atomic<uint64_t>* place_;
+};
+
+/// Waits until no thread of a live process pins a key that `matches`. False at the deadline.
+bool wait_until_unpinned(const std::function<bool(uint64_t)>& matches, Time deadline = never);
+
+/// A wait for another process. After a second it says so, once.
+class PeerWait {
+public:
+    PeerWait(const Peer& peer, const char* purpose) : peer_(peer), purpose_(purpose) {}
+    void pause();
+
+private:
+    const Peer& peer_;
+    const char* purpose_;
+    Backoff backoff_;
+    Time report_at_ = Clock::now() + 1s;
+};
+
+}  // namespace softdpu::fabric

@@ -1,0 +1,299 @@
+#include "fabric/roster.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "base/fork.hpp"
+#include "base/scope_exit.hpp"
+#include "diag/finding.hpp"
+#include "fabric/device_thread.hpp"
+#include "fabric/socket.hpp"
+#include "lab/settings.hpp"
+
+namespace softdpu::fabric {
+namespace {
+
+std::array<MessageHandler, static_cast<size_t>(MessageType::reject) + 1> message_handlers;
+
+Message own_hello() {
+    return {.type = MessageType::hello, .value = self().id()};
+}
+
+class Roster : public Agent {
+public:
+    const lab::Directory& join() {
+        const std::lock_guard lock(join_mutex_);
+        if (listener_) return *directory_;
+        membership_.reset();
+        directory_.emplace(lab::settings().lab);
+        if (const uint64_t most = lab::limits().lab_processes; directory_->sweep().size() >= most) {
+            throw diag::Failure(
+                diag::limit_exceeded,
+                fmt::format("lab '{}' already has {} processes (limits.lab_processes)",
+                            lab::settings().lab, most));
+        }
+        membership_.emplace(
+            directory_->claim(lab::Directory::member_entry(self().id()), self().id()).value());
+        Fd listener = listen_at(directory_->socket_path(self().id()));
+        watch_descriptor(listener.get(), [this, fd = listener.get()] { accept_caller(fd); });
+        listener_ = std::move(listener);
+        return *directory_;
+    }
+
+    void leave() {
+        const std::lock_guard lock(join_mutex_);
+        if (!listener_) return;
+        self().arena().header().exited = 1;
+        unlink(directory_->socket_path(self().id()).c_str());
+        membership_.reset();
+    }
+
+    std::shared_ptr<Peer> attach(uint64_t id) {
+        {
+            const std::lock_guard lock(mutex_);
+            const auto known = members_.find(id);
+            if (known != members_.end() && known->second.ready) return known->second.peer;
+        }
+        auto line = std::make_shared<Line>(Line{connect_to(join().socket_path(id)), nullptr});
+        if (!line->socket || !send_message(line->socket, own_hello(), &self().files()))
+            return nullptr;
+        Received hello = await_hello(line->socket, id);
+        if (hello.state != Received::State::message) return nullptr;
+        auto peer = admit(line, peer_from_hello(line->socket, std::move(hello)), true);
+        send_message(line->socket, {.type = MessageType::ready});
+        listen_to(line);
+        return peer;
+    }
+
+    std::vector<std::shared_ptr<Peer>> peers() {
+        std::vector<std::shared_ptr<Peer>> all{shared_self()};
+        const std::lock_guard lock(mutex_);
+        for (const auto& entry : members_) all.push_back(entry.second.peer);
+        return all;
+    }
+
+    void kick(std::optional<uint16_t> tag) {
+        if (!tag || tag == self().tag()) self().kick();
+        const std::lock_guard lock(mutex_);
+        for (const auto& [id, member] : members_) {
+            if (!tag || tag == member.peer->tag()) member.peer->kick();
+        }
+    }
+
+    bool send(const Peer& peer, const Message& message) {
+        if (peer.is_self()) return send_message(loopback(), message);
+        std::unique_lock lock(mutex_);
+        const auto member = members_.find(peer.id());
+        if (member == members_.end()) return false;
+        const std::shared_ptr<Line> line = member->second.line;
+        lock.unlock();
+        return send_message(line->socket, message);
+    }
+
+    void serve_all() {
+        if (nested_) return;
+        nested_ = true;
+        const ScopeExit done([&] { nested_ = false; });
+        std::unique_lock lock(mutex_);
+        const std::vector<std::shared_ptr<Line>> lines = lines_;
+        lock.unlock();
+        for (const auto& line : lines) serve(line);
+    }
+
+private:
+    /// One socket. Two processes that call each other at the same moment have two.
+    struct Line {
+        Fd socket;
+        std::shared_ptr<Peer> peer;  ///< Null until its hello.
+    };
+
+    struct Member {
+        std::shared_ptr<Peer> peer;
+        std::shared_ptr<Line> line;
+        /// It has us on its roster, so it will wait for our pins.
+        bool ready = false;
+    };
+
+    Received await_hello(const Fd& socket, uint64_t id) {
+        for (int seconds = 0;;) {
+            Received hello = receive_message(socket);
+            if (hello.state != Received::State::nothing_yet) return hello;
+            pollfd input{.fd = socket.get(), .events = POLLIN, .revents = 0};
+            if (poll(&input, 1, 1000) != 0 || ++seconds != 1) continue;
+            const auto holder = directory_->holder(lab::Directory::member_entry(id));
+            diag::report({diag::peer_stopped, fmt::format("waiting for process {} to answer",
+                                                          holder ? holder->pid : 0)});
+        }
+    }
+
+    const Fd& loopback() {
+        const std::lock_guard lock(join_mutex_);
+        if (!loopback_) {
+            auto [near, far] = socket_pair();
+            listen_to(std::make_shared<Line>(Line{std::move(far), shared_self()}));
+            loopback_ = std::move(near);
+        }
+        return loopback_;
+    }
+
+    std::shared_ptr<Peer> admit(const std::shared_ptr<Line>& line, std::shared_ptr<Peer> peer,
+                                bool ready) {
+        const std::lock_guard lock(mutex_);
+        const uint64_t id = peer->id();
+        Member& member = members_.try_emplace(id, Member{std::move(peer), line}).first->second;
+        member.ready = member.ready || ready;
+        line->peer = member.peer;
+        return member.peer;
+    }
+
+    void listen_to(const std::shared_ptr<Line>& line) {
+        {
+            const std::lock_guard lock(mutex_);
+            lines_.push_back(line);
+        }
+        watch_descriptor(line->socket.get(), [this, line] { serve(line); });
+    }
+
+    void accept_caller(int listener) {
+        Fd socket(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
+        if (!socket && (errno == EMFILE || errno == ENFILE)) {
+            // Giving up a spare descriptor lets us refuse the caller, who would otherwise hang.
+            spare_.reset();
+            Fd(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC)).reset();
+            spare_ = make_eventfd();
+            diag::report({diag::limit_exceeded, "a peer was refused: out of file descriptors", 0});
+        }
+        if (socket) listen_to(std::make_shared<Line>(Line{std::move(socket), nullptr}));
+    }
+
+    void serve(const std::shared_ptr<Line>& line) {
+        // Bounded, so that one busy peer cannot keep the thread from its other work.
+        for (int turn = 0; turn < 64; ++turn) {
+            Received received = receive_message(line->socket);
+            if (received.state == Received::State::nothing_yet) return;
+            if (received.state == Received::State::closed) return hang_up(line);
+            if (line->peer) {
+                dispatch(line, received.message);
+            } else if (!greet(line, std::move(received))) {
+                return hang_up(line);
+            }
+        }
+    }
+
+    bool greet(const std::shared_ptr<Line>& line, Received hello) {
+        try {
+            admit(line, peer_from_hello(line->socket, std::move(hello)), false);
+            return send_message(line->socket, own_hello(), &self().files());
+        } catch (const diag::Failure& failure) {
+            diag::report({failure.rule(), failure.what(), 0});
+        } catch (const std::exception& error) {
+            diag::report({diag::system_failure, error.what(), 0});
+        }
+        send_message(line->socket, own_hello());  // With no files: it tells only our version.
+        return false;
+    }
+
+    void dispatch(const std::shared_ptr<Line>& line, const Message& message) {
+        if (message.type == MessageType::parcel) return handle(line->peer, message);
+        if (message.type == MessageType::ready) {
+            if (!line->peer->is_self()) admit(line, line->peer, true);
+            return;
+        }
+        // Other handlers take locks, so they must not run in the middle of a wait.
+        backlog_.emplace_back(line->peer, message);
+        summon(Clock::now());
+    }
+
+    static void handle(const std::shared_ptr<Peer>& sender, const Message& message) {
+        if (const MessageHandler handler = message_handlers.at(static_cast<size_t>(message.type))) {
+            handler(sender, message);
+        }
+    }
+
+    Time attend(Time /*now*/) override {
+        for (const auto& [sender, message] : std::exchange(backlog_, {})) handle(sender, message);
+        return dismissed;
+    }
+
+    void hang_up(const std::shared_ptr<Line>& line) {
+        stop_watching(line->socket.get());
+        const std::lock_guard lock(mutex_);
+        std::erase(lines_, line);
+        if (!line->peer) return;
+        // The other of two lines may still hold the last messages.
+        const auto member = members_.find(line->peer->id());
+        for (const auto& other : lines_) {
+            if (other->peer != line->peer) continue;
+            if (member != members_.end()) member->second.line = other;
+            return;
+        }
+        line->peer->mark_lost();
+        if (member != members_.end()) members_.erase(member);
+        self().kick(news_closure);
+    }
+
+    std::mutex join_mutex_;
+    std::optional<lab::Directory> directory_;
+    std::optional<lab::Directory::Claim> membership_;
+    Fd listener_;
+    Fd loopback_;
+
+    std::mutex mutex_;
+    std::map<uint64_t, Member> members_;
+    std::vector<std::shared_ptr<Line>> lines_;
+
+    // The device thread's own.
+    Fd spare_ = make_eventfd();
+    std::vector<std::pair<std::shared_ptr<Peer>, Message>> backlog_;
+    bool nested_ = false;
+};
+
+struct RosterOwner {
+    std::shared_ptr<Roster> roster = std::make_shared<Roster>();
+};
+
+PerProcess<RosterOwner> roster_owner;
+
+Roster& roster() {
+    return *roster_owner.get().roster;
+}
+
+[[gnu::destructor]] void leave_lab_at_exit() {
+    if (roster_owner.find() != nullptr) roster().leave();
+}
+
+}  // namespace
+
+const lab::Directory& join_lab() {
+    return roster().join();
+}
+
+std::shared_ptr<Peer> attach(uint64_t id) {
+    return id == self().id() ? shared_self() : roster().attach(id);
+}
+
+std::vector<std::shared_ptr<Peer>> live_peers() {
+    return roster_owner.find() != nullptr ? roster().peers() : std::vector{shared_self()};
+}
+
+void kick_peers(std::optional<uint16_t> tag) {
+    roster().kick(tag);
+}
+
+bool send_to(const Peer& peer, const Message& message) {
+    return roster().send(peer, message);
+}
+
+void set_message_handler(MessageType type, MessageHandler handler) {
+    message_handlers.at(static_cast<size_t>(type)) = handler;
+}
+
+void keep_serving() {
+    if (on_device_thread()) roster().serve_all();
+}
+
+}  // namespace softdpu::fabric

@@ -1,0 +1,180 @@
+// The configuration file. docs/configuration.md describes it.
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <functional>
+#include <map>
+
+#include "base/text.hpp"
+#include "diag/finding.hpp"
+#include "lab/settings.hpp"
+
+namespace softdpu::lab {
+namespace {
+
+constexpr int64_t config_version = 1;
+
+struct LimitKey {
+    const char* name;
+    uint64_t Limits::*field;
+    uint64_t most;
+};
+
+constexpr std::array limit_keys{
+    LimitKey{"dma_task_bytes", &Limits::dma_task_bytes, 2 * GiB},
+    LimitKey{"buf_list_length", &Limits::buf_list_length, 64},
+    LimitKey{"rdma_message_bytes", &Limits::rdma_message_bytes, 2 * GiB},
+    LimitKey{"rdma_queue_size", &Limits::rdma_queue_size, 65536},
+    LimitKey{"rdma_connections", &Limits::rdma_connections, 32768},
+    LimitKey{"comch_clients", &Limits::comch_clients, 4096},
+    LimitKey{"comch_buffer_bytes", &Limits::comch_buffer_bytes, GiB},
+    LimitKey{"dpa_cores", &Limits::dpa_cores, 16},
+    LimitKey{"dpa_units_per_core", &Limits::dpa_units_per_core, 16},
+    LimitKey{"dpa_heap_bytes", &Limits::dpa_heap_bytes, 64 * GiB},
+    LimitKey{"dpa_run_seconds", &Limits::dpa_run_seconds, 86400},
+    LimitKey{"lab_processes", &Limits::lab_processes, 1024},
+};
+
+class ConfigReader {
+public:
+    ConfigReader(const std::string& path, Topology& topology) : path_(path), topology_(topology) {}
+
+    void read(const toml::table& root) {
+        // First, so that a newer file is not blamed for its newer keys.
+        if (const toml::node* version = root.get("version")) {
+            if (version->value_exact<int64_t>() != config_version) {
+                refuse(*version, fmt::format("this release reads version {}", config_version));
+            }
+        }
+        visit(root, "",
+              {
+                  {"version", [](const toml::node&) {}},
+                  {"host", [&](const toml::node& node) { read_side(node, Side::host); }},
+                  {"dpu", [&](const toml::node& node) { read_side(node, Side::dpu); }},
+                  {"gpu", [&](const toml::node& node) { read_gpu(node); }},
+                  {"limits", [&](const toml::node& node) { read_limits(node); }},
+              });
+    }
+
+    [[noreturn]] void refuse(const toml::source_region& where, std::string_view why) const {
+        throw diag::Failure(diag::config_invalid,
+                            fmt::format("{}:{}: {}", path_, where.begin.line, why));
+    }
+
+private:
+    using Keys = std::map<std::string, std::function<void(const toml::node&)>>;
+
+    [[noreturn]] void refuse(const toml::node& node, std::string_view why) const {
+        refuse(node.source(), why);
+    }
+
+    void visit(const toml::node& node, const std::string& table, const Keys& keys) const {
+        if (!node.is_table())
+            refuse(node, fmt::format("'{0}' must be a table: write [{0}]", table));
+        const std::string prefix = table.empty() ? "" : table + ".";
+        for (const auto& [key, value] : *node.as_table()) {
+            const auto known = keys.find(std::string(key.str()));
+            if (known != keys.end()) {
+                known->second(value);
+                continue;
+            }
+            std::vector<std::string> valid;
+            for (const auto& entry : keys) valid.push_back(entry.first);
+            refuse(key.source(),
+                   fmt::format("unknown key '{0}{1}'; the nearest valid key is '{0}{2}'", prefix,
+                               key.str(), nearest(key.str(), valid)));
+        }
+    }
+
+    std::string read_name(const toml::node& node, size_t longest) const {
+        std::string name = node.value_exact<std::string>().value_or("");
+        const bool visible = std::all_of(name.begin(), name.end(),
+                                         [](char letter) { return letter > ' ' && letter <= '~'; });
+        if (name.empty() || name.size() > longest || !visible) {
+            refuse(node,
+                   fmt::format("expected a quoted name of 1 to {} ASCII characters, no spaces",
+                               longest));
+        }
+        return name;
+    }
+
+    PciAddress read_pci(const toml::node& node) const {
+        const auto address = PciAddress::parse(node.value_exact<std::string>().value_or(""));
+        if (!address) refuse(node, "expected a quoted PCI address such as \"3b:00.0\"");
+        return *address;
+    }
+
+    void read_function(const toml::node& table, const std::string& name, Function& function) const {
+        Keys keys{
+            {"name", [&](const toml::node& node) { function.name = read_name(node, 63); }},
+            {"interface",
+             [&](const toml::node& node) { function.interface = read_name(node, 15); }},
+        };
+        if (!function.sub_function) {
+            keys["pci"] = [&](const toml::node& node) { function.pci = read_pci(node); };
+        }
+        visit(table, name, keys);
+    }
+
+    void read_side(const toml::node& table, Side side) {
+        std::vector<Function>& functions = topology_.functions(side);
+        // Keys are visited in sorted order, so a port's own address overrides the card's.
+        Keys keys{
+            {"pci", [&](const toml::node& node) { topology_.move_card(side, read_pci(node)); }}};
+        for (Function& function : functions) {
+            const std::string key =
+                fmt::format("{}{}", function.sub_function ? "sf" : "port", function.port);
+            keys[key] = [this, &function, key, side](const toml::node& node) {
+                read_function(node, fmt::format("{}.{}", to_string(side), key), function);
+            };
+        }
+        visit(table, std::string(to_string(side)), keys);
+        topology_.align_sub_functions();
+
+        if (functions[0].pci == functions[1].pci) {
+            refuse(table, fmt::format("both ports have the address {}", functions[0].pci.text()));
+        }
+        for (size_t i = 0; i < functions.size(); ++i) {
+            for (size_t j = 0; j < i; ++j) {
+                if (functions[i].name != functions[j].name) continue;
+                refuse(table, fmt::format("two devices are named {}", functions[i].name));
+            }
+        }
+    }
+
+    void read_gpu(const toml::node& table) {
+        visit(table, "gpu",
+              {{"pci", [&](const toml::node& node) { topology_.gpu = read_pci(node); }}});
+    }
+
+    void read_limits(const toml::node& table) {
+        Keys keys;
+        for (const LimitKey& limit : limit_keys) {
+            keys[limit.name] = [this, &limit](const toml::node& node) {
+                const int64_t value = node.value_exact<int64_t>().value_or(0);
+                if (value < 1 || static_cast<uint64_t>(value) > limit.most) {
+                    refuse(node, fmt::format("limits.{} must be a whole number from 1 to {}",
+                                             limit.name, limit.most));
+                }
+                topology_.limits.*limit.field = static_cast<uint64_t>(value);
+            };
+        }
+        visit(table, "limits", keys);
+    }
+
+    const std::string& path_;
+    Topology& topology_;
+};
+
+}  // namespace
+
+void apply_config(std::string_view text, const std::string& path, Topology& topology) {
+    ConfigReader reader(path, topology);
+    try {
+        reader.read(toml::parse(text));
+    } catch (const toml::parse_error& error) {
+        reader.refuse(error.source(), error.description());
+    }
+}
+
+}  // namespace softdpu::lab

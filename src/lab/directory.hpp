@@ -1,0 +1,64 @@
+// The lab's directory, where its processes find each other.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/os.hpp"
+
+namespace softdpu::lab {
+
+/// Who holds an entry.
+struct Holder {
+    uint64_t process = 0;  ///< Its random identity, which unlike a pid is never reused.
+    pid_t pid = 0;
+};
+
+class Directory {
+public:
+    /// Creates the lab's directory if need be, and refuses one that another user could enter.
+    explicit Directory(const std::string& lab);
+
+    /// A name that this process holds until the claim is destroyed or the process dies. The file's
+    /// lock is what counts, so a file left behind by `kill -9` blocks nobody.
+    class Claim {
+    public:
+        Claim(const Directory& directory, std::string entry, Fd file)
+            : directory_(&directory), entry_(std::move(entry)), file_(std::move(file)) {}
+        Claim(Claim&&) noexcept = default;
+        Claim& operator=(Claim&&) = delete;
+        ~Claim();
+
+    private:
+        const Directory* directory_;
+        std::string entry_;
+        Fd file_;
+    };
+
+    /// Nothing if a live process holds the entry.
+    std::optional<Claim> claim(const std::string& entry, uint64_t process) const;
+    std::optional<Holder> holder(const std::string& entry) const;
+
+    static std::string member_entry(uint64_t process);
+    /// A path to the member's socket that fits a socket address, however deep the directory is.
+    std::string socket_path(uint64_t process) const;
+
+    /// Removes what dead processes left, and returns the live members.
+    std::vector<Holder> sweep() const;
+    /// Whether any process holds a name, as a server does.
+    bool has_listener() const;
+    /// Removes the directory with all that is in it.
+    void remove() const;
+    const std::string& path() const { return path_; }
+
+private:
+    Fd exclude_other_changes() const;
+
+    std::string path_;
+    Fd fd_;
+};
+
+}  // namespace softdpu::lab

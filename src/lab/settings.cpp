@@ -1,0 +1,102 @@
+#include "lab/settings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <system_error>
+
+#include "base/fork.hpp"
+#include "base/os.hpp"
+#include "base/text.hpp"
+#include "diag/finding.hpp"
+
+namespace softdpu::lab {
+namespace {
+
+[[noreturn]] void refuse_setting(std::string_view setting, std::string_view value,
+                                 std::string_view expected) {
+    throw diag::Failure(diag::config_invalid,
+                        fmt::format("{} is '{}', but must be {}", setting, value, expected));
+}
+
+// The name becomes a directory, so nothing that could leave the parent is allowed.
+bool valid_lab_name(std::string_view name) {
+    return name.size() <= 64 && !name.starts_with('.') &&
+           std::all_of(name.begin(), name.end(), [](unsigned char letter) {
+               return (letter < 0x80 && std::isalnum(letter) != 0) || letter == '.' ||
+                      letter == '_' || letter == '-';
+           });
+}
+
+Routes parse_routes(const std::string& text) {
+    Routes routes{.shared = false, .direct = false};
+    for (const std::string& route : split(text, ", ")) {
+        if (route == "shared") {
+            routes.shared = true;
+        } else if (route == "direct") {
+            routes.direct = true;
+        } else if (route == "deferred" && route == text) {
+            routes.deferred = true;
+        } else if (route != "owner") {
+            refuse_setting("SOFTDPU_ROUTES", text,
+                           "a list of shared, direct and owner, or deferred");
+        }
+    }
+    return routes;
+}
+
+struct Loaded {
+    Settings settings = Settings::from_environment();
+};
+
+PerProcess<Loaded> loaded;
+
+}  // namespace
+
+Settings Settings::from_environment() {
+    Settings result;
+    if (const std::string side = environment("SOFTDPU_SIDE"); !side.empty()) {
+        if (side != "host" && side != "dpu")
+            refuse_setting("--side (SOFTDPU_SIDE)", side, "host or dpu");
+        result.side = side == "host" ? Side::host : Side::dpu;
+    }
+    if (const std::string lab = environment("SOFTDPU_LAB"); !lab.empty()) {
+        if (!valid_lab_name(lab)) {
+            refuse_setting("--lab (SOFTDPU_LAB)", lab,
+                           "at most 64 letters, digits, '.', '_' and '-', with no leading '.'");
+        }
+        result.lab = lab;
+    }
+    if (const std::string node = environment("SOFTDPU_NODE"); !node.empty()) {
+        const auto [end, error] =
+            std::from_chars(node.data(), node.data() + node.size(), result.node);
+        if (error != std::errc{} || *end != '\0' || result.node >= max_nodes) {
+            refuse_setting("--node (SOFTDPU_NODE)", node, fmt::format("0 to {}", max_nodes - 1));
+        }
+    }
+    if (const std::string routes = environment("SOFTDPU_ROUTES"); !routes.empty()) {
+        result.routes = parse_routes(routes);
+    }
+
+    result.topology = Topology(result.node);
+    if (const std::string path = environment("SOFTDPU_CONFIG"); !path.empty()) {
+        try {
+            apply_config(read_text_file(path), path, result.topology);
+        } catch (const std::system_error& error) {
+            throw diag::Failure(diag::config_invalid, error.what());
+        }
+    }
+    if (const std::string pci = environment("SOFTDPU_PCI"); !pci.empty()) {
+        const auto address = PciAddress::parse(pci);
+        if (!address) refuse_setting("--pci (SOFTDPU_PCI)", pci, "an address such as 3b:00.0");
+        result.topology.move_card(result.side, *address);
+    }
+    return result;
+}
+
+const Settings& settings() {
+    return loaded.get().settings;
+}
+
+}  // namespace softdpu::lab

@@ -1,0 +1,101 @@
+// The machines of a lab: their PCI functions, addresses and limits.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.hpp"
+
+namespace softdpu::lab {
+
+enum class Side : uint8_t { host, dpu };
+
+constexpr std::string_view to_string(Side side) {
+    return side == Side::host ? "host" : "dpu";
+}
+constexpr Side other(Side side) {
+    return side == Side::host ? Side::dpu : Side::host;
+}
+
+inline constexpr unsigned max_nodes = 256;
+
+struct PciAddress {
+    uint16_t domain = 0;
+    uint8_t bus = 0;
+    uint8_t device = 0;
+    uint8_t function = 0;
+
+    /// Reads "0000:b1:00.0" or "B1:00.0".
+    static std::optional<PciAddress> parse(std::string_view text);
+    std::string text() const;
+    bool operator==(const PciAddress&) const = default;
+};
+
+/// A network function that a program can open.
+struct Function {
+    std::string name;
+    PciAddress pci;
+    std::string interface;
+    uint8_t port = 0;
+    bool sub_function = false;
+    uint8_t index = 0;  ///< Its place in the side's list.
+    Side side = Side::host;
+    uint8_t node = 0;
+
+    std::array<uint8_t, 6> mac() const;
+    std::array<uint8_t, 4> ipv4() const;
+    /// The link-local address, which is also GID 0.
+    std::array<uint8_t, 16> ipv6() const;
+    uint16_t vhca_id() const { return static_cast<uint16_t>(number()); }
+    /// What the DPU calls the representor of this host function.
+    std::string representor_interface() const;
+    std::string vuid() const;
+
+private:
+    unsigned number() const { return (side == Side::host ? 1U : 11U) + index; }
+};
+
+/// The node, side and function that an IPv4 or IPv6 address belongs to, as a name for comparing.
+/// Empty for 127.0.0.1 and ::1, which stand for any function; nullopt if no function has it.
+std::optional<std::string> owner_of_address(const std::array<uint8_t, 16>& address);
+std::string address_owner_name(const Function& function);
+
+struct Limits {
+    uint64_t dma_task_bytes = 2 * MiB;
+    uint64_t buf_list_length = 64;
+    uint64_t rdma_message_bytes = GiB;
+    uint64_t rdma_queue_size = 32768;
+    uint64_t rdma_connections = 4096;
+    uint64_t comch_clients = 512;
+    uint64_t comch_buffer_bytes = MiB;
+    uint64_t dpa_cores = 16;
+    uint64_t dpa_units_per_core = 16;
+    uint64_t dpa_heap_bytes = GiB;
+    uint64_t dpa_run_seconds = 120;
+    uint64_t lab_processes = 256;
+};
+
+/// One node. All nodes of a lab are alike but for their network addresses.
+struct Topology {
+    explicit Topology(unsigned node = 0);
+
+    std::vector<Function>& functions(Side side) { return side == Side::host ? host : dpu; }
+    const std::vector<Function>& functions(Side side) const {
+        return side == Side::host ? host : dpu;
+    }
+    /// Moves a side's card so that one of its ports has `address`.
+    void move_card(Side side, PciAddress address);
+    /// Gives each sub-function the address of its port.
+    void align_sub_functions();
+
+    std::vector<Function> host;
+    std::vector<Function> dpu;
+    PciAddress gpu{.bus = 0xca};
+    Limits limits;
+};
+
+}  // namespace softdpu::lab
