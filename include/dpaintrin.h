@@ -1,0 +1,51 @@
+/* The DPA compiler's intrinsics. Every fence is a full barrier, whatever its arguments. */
+#ifndef SOFTDPU_DPAINTRIN_H
+#define SOFTDPU_DPAINTRIN_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Address spaces. */
+#define __DPA_HEAP 1
+#define __DPA_MEMORY 2
+#define __DPA_MMIO 4
+#define __DPA_SYSTEM 7
+
+/* Kinds of access. */
+#define __DPA_R 1
+#define __DPA_W 2
+#define __DPA_RW 3
+
+#define DPA_INTRIN_VERSION(major, minor) (1000 * (major) + (minor))
+
+#pragma GCC visibility push(default)
+void softdpu_dpa_fence(void);
+uint64_t softdpu_dpa_nanoseconds(void);
+uint64_t softdpu_dpa_thread_nanoseconds(void);
+#pragma GCC visibility pop
+
+#define __dpa_thread_fence(space, before, after) softdpu_dpa_fence()
+#define __dpa_thread_memory_fence(before, after) softdpu_dpa_fence()
+#define __dpa_thread_outbox_fence(before, after) softdpu_dpa_fence()
+#define __dpa_thread_window_fence(before, after) softdpu_dpa_fence()
+#define __dpa_thread_system_fence() softdpu_dpa_fence()
+#define __dpa_thread_memory_writeback() softdpu_dpa_fence()
+#define __dpa_thread_window_writeback() softdpu_dpa_fence()
+#define __dpa_thread_window_read_inv() softdpu_dpa_fence()
+
+/* These follow this machine's clocks, and say nothing about a card's speed. */
+/** Elapsed time, in ticks of 1.8 GHz. */
+#define __dpa_thread_cycles() (softdpu_dpa_nanoseconds() * 9 / 5)
+/** Elapsed time, in microseconds. */
+#define __dpa_thread_time() (softdpu_dpa_nanoseconds() / 1000)
+/** An estimate: one instruction for each tick during which the thread ran. */
+#define __dpa_thread_inst_ret() (softdpu_dpa_thread_nanoseconds() * 9 / 5)
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,42 @@
+/* What dpacc writes into an archive, and what it links into the device image. Programs do not use
+ * this. Archives outlive releases: add fields only at the end, under a new version. */
+#ifndef SOFTDPU_DPA_APP_H
+#define SOFTDPU_DPA_APP_H
+
+#include <stdarg.h>
+#include <stdint.h>
+
+#define SOFTDPU_DPA_APP_MAGIC 0x41504453U
+#define SOFTDPU_DPA_APP_VERSION 1U
+
+struct softdpu_dpa_entry {
+    const char* name;
+    void (*key)(void);     /* The host's symbol of that name. */
+    void (*cxx_key)(void); /* The same, for a declaration with C++ linkage. */
+    uint32_t is_rpc;
+    uint32_t suits_thread; /* It takes at most one integer or pointer. */
+    uint32_t arguments_size;
+    void (*pack)(va_list* from, void* arguments);
+    uint64_t (*call)(void (*function)(void), const void* arguments);
+};
+
+struct doca_dpa_app {
+    uint32_t magic;
+    uint32_t version;
+    const char* name;
+    const char* image; /* A shared object. */
+    const char* image_end;
+    const struct softdpu_dpa_entry* entries;
+    uint32_t entry_count;
+};
+
+/* An image whose loads and stores call out has a variable of this type, `softdpu_dpa_hooks`. */
+struct softdpu_dpa_hooks {
+    uint64_t window_begin;
+    uint64_t window_size;
+    uint32_t unsent_stores;
+    /* Called before each access to a window, and before any access while a store is unsent. */
+    void (*access)(uint64_t address, uint64_t size, int is_store);
+};
+
+#endif

@@ -1,0 +1,53 @@
+add_library(softdpu_internal INTERFACE)
+target_include_directories(softdpu_internal INTERFACE . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(softdpu_internal INTERFACE fmt::fmt Threads::Threads)
+target_compile_definitions(softdpu_internal INTERFACE SOFTDPU_EITHER_SIDE)
+target_compile_options(softdpu_internal INTERFACE
+    -fno-semantic-interposition -ftls-model=initial-exec -fvisibility-inlines-hidden)
+
+function(sources_in variable)
+    list(TRANSFORM ARGN APPEND /*.cpp)
+    file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
+    set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# The lowest layers, which the tools link too.
+sources_in(sources base diag lab)
+add_library(softdpu_base OBJECT ${sources})
+target_link_libraries(softdpu_base PUBLIC softdpu_internal ${CMAKE_DL_LIBS}
+                      PRIVATE nlohmann_json::nlohmann_json)
+target_include_directories(softdpu_base SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
+# These two parse heavy headers and rarely change.
+set_source_files_properties(diag/finding.cpp lab/config_file.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -Og)
+
+sources_in(sources fabric device doca/common)
+softdpu_library(doca_common PACKAGE doca-common SOURCES ${sources})
+target_link_libraries(doca_common PRIVATE softdpu_base)
+
+foreach(name IN ITEMS argp dma dpa)
+    sources_in(sources doca/${name})
+    softdpu_library(doca_${name} PACKAGE doca-${name} SOURCES ${sources} NEEDS doca_common)
+endforeach()
+target_link_libraries(doca_argp PRIVATE nlohmann_json::nlohmann_json)
+
+foreach(name IN ITEMS comch rdma)
+    sources_in(sources doca/${name})
+    softdpu_library(doca_${name} PACKAGE doca-${name} SOURCES ${sources} NEEDS doca_common doca_dpa)
+endforeach()
+
+softdpu_library(flexio PACKAGE libflexio SOURCES doca/flexio/resources.cpp NEEDS doca_common)
+
+# dpacc links this into device images, whatever we were built with ourselves.
+add_library(softdpu_dpa_image STATIC doca/dpa_image/callouts.c)
+target_include_directories(softdpu_dpa_image PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(softdpu_dpa_image PRIVATE
+    -O2 -g0 -fvisibility=hidden -fno-sanitize=all -fno-builtin)
+set_target_properties(softdpu_dpa_image PROPERTIES
+    ARCHIVE_OUTPUT_DIRECTORY ${SDK}/${SOFTDPU_LIBDIR})
+install(TARGETS softdpu_dpa_image ARCHIVE DESTINATION ${SOFTDPU_LIBDIR})
+
+get_property(packages GLOBAL PROPERTY SOFTDPU_PACKAGES)
+list(FILTER packages INCLUDE REGEX ^doca-)
+list(JOIN packages " " packages)
+softdpu_pkg_config(doca "" "${packages}")

@@ -1,0 +1,199 @@
+#include "doca/comch/control.hpp"
+
+namespace softdpu::doca {
+namespace {
+
+constexpr uint64_t receive_buffer_size = 4096;
+constexpr size_t ended_connections_kept = 4096;
+
+std::string checked_name(const char* name) {
+    std::string text = non_null(name, "the name");
+    check_range(text.size(), 1, ComchContext::max_name_length, "the length of the name");
+    return text;
+}
+
+}  // namespace
+
+const std::shared_ptr<Exchange>& ComchConnection::open_exchange() const {
+    if (!open()) refuse_state(handle.subject(), "the connection has ended");
+    return exchange;
+}
+
+uint64_t ComchConnection::counter(doca_comch_counter which) const {
+    switch (which) {
+        case DOCA_COMCH_COUNTER_SENT_MESSAGES: return published.sent_messages;
+        case DOCA_COMCH_COUNTER_SENT_BYTES: return published.sent_bytes;
+        case DOCA_COMCH_COUNTER_RECV_MESSAGES: return published.received_messages;
+        case DOCA_COMCH_COUNTER_RECV_BYTES: return published.received_bytes;
+    }
+    refuse_argument("there is no such counter");
+}
+
+doca_error_t ComchSend::post(const Submission& submission) {
+    const ComchConnection& connection = live<ComchConnection>(arguments.connection);
+    if (!connection.open()) return DOCA_ERROR_NOT_CONNECTED;  // The peer may leave at any moment.
+    const device::Request request{
+        .cookie = cookie(),
+        .origin = diag::current_call.site,
+        .length = arguments.length,
+        .immediate = static_cast<uint32_t>(ControlKind::message),
+        .op = device::Op::send,
+        .arrival = device::Arrival::send_immediate,
+        .flags = submission.flush ? uint8_t{device::Request::flush} : uint8_t{0}};
+    const auto* payload = static_cast<const std::byte*>(arguments.message);
+    return connection.queue->post({request, nullptr, payload}) ? DOCA_SUCCESS : DOCA_ERROR_AGAIN;
+}
+
+void ComchSend::finish(const device::Completion& completion) {
+    if (auto* connection = find<ComchConnection>(arguments.connection)) {
+        ++connection->counters.sent_messages;
+        connection->counters.sent_bytes += completion.length;
+    }
+}
+
+class ComchContext::ReceiveBuffer final : public Reportee {
+public:
+    ReceiveBuffer(ComchContext& context, std::byte* bytes)
+        : Reportee(static_cast<Context*>(&context)), bytes(bytes), context_(context) {}
+
+    bool report(const device::Completion& completion) override {
+        const bool called =
+            completion.status == device::Status::ok && context_.on_message(completion, bytes);
+        context_.repost(*this);
+        return called;
+    }
+
+    std::byte* const bytes;
+
+private:
+    ComchContext& context_;
+};
+
+ComchContext::ComchContext(const Dev& dev, const char* name, uint8_t port)
+    : dev(dev.handle.get()),
+      device(dev.function()),
+      name_(checked_name(name)),
+      service_(fmt::format("comch/{}/{}/{}", device.node, port, name_)) {}
+
+doca_error_t ComchContext::allocate_send(const ComchSend::Arguments& arguments,
+                                         doca_comch_task_send*& task) {
+    if (&live<ComchConnection>(arguments.connection).owner != this)
+        refuse_argument("the connection belongs to another context");
+    non_null(arguments.message, "the message");
+    check_range(arguments.length, 0, config_.message_size, "the length of the message");
+    return send_tasks.allocate(arguments, {}, task);
+}
+
+void ComchContext::flush_tasks() {
+    for (const auto& entry : connections_) {
+        if (entry.second->queue) entry.second->queue->flush();
+    }
+}
+
+void ComchContext::open_receives() {
+    const uint32_t depth = config_.receive_queue_size;
+    receive_memory_ = Mapping::anonymous(depth * receive_buffer_size);
+    const Range range{address_of(receive_memory_.data()), receive_memory_.size()};
+    receive_key_.emplace(
+        device::Region{.range = range, .location = range.begin, .rights = device::local_write},
+        device::KeyRecord{.subject = subject()});
+    receives_ = device::ReceiveQueue::create(
+        {.sink = queue(), .subject = subject(), .depth = depth, .inline_bytes = max_message_size});
+    buffers_.clear();
+    for (uint32_t i = 0; i < depth; ++i) {
+        auto buffer = std::make_unique<ReceiveBuffer>(
+            *this, receive_memory_.data() + i * receive_buffer_size);
+        repost(*buffer);
+        buffers_.push_back(std::move(buffer));
+    }
+}
+
+void ComchContext::repost(ReceiveBuffer& buffer) {
+    const device::Segment room{address_of(buffer.bytes), max_message_size, receive_key_->key()};
+    std::ignore =
+        receives_->post({.cookie = buffer.cookie()}, {&room, 1});  // Its own slot is free.
+}
+
+ComchConnection& ComchContext::add_connection() {
+    auto connection = std::make_unique<ComchConnection>(*this, ++last_id_);
+    connection->endpoint.emplace(receives_, connection->id, 0);
+    return *(connections_[last_id_] = std::move(connection));
+}
+
+void ComchContext::link(ComchConnection& connection, const device::Link& far_end) {
+    connection.queue = std::make_shared<device::QueuePair>(
+        device::QueuePair::Options{.sink = queue(), .subject = subject(), .expects_waits = true});
+    connection.queue->connect(far_end);
+    connection.exchange = std::make_shared<Exchange>(connection.queue, cookie());
+    connection.endpoint->open(far_end.peer);
+    connection.watch.emplace(far_end, [this, &connection, far_end] {
+        if (was_killed(far_end)) {
+            diag::report(
+                {diag::peer_lost,
+                 fmt::format("process {} died with a Comch connection open", far_end.peer->pid()),
+                 subject().created, subject()});
+            connection.exchange->orphan_consumers();
+        }
+        receives_->notify_after_messages(notice(Event::ended, connection.id), queue());
+    });
+}
+
+void ComchContext::close(ComchConnection& connection) {
+    connection.watch.reset();
+    if (connection.exchange) std::exchange(connection.exchange, nullptr)->disconnect();
+    if (connection.queue) std::exchange(connection.queue, nullptr)->close();
+    connection.endpoint.reset();
+    ended_.push_back(std::move(connections_.extract(connection.id).mapped()));
+    if (ended_.size() > ended_connections_kept) ended_.pop_front();
+}
+
+void ComchContext::on_stopped() {
+    while (!connections_.empty()) close(*connections_.begin()->second);
+    receives_->close(device::Flushed::dropped);
+    receive_key_.reset();
+}
+
+ComchConnection* ComchContext::find_connection(uint32_t id) const {
+    const auto found = connections_.find(id);
+    return found != connections_.end() && found->second->open() ? found->second.get() : nullptr;
+}
+
+// Events carry nothing that a program can ask for, so the context stands in for them.
+bool ComchContext::on_message(const device::Completion& completion, std::byte* bytes) {
+    ComchConnection* connection = find_connection(completion.connection);
+    if (connection == nullptr || !running()) return false;
+    const auto kind = static_cast<ControlKind>(completion.immediate);
+    if (kind == ControlKind::message) {
+        ++connection->counters.received_messages;
+        connection->counters.received_bytes += completion.length;
+        return call_back(config_.received, reinterpret_cast<doca_comch_event_msg_recv*>(this),
+                         reinterpret_cast<uint8_t*>(bytes), completion.length,
+                         connection->handle.get());
+    }
+
+    const auto news = ConsumerNews::decode({bytes, completion.length});
+    if (!news) return false;
+    const bool started = kind == ControlKind::consumer_started;
+    if (started) connection->exchange->add_target(*news);
+    if (!started && !connection->exchange->remove_target(news->id)) return false;
+    return call_back(started ? config_.consumer_started : config_.consumer_expired,
+                     reinterpret_cast<doca_comch_event_consumer*>(this), connection->handle.get(),
+                     news->id);
+}
+
+bool ComchContext::on_notice(const device::Completion& notice) {
+    ComchConnection* connection = find_connection(notice.connection);
+    if (connection == nullptr || !running()) return false;
+    // The consumers that the peer left behind expire first, one to a progress call.
+    if (const auto id = connection->exchange->any_target()) {
+        connection->exchange->remove_target(*id);
+        queue()->report_again(notice);
+        return call_back(config_.consumer_expired,
+                         reinterpret_cast<doca_comch_event_consumer*>(this),
+                         connection->handle.get(), *id);
+    }
+    close(*connection);
+    return on_ended(*connection);
+}
+
+}  // namespace softdpu::doca

@@ -1,0 +1,100 @@
+#include "doca/comch/exchange.hpp"
+
+#include "doca/common/violation.hpp"
+
+namespace softdpu::doca {
+
+Exchange::Member::Member(std::shared_ptr<Exchange> exchange, Role role)
+    : exchange(std::move(exchange)), role(role), id(this->exchange->admit(role)) {}
+
+Exchange::Member::~Member() {
+    const std::lock_guard lock(exchange->mutex_);
+    exchange->ids_[role].erase(id);
+}
+
+Exchange::Exchange(std::shared_ptr<device::QueuePair> control, uint64_t cookie)
+    : far_end_(control->link()), control_(std::move(control)), cookie_(cookie) {}
+
+// Ids count up from 1, skip 0xffff, and are reused late.
+uint32_t Exchange::admit(Role role) {
+    const std::lock_guard lock(mutex_);
+    if (ids_[role].size() >= most_[role]) {
+        refuse_limit({},
+                     fmt::format("there are already {} {}", most_[role],
+                                 role == producer ? "producers" : "consumers"),
+                     DOCA_ERROR_FULL);
+    }
+    uint32_t& id = last_id_[role];
+    do {
+        id = id % (UINT16_MAX - 1) + 1;
+    } while (!ids_[role].insert(id).second);
+    return id;
+}
+
+size_t Exchange::members() const {
+    const std::lock_guard lock(mutex_);
+    return ids_[producer].size() + ids_[consumer].size();
+}
+
+void Exchange::announce(ControlKind kind, const ConsumerNews& news) {
+    if (!control_) return;
+    const device::Request request{.cookie = cookie_,
+                                  .origin = diag::current_call.site,
+                                  .length = sizeof news,
+                                  .immediate = static_cast<uint32_t>(kind),
+                                  .op = device::Op::send,
+                                  .arrival = device::Arrival::send_immediate,
+                                  .flags = device::Request::flush | device::Request::silent};
+    std::ignore = control_->post(
+        {request, nullptr, reinterpret_cast<const std::byte*>(&news)});  // It has no depth limit.
+}
+
+void Exchange::consumer_started(const ConsumerNews& news,
+                                const std::shared_ptr<device::ReceiveQueue>& queue) {
+    if (is_message_queue()) return add_target(news);
+    const std::lock_guard lock(mutex_);
+    own_consumers_[news.id] = queue;
+    if (orphaned_) queue->orphan();
+    announce(ControlKind::consumer_started, news);
+}
+
+void Exchange::consumer_stopped(uint32_t id) {
+    if (is_message_queue()) remove_target(id);
+    const std::lock_guard lock(mutex_);
+    own_consumers_.erase(id);
+    announce(ControlKind::consumer_stopped, {.id = id});
+}
+
+void Exchange::add_target(const ConsumerNews& news) {
+    const std::lock_guard lock(mutex_);
+    targets_[news.id] = {{producers_process(), news.endpoint}, news.note_capacity};
+}
+
+bool Exchange::remove_target(uint32_t id) {
+    const std::lock_guard lock(mutex_);
+    return targets_.erase(id) != 0;
+}
+
+std::optional<uint32_t> Exchange::any_target() const {
+    const std::lock_guard lock(mutex_);
+    return targets_.empty() ? std::nullopt : std::optional(targets_.begin()->first);
+}
+
+std::optional<Exchange::Target> Exchange::target(uint32_t id) const {
+    const std::lock_guard lock(mutex_);
+    const auto found = targets_.find(id);
+    return found != targets_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+void Exchange::orphan_consumers() {
+    const std::lock_guard lock(mutex_);
+    orphaned_ = true;
+    for (const auto& entry : own_consumers_) entry.second->orphan();
+}
+
+void Exchange::disconnect() {
+    const std::lock_guard lock(mutex_);
+    control_.reset();
+}
+
+}  // namespace softdpu::doca

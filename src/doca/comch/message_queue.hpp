@@ -1,0 +1,57 @@
+#pragma once
+
+#include <doca_comch_msgq.h>
+
+#include "doca/comch/exchange.hpp"
+#include "doca/common/dev.hpp"
+#include "doca/dpa/thread.hpp"
+
+namespace softdpu::doca {
+
+/// Links producers and consumers within one process, on the CPU or the DPA.
+class MessageQueue {
+public:
+    using CType = doca_comch_msgq;
+
+    struct Config {
+        uint32_t max_producers = 1;
+        uint32_t max_consumers = 1;
+    };
+
+    explicit MessageQueue(const Dev& dev) : device(dev.function()) {}
+
+    Config& configure() {
+        require_stopped(exchange_ != nullptr, handle.subject());
+        return config_;
+    }
+
+    void start() {
+        exchange_ = std::make_shared<Exchange>(configure().max_producers, config_.max_consumers);
+    }
+
+    const std::shared_ptr<Exchange>& exchange() const {
+        require_started(exchange_ != nullptr, handle.subject());
+        return exchange_;
+    }
+
+    void check_destroyable() const {
+        if (!exchange_ || exchange_->members() == 0) return;
+        refuse_state(handle.subject(), "its producers and consumers must be destroyed first",
+                     DOCA_ERROR_IN_USE);
+    }
+
+    void stop() {
+        exchange();
+        check_destroyable();
+        exchange_.reset();
+    }
+
+    const lab::Function& device;
+    Handle<CType> handle{this};
+
+private:
+    Config config_;
+    std::shared_ptr<Exchange> exchange_;
+};
+
+}  // namespace softdpu::doca

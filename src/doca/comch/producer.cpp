@@ -1,0 +1,96 @@
+#include "doca/comch/producer.hpp"
+
+#include <cstring>
+
+namespace softdpu::doca {
+
+doca_error_t ProducerSend::post(const Submission& submission) {
+    auto& producer = static_cast<Producer&>(context());
+    const auto note_length = static_cast<uint8_t>(in_range(
+        arguments.note_length, 0, device::Note::capacity, "the length of the immediate data"));
+    device::QueuePair& queue = producer.queue_to(arguments.consumer, note_length);
+    if (!queue.has_credit()) {
+        producer.retries.found_nothing();
+        return DOCA_ERROR_AGAIN;
+    }
+    producer.retries.found_work();
+
+    Posting posting(*this, submission, producer.device, device::Op::send);
+    device::Request& request = posting.request;
+    request.arrival = device::Arrival::send_immediate;
+    request.immediate = producer.member.id;
+    request.note.length = note_length;
+    if (note_length != 0)
+        std::memcpy(request.note.bytes.data(), non_null(arguments.note, "the immediate data"),
+                    note_length);
+    if (arguments.buf != nullptr) request.length = posting.add_sources(arguments.buf, {});
+    posting.limit_length(producer.limits.comch_buffer_bytes);
+    return posting.post_to(queue);
+}
+
+bool Producer::on_start() {
+    sink_ = on_dpa() ? sink_for(config_.completion) : queue();
+    return true;
+}
+
+void Producer::on_stopping() {
+    dpa_handle_.revoke();
+    for (const auto& entry : std::exchange(routes_, {})) {
+        entry.second.queue->close(on_dpa() ? device::Flushed::dropped : device::Flushed::reported);
+    }
+}
+
+// One consumer's leaving is no reason to stop sending to the others.
+bool Producer::stops_context(device::Status status) const {
+    return status != device::Status::flushed && status != device::Status::peer_closed;
+}
+
+void Producer::flush_tasks() {
+    const std::lock_guard lock(routes_lock_);
+    for (const auto& entry : routes_) entry.second.queue->flush();
+}
+
+Producer::Route Producer::open_route(uint32_t id) {
+    const auto target = member.exchange->target(id);
+    if (!target) {
+        refuse_argument(
+            fmt::format("there is no consumer {}; it has expired, or the connection's progress "
+                        "engine has not yet announced it",
+                        id));
+    }
+    if (!on_dpa()) {  // A kernel may still be using a route.
+        std::erase_if(routes_, [&](const auto& entry) {
+            if (member.exchange->target(entry.first)) return false;
+            entry.second.queue->close();
+            return true;
+        });
+    }
+    auto queue = std::make_shared<device::QueuePair>(
+        device::QueuePair::Options{.sink = sink_,
+                                   .subject = subject(),
+                                   .depth = on_dpa() ? config_.kernel_sends : UINT64_MAX,
+                                   .connection = id,
+                                   .polled = !on_dpa()});
+    queue->connect(target->link);
+    return {std::move(queue), target->note_capacity};
+}
+
+device::QueuePair& Producer::queue_to(uint32_t id, uint8_t note_length) {
+    const std::lock_guard lock(routes_lock_);
+    auto route = routes_.find(id);
+    if (route == routes_.end()) route = routes_.emplace(id, open_route(id)).first;
+    if (note_length > route->second.note_capacity) {
+        refuse_argument(
+            fmt::format("consumer {} takes {} bytes of immediate data, not {}; see "
+                        "doca_comch_consumer_set_imm_data_len",
+                        id, route->second.note_capacity, note_length));
+    }
+    return *route->second.queue;
+}
+
+doca_dpa_dev_comch_producer_t Producer::dpa_handle() {
+    require_running_on_dpa();
+    return dpa_handle_.get(static_cast<KernelQueues*>(this));
+}
+
+}  // namespace softdpu::doca

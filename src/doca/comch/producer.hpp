@@ -1,0 +1,75 @@
+#pragma once
+
+#include <doca_comch_producer.h>
+
+#include "doca/comch/exchange.hpp"
+#include "doca/common/posting.hpp"
+#include "doca/dpa/device_queues.hpp"
+
+namespace softdpu::doca {
+
+class ProducerSend : public Task {
+public:
+    using Task::Task;
+    struct Arguments {
+        const doca_buf* buf = nullptr;
+        uint8_t* note = nullptr;
+        uint32_t note_length = 0;
+        uint32_t consumer = 0;
+    } arguments;
+
+private:
+    doca_error_t post(const Submission& submission) override;
+};
+using ProducerSendTask = TaskOf<ProducerSend, doca_comch_producer_task_send>;
+
+class Producer final : public Context, public KernelQueues {
+public:
+    using CType = doca_comch_producer;
+    static constexpr uint32_t max_tasks = 65536;
+
+    struct Config {
+        uint32_t kernel_sends = 1024;
+        doca_dpa_completion* completion = nullptr;
+    };
+
+    Producer(std::shared_ptr<Exchange> exchange, const lab::Function& device)
+        : member(std::move(exchange), Exchange::producer), device(device) {}
+    diag::Subject subject() const override { return handle.subject(); }
+
+    Config& configure() {
+        require_idle();
+        return config_;
+    }
+    device::QueuePair& queue_to(uint32_t id, uint8_t note_length) override;
+    uint32_t sender_id() const override { return member.id; }
+    doca_dpa_dev_comch_producer_t dpa_handle();
+    void flush_tasks() override;
+
+    const Exchange::Member member;
+    const lab::Function& device;
+    const lab::Limits& limits = lab::limits();
+    PollPacer retries;  ///< Programs spin on a submit that returns AGAIN.
+    TaskPool<ProducerSendTask> tasks{*this, max_tasks};
+    Handle<CType> handle{this};
+
+private:
+    struct Route {
+        std::shared_ptr<device::QueuePair> queue;
+        uint32_t note_capacity = 0;
+    };
+
+    bool on_start() override;
+    void on_stopping() override;
+    bool runs_on_dpa() const override { return true; }
+    bool stops_context(device::Status status) const override;
+    Route open_route(uint32_t id);
+
+    Config config_;
+    std::shared_ptr<device::CompletionSink> sink_;
+    SpinLock routes_lock_;  // Several kernels may share a producer.
+    std::map<uint32_t, Route> routes_;
+    DeviceHandle<doca_dpa_dev_comch_producer> dpa_handle_;
+};
+
+}  // namespace softdpu::doca

@@ -1,0 +1,216 @@
+#include <doca_dev.h>
+
+#include "doca/common/dev.hpp"
+#include "doca/common/device_search.hpp"
+#include "doca/common/entry.hpp"
+
+using namespace softdpu;
+using namespace softdpu::doca;
+
+namespace {
+
+constexpr uint64_t port_bits_per_second = 200'000'000'000;
+
+template <size_t Size>
+void copy_address(const std::array<uint8_t, Size>& address, uint8_t* into, uint32_t room) {
+    check_range(room, Size, UINT32_MAX, "the size of the array");
+    std::copy(address.begin(), address.end(), &out(into));
+}
+
+}  // namespace
+
+doca_error_t doca_devinfo_create_list(doca_devinfo*** list, uint32_t* count) {
+    return entry(__func__, [&] { DevInfo::create_list(out(list), out(count)); });
+}
+
+doca_error_t doca_devinfo_destroy_list(doca_devinfo** list) {
+    return entry(__func__, [&] { DevInfo::destroy_list(list); });
+}
+
+doca_error_t doca_dev_open(doca_devinfo* devinfo, doca_dev** dev) {
+    return entry(__func__, [&] {
+        doca_dev*& result = out(dev);
+        result = Dev::open(live<DevInfo>(devinfo)).handle.get();
+    });
+}
+
+doca_error_t doca_dev_close(doca_dev* dev) {
+    return entry(__func__, [&] { live<Dev>(dev).close(); });
+}
+
+doca_devinfo* doca_dev_as_devinfo(const doca_dev* dev) {
+    return entry_value(__func__,
+                       [&]() -> doca_devinfo* { return live<Dev>(dev).info().handle.get(); });
+}
+
+doca_error_t doca_dev_accelerate_resource_reclaim(doca_dev* dev) {
+    return entry(__func__, [&] {
+        live<Dev>(dev);
+        refuse_unsupported("accelerated resource reclaim");
+    });
+}
+
+doca_error_t doca_devinfo_get_pci_addr_str(const doca_devinfo* devinfo, char* address) {
+    return entry(__func__, [&] {
+        copy_text(live<DevInfo>(devinfo).function.pci.text(), address, DOCA_DEVINFO_PCI_ADDR_SIZE);
+    });
+}
+
+doca_error_t doca_devinfo_is_equal_pci_addr(const doca_devinfo* devinfo, const char* address,
+                                            uint8_t* equal) {
+    return entry(__func__, [&] { out(equal) = live<DevInfo>(devinfo).has_pci_address(address); });
+}
+
+doca_error_t doca_devinfo_get_ibdev_name(const doca_devinfo* devinfo, char* name, uint32_t size) {
+    return entry(__func__, [&] { copy_text(live<DevInfo>(devinfo).name(), name, size); });
+}
+
+doca_error_t doca_devinfo_get_iface_name(const doca_devinfo* devinfo, char* name, uint32_t size) {
+    return entry(__func__,
+                 [&] { copy_text(live<DevInfo>(devinfo).function.interface, name, size); });
+}
+
+doca_error_t doca_devinfo_get_mac_addr(const doca_devinfo* devinfo, uint8_t* address,
+                                       uint32_t size) {
+    return entry(__func__,
+                 [&] { copy_address(live<DevInfo>(devinfo).function.mac(), address, size); });
+}
+
+doca_error_t doca_devinfo_get_ipv4_addr(const doca_devinfo* devinfo, uint8_t* address,
+                                        uint32_t size) {
+    return entry(__func__,
+                 [&] { copy_address(live<DevInfo>(devinfo).function.ipv4(), address, size); });
+}
+
+doca_error_t doca_devinfo_get_ipv6_addr(const doca_devinfo* devinfo, uint8_t* address,
+                                        uint32_t size) {
+    return entry(__func__,
+                 [&] { copy_address(live<DevInfo>(devinfo).function.ipv6(), address, size); });
+}
+
+doca_error_t doca_devinfo_get_vhca_id(const doca_devinfo* devinfo, uint16_t* id) {
+    return entry(__func__, [&] { out(id) = live<DevInfo>(devinfo).function.vhca_id(); });
+}
+
+doca_error_t doca_devinfo_get_lid(const doca_devinfo* devinfo, uint16_t* lid) {
+    return entry(__func__, [&] {
+        live<DevInfo>(devinfo);
+        out(lid) = 0;
+    });
+}
+
+doca_error_t doca_devinfo_get_active_rate(const doca_devinfo* devinfo, uint64_t* bits_per_second) {
+    return entry(__func__, [&] {
+        live<DevInfo>(devinfo);
+        out(bits_per_second) = port_bits_per_second;
+    });
+}
+
+doca_error_t doca_devinfo_cap_is_accelerate_resource_reclaim_supported(const doca_devinfo* devinfo,
+                                                                       uint8_t* supported) {
+    return entry(__func__, [&] {
+        live<DevInfo>(devinfo);
+        out(supported) = 0;
+    });
+}
+
+doca_error_t doca_devinfo_cap_is_hotplug_manager_supported(const doca_devinfo* devinfo,
+                                                           uint8_t* supported) {
+    return entry(__func__, [&] {
+        live<DevInfo>(devinfo);
+        out(supported) = 0;
+    });
+}
+
+doca_error_t doca_devinfo_cap_is_notification_moderation_supported(const doca_devinfo* devinfo,
+                                                                   uint8_t* supported) {
+    return entry(__func__, [&] {
+        live<DevInfo>(devinfo);
+        out(supported) = 0;
+    });
+}
+
+doca_error_t doca_devinfo_rep_cap_is_filter_all_supported(const doca_devinfo* devinfo,
+                                                          uint8_t* supported) {
+    return entry(__func__, [&] { out(supported) = live<DevInfo>(devinfo).has_representors(); });
+}
+
+doca_error_t doca_devinfo_rep_cap_is_filter_net_supported(const doca_devinfo* devinfo,
+                                                          uint8_t* supported) {
+    return entry(__func__, [&] { out(supported) = live<DevInfo>(devinfo).has_representors(); });
+}
+
+doca_error_t doca_devinfo_rep_cap_is_filter_emulated_supported(const doca_devinfo* devinfo,
+                                                               uint8_t* supported) {
+    return entry(__func__, [&] { out(supported) = live<DevInfo>(devinfo).has_representors(); });
+}
+
+doca_error_t doca_devinfo_rep_create_list(doca_dev* dev, int filter, doca_devinfo_rep*** list,
+                                          uint32_t* count) {
+    return entry(__func__,
+                 [&] { DevInfoRep::create_list(live<Dev>(dev), filter, out(list), out(count)); });
+}
+
+doca_error_t doca_devinfo_rep_destroy_list(doca_devinfo_rep** list) {
+    return entry(__func__, [&] { DevInfoRep::destroy_list(list); });
+}
+
+doca_error_t doca_dev_rep_open(doca_devinfo_rep* devinfo, doca_dev_rep** rep) {
+    return entry(__func__, [&] { create<DevRep>(rep, live<DevInfoRep>(devinfo)); });
+}
+
+doca_error_t doca_dev_rep_close(doca_dev_rep* rep) {
+    return entry(__func__, [&] { destroy<DevRep>(rep); });
+}
+
+doca_devinfo_rep* doca_dev_rep_as_devinfo(doca_dev_rep* rep) {
+    return entry_value(__func__,
+                       [&]() -> doca_devinfo_rep* { return live<DevRep>(rep).info->handle.get(); });
+}
+
+doca_error_t doca_devinfo_rep_get_pci_addr_str(const doca_devinfo_rep* devinfo, char* address) {
+    return entry(__func__, [&] {
+        copy_text(live<DevInfoRep>(devinfo).represented.pci.text(), address,
+                  DOCA_DEVINFO_REP_PCI_ADDR_SIZE);
+    });
+}
+
+doca_error_t doca_devinfo_rep_is_equal_pci_addr(const doca_devinfo_rep* devinfo,
+                                                const char* address, uint8_t* equal) {
+    return entry(__func__, [&] {
+        const lab::PciAddress own = live<DevInfoRep>(devinfo).represented.pci;
+        const lab::PciAddress wanted = parse_pci_argument(address);
+        if (wanted != own) explain_missing_representor(wanted);
+        out(equal) = wanted == own;
+    });
+}
+
+doca_error_t doca_devinfo_rep_get_iface_name(const doca_devinfo_rep* devinfo, char* name,
+                                             uint32_t size) {
+    return entry(__func__,
+                 [&] { copy_text(live<DevInfoRep>(devinfo).represented.interface, name, size); });
+}
+
+doca_error_t doca_devinfo_rep_get_vuid(const doca_devinfo_rep* devinfo, char* vuid, uint32_t size) {
+    return entry(__func__,
+                 [&] { copy_text(live<DevInfoRep>(devinfo).represented.vuid, vuid, size); });
+}
+
+doca_error_t doca_devinfo_rep_get_vhca_id(const doca_devinfo_rep* devinfo, uint16_t* id) {
+    return entry(__func__, [&] { out(id) = live<DevInfoRep>(devinfo).represented.vhca_id; });
+}
+
+doca_error_t doca_devinfo_rep_get_pci_func_type(const doca_devinfo_rep* devinfo,
+                                                doca_pci_func_type* type) {
+    return entry(__func__, [&] {
+        live<DevInfoRep>(devinfo);
+        out(type) = DOCA_PCI_FUNC_TYPE_PF;
+    });
+}
+
+doca_error_t doca_devinfo_rep_get_is_hotplug(const doca_devinfo_rep* devinfo, uint8_t* hotplug) {
+    return entry(__func__, [&] {
+        live<DevInfoRep>(devinfo);
+        out(hotplug) = 0;
+    });
+}

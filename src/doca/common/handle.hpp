@@ -1,0 +1,132 @@
+// A handle is the address of a cell in a table that is never unmapped. So any value that a program
+// passes can be checked, without a lock, for being a live handle of the right type.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <optional>
+
+#include "base/bytes.hpp"
+#include "base/grace.hpp"
+#include "diag/finding.hpp"
+
+namespace softdpu::doca {
+
+namespace detail {
+
+template <class C>
+constexpr auto spell_type() {
+    constexpr std::string_view signature = __PRETTY_FUNCTION__;
+    constexpr size_t begin = signature.find("C = ") + 4;
+    constexpr size_t end = signature.find_first_of(";]", begin);
+    std::array<char, end - begin + 1> name{};
+    std::copy(signature.begin() + begin, signature.begin() + end, name.begin());
+    return name;
+}
+
+template <class C>
+inline constexpr auto type_name = spell_type<C>();
+template <class C>
+inline constexpr uint32_t type_tag = static_cast<uint32_t>(hash(type_name<C>.data())) | 1U;
+
+struct Cell {
+    std::atomic<uint32_t> tag;  ///< 0 once destroyed.
+    uint32_t serial;
+    void* object;
+    const char* type;
+    diag::Site created;
+};
+
+struct CellRange {
+    std::atomic<uint64_t> begin;
+    std::atomic<uint64_t> length;
+};
+extern CellRange cells;
+
+inline Cell* cell_at(uint64_t address) {
+    const uint64_t length = cells.length.load(std::memory_order_acquire);
+    const uint64_t offset = address - cells.begin.load(std::memory_order_relaxed);
+    return offset < length && offset % sizeof(Cell) == 0 ? pointer_to<Cell>(address) : nullptr;
+}
+
+Cell* take_cell(uint32_t tag, const char* type, void* object);
+void retire_cell(Cell* cell);
+[[noreturn]] void refuse_handle(uint64_t value, const char* expected);
+bool was_destroyed(uint64_t value, const char* type);
+
+}  // namespace detail
+
+/// An object's handle of the C type `C`. It stops being valid when this is destroyed.
+template <class C>
+class Handle {
+public:
+    explicit Handle(void* object)
+        : cell_(detail::take_cell(detail::type_tag<C>, detail::type_name<C>.data(), object)) {}
+    Handle(const Handle&) = delete;
+    Handle& operator=(const Handle&) = delete;
+    ~Handle() { detail::retire_cell(cell_); }
+
+    C* get() const { return reinterpret_cast<C*>(cell_); }
+    diag::Subject subject() const { return {cell_->type, cell_->serial, cell_->created}; }
+
+private:
+    detail::Cell* cell_;
+};
+
+/// A handle for kernels, which may still be running when the host destroys its object. They use it
+/// only inside a grace section, so after `revoke` none of them is looking at the object.
+template <class C>
+class DeviceHandle {
+public:
+    DeviceHandle() = default;
+    DeviceHandle(const DeviceHandle&) = delete;
+    DeviceHandle& operator=(const DeviceHandle&) = delete;
+    ~DeviceHandle() { revoke(); }
+
+    uint64_t get(void* object) {
+        if (!handle_) handle_.emplace(object);
+        return address_of(handle_->get());
+    }
+
+    void revoke() {
+        if (!handle_) return;
+        handle_.reset();
+        grace::wait();
+    }
+
+private:
+    std::optional<Handle<C>> handle_;
+};
+
+/// The object behind a handle of type `C`, or null.
+template <class T, class C = typename T::CType>
+T* find(uint64_t handle) {
+    const detail::Cell* cell = detail::cell_at(handle);
+    return cell != nullptr && cell->tag.load() == detail::type_tag<C>
+               ? static_cast<T*>(cell->object)
+               : nullptr;
+}
+
+template <class T>
+T* find(const typename T::CType* handle) {
+    return find<T>(address_of(handle));
+}
+
+/// The object behind a handle. Anything else is a `handle-invalid` violation.
+template <class T>
+T& live(const typename T::CType* handle) {
+    T* object = find<T>(handle);
+    if (object == nullptr) {
+        detail::refuse_handle(address_of(handle), detail::type_name<typename T::CType>.data());
+    }
+    return *object;
+}
+
+/// For handles that may be null.
+template <class T>
+T* live_or_null(const typename T::CType* handle) {
+    return handle != nullptr ? &live<T>(handle) : nullptr;
+}
+
+}  // namespace softdpu::doca

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "device/queue_pair.hpp"
+#include "doca/common/context.hpp"
+
+namespace softdpu::doca {
+
+/// A context whose tasks all go through one queue, with no connection.
+class LocalContext : public Context {
+public:
+    device::QueuePair& work_queue() const { return *work_queue_; }
+
+    void flush_tasks() override {
+        if (work_queue_) work_queue_->flush();
+    }
+
+protected:
+    bool on_start() override {
+        work_queue_ = std::make_shared<device::QueuePair>(
+            device::QueuePair::Options{.sink = queue(), .subject = subject()});
+        return true;
+    }
+    void on_stopping() override { work_queue_->close(); }
+    void on_stopped() override { work_queue_.reset(); }
+
+private:
+    std::shared_ptr<device::QueuePair> work_queue_;
+};
+
+}  // namespace softdpu::doca

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <doca_dma.h>
+
+#include "doca/common/local_context.hpp"
+#include "doca/common/posting.hpp"
+
+namespace softdpu::doca {
+
+class Memcpy : public Task {
+public:
+    using Task::Task;
+    struct Arguments {
+        const doca_buf* source = nullptr;
+        doca_buf* destination = nullptr;
+    } arguments;
+
+private:
+    doca_error_t post(const Submission& submission) override;
+    void finish(const device::Completion& completion) override;
+};
+using MemcpyTask = TaskOf<Memcpy, doca_dma_task_memcpy>;
+
+class Dma final : public LocalContext {
+public:
+    using CType = doca_dma;
+    static constexpr uint32_t max_tasks = 65536;
+
+    explicit Dma(const Dev& dev) : device(dev.function()) {}
+    diag::Subject subject() const override { return handle.subject(); }
+
+    const lab::Function& device;
+    const lab::Limits& limits = lab::limits();
+    TaskPool<MemcpyTask> tasks{*this, max_tasks};
+    Handle<CType> handle{this};
+};
+
+}  // namespace softdpu::doca

@@ -1,0 +1,168 @@
+#include "doca/dpa/activation.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "device/explain.hpp"
+#include "diag/source_line.hpp"
+#include "doca/dpa/faults.hpp"
+
+namespace softdpu::doca {
+
+constinit thread_local Activation* Activation::current_ = nullptr;
+
+Activation::Exit Activation::run(const void* arguments) {
+    prepare_thread_for_faults();
+    if (!program.admit(*this)) return Exit::ended;
+    const diag::Call host_call = diag::current_call;
+    current_ = this;
+    const Exit exit = enter_kernel(arguments);
+    current_ = nullptr;
+    if (unsent_.range.length != 0) program.windows.drop(unsent_);
+    if (crash.signal != 0) report_crash();
+    if (exit == Exit::faulted) program.become_fatal();
+    diag::current_call = host_call;
+    program.dismiss(*this);
+    return exit;
+}
+
+Activation::Exit Activation::enter_kernel(const void* arguments) {
+    // Saving the signal mask would cost a system call; the fault handler restores it instead.
+    if (sigsetjmp(exit_point_, 0) == 0) {
+        if (program.windows.copies_whole_windows()) fence();
+        if (identity.kind == Kind::thread) {
+            reinterpret_cast<void (*)(uint64_t)>(kernel_.code)(
+                *static_cast<const uint64_t*>(arguments));
+        } else {
+            result_ = kernel_.entry->call(kernel_.code, arguments);
+        }
+    }
+    if (exit_ == Exit::returned || exit_ == Exit::finished) {
+        checkpoint();
+        if (program.windows.copies_whole_windows()) fence();
+    }
+    return exit_;
+}
+
+void Activation::leave(Exit exit) {
+    exit_ = exit;
+    siglongjmp(exit_point_, 1);
+}
+
+void Activation::idle() {
+    if (ending_.load(std::memory_order_relaxed) != 0) leave(Exit::ended);
+    pacer_.found_nothing();
+}
+
+void Activation::fence() {
+    checkpoint();
+    if (program.windows.copies_whole_windows()) guarded([this] { program.windows.synchronise(); });
+    ending_.fetch_or(0);  // A full barrier that ThreadSanitizer understands.
+}
+
+void Activation::wait(std::shared_ptr<device::Counter>& counter, device::Condition condition) {
+    const auto publish = [this](device::Counter* waited) {
+        const std::lock_guard lock(waited_lock_);
+        waited_ = waited;
+    };
+    publish(counter.get());
+    const device::Status status = counter->wait(condition, [this] { return ending_.load() != 0; });
+    publish(nullptr);
+    const device::Segment segment = counter->segment();
+    counter.reset();
+    if (status == device::Status::flushed || status == device::Status::interrupted)
+        leave(Exit::ended);
+    guarded([&] { require_access(status, "waiting for a sync event", segment, false); });
+}
+
+Duration Activation::processor_time() const {
+    clockid_t clock{};
+    timespec used{};
+    if (pthread_getcpuclockid(thread_, &clock) == 0) clock_gettime(clock, &used);
+    return std::chrono::seconds(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
+}
+
+void Activation::urge_to_end(Duration grace) {
+    if (ending_.exchange(1) == 0) time_when_urged_ = processor_time();
+    {
+        const std::lock_guard lock(waited_lock_);
+        if (waited_ != nullptr) return waited_->wake_sleepers();
+    }
+    if (processor_time() - time_when_urged_ < grace) return;
+    // A kernel that makes no device calls can be reached only by a signal.
+    if (forced_.exchange(true)) interrupt_kernel(thread_);
+}
+
+void Activation::before_access(uint64_t address, uint64_t size, int is_store) {
+    Activation* activation = current_;
+    if (activation == nullptr) return;
+    if (activation->unsent_.range.length == 0 && !activation->program.windows.covers(address))
+        return;
+    // A kernel that polls a window spends most of its time here, where no signal can end it.
+    if (activation->forced()) activation->leave(Exit::ended);
+    diag::current_call = {nullptr, 0};
+    activation->guarded([&] {
+        try {
+            activation->program.windows.before_access(activation->unsent_, {address, size},
+                                                      is_store != 0);
+        } catch (const diag::Failure&) {
+            record_frames(activation->crash);
+            throw;
+        }
+    });
+    if (is_store == 0) activation->polled();
+}
+
+// The innermost frame that is the user's: ours in the image have no line information.
+diag::Site Activation::site_of_crash() const {
+    diag::Site innermost = 0;
+    for (const diag::Site frame : std::span(crash.frames).first(crash.frame_count)) {
+        if (!program.image.contains(frame)) continue;
+        if (diag::source_line(frame).line != 0) return frame;
+        if (innermost == 0) innermost = frame;
+    }
+    return innermost != 0 ? innermost : address_of(reinterpret_cast<void*>(kernel_.code)) + 1;
+}
+
+Activation::Outcome Activation::report_exception() const {
+    const diag::Call call = diag::current_call;
+    const diag::Site site = call.function != nullptr ? call.site : site_of_crash();
+    const auto report = [&](const diag::Rule& rule, const char* why, diag::Subject subject,
+                            bool stale) {
+        diag::report(
+            {rule,
+             fmt::format("{}: {}; {}",
+                         call.function != nullptr ? call.function : kernel_.entry->name, why,
+                         stale ? "the call does nothing" : "the DPA context is now fatal"),
+             site, subject, stale ? diag::Severity::note : diag::Severity::error});
+        return stale ? Outcome::stale : Outcome::failed;
+    };
+    try {
+        throw;
+    } catch (const StaleHandle& stale) {
+        return report(stale.rule(), stale.what(), stale.subject(), true);
+    } catch (const diag::Failure& failure) {
+        return report(failure.rule(), failure.what(), failure.subject(), false);
+    } catch (const std::exception& error) {
+        return report(diag::system_failure, error.what(), {}, false);
+    }
+}
+
+void Activation::report_crash() const {
+    std::string what = "trapped or ran an illegal instruction";
+    if (crash.signal == SIGFPE) what = "divided by zero";
+
+    if (crash.signal == SIGSEGV || crash.signal == SIGBUS) {
+        what = crash.address < page_size() && crash.address_known
+                   ? fmt::format("dereferenced a null pointer (address {:#x})", crash.address)
+                   : "used a bad address or overran its stack";
+        if (crash.address >= page_size()) what += fmt::format(" ({:#x})", crash.address);
+    }
+    diag::report(
+        {diag::dpa_fault,
+         fmt::format("the kernel {} {}; the DPA context is now fatal", kernel_.entry->name, what),
+         site_of_crash(), program.subject});
+}
+
+}  // namespace softdpu::doca

@@ -1,0 +1,120 @@
+// One run of a kernel on one thread. Kernels leave by siglongjmp, so whoever calls `leave` must
+// have no lock or destructor pending.
+#pragma once
+
+#include <pthread.h>
+
+#include <csetjmp>
+
+#include "base/grace.hpp"
+#include "doca/dpa/program.hpp"
+
+namespace softdpu::doca {
+
+class Activation {
+public:
+    enum class Kind { rpc, launch, thread };
+    enum class Exit { returned, finished, ended, faulted };
+
+    struct Identity {
+        Kind kind = Kind::rpc;
+        const void* owner = nullptr;
+        unsigned rank = 0;
+        unsigned ranks = 1;
+        uint64_t local_storage = 0;
+    };
+
+    /// What the signal handler saw.
+    struct Crash {
+        int signal = 0;
+        bool address_known = false;
+        uint64_t address = 0;
+        std::array<diag::Site, 32> frames;
+        size_t frame_count = 0;
+    };
+
+    Activation(Program& program, const Kernel& kernel, Identity identity)
+        : program(program), identity(identity), kernel_(kernel) {}
+
+    /// The calling thread's, or null.
+    static Activation* current() { return current_; }
+    const void* owner() const { return identity.owner; }
+
+    /// `arguments` is what the entry's `pack` made, or a thread's one word.
+    Exit run(const void* arguments);
+    uint64_t result() const { return result_; }
+
+    [[noreturn]] void leave(Exit exit);
+    /// Before each device call. Sends the last window store, and leaves if it must.
+    void checkpoint() {
+        if (forced_.load(std::memory_order_relaxed)) leave(Exit::ended);
+        if (unsent_.range.length != 0) guarded([this] { program.windows.send(unsent_); });
+    }
+    /// The kernel has nothing to do. That is the moment to leave, if the host wants it to.
+    void idle();
+    /// The kernel has looked at something that it may be spinning on.
+    void polled() { pacer_.found_nothing(); }
+    void found_work() { pacer_.found_work(); }
+    void fence();
+    void wait(std::shared_ptr<device::Counter>& counter, device::Condition condition);
+
+    /// From another thread, repeatedly. After `grace` of processor time it stops asking nicely.
+    void urge_to_end(Duration grace);
+    bool forced() const { return forced_.load(); }
+
+    /// Runs `body`, in which a crash is ours and not the kernel's. If it throws, the context
+    /// becomes fatal and the kernel is left.
+    template <class Body>
+    void guarded(Body&& body) {
+        grace::enter();
+        Outcome outcome = Outcome::done;
+        try {
+            body();
+        } catch (...) {
+            outcome = report_exception();
+        }
+        grace::leave();
+        if (outcome == Outcome::failed) leave(Exit::faulted);
+        if (outcome == Outcome::stale) idle();
+    }
+
+    static void before_access(uint64_t address, uint64_t size, int is_store);
+
+    Program& program;
+    const Identity identity;
+    Crash crash;
+
+private:
+    enum class Outcome { done, stale, failed };
+
+    Exit enter_kernel(const void* arguments);
+    Outcome report_exception() const;
+    diag::Site site_of_crash() const;
+    void report_crash() const;
+    Duration processor_time() const;
+
+    static constinit thread_local Activation* current_;
+
+    const Kernel& kernel_;
+    pthread_t thread_ = pthread_self();
+    sigjmp_buf exit_point_;
+    Exit exit_ = Exit::returned;
+    uint64_t result_ = 0;
+    Windows::UnsentStore unsent_;
+    PollPacer pacer_;
+
+    std::atomic<uint32_t> ending_{0};
+    std::atomic<bool> forced_{false};
+    Duration time_when_urged_{};
+    SpinLock waited_lock_;
+    device::Counter* waited_ = nullptr;
+};
+
+/// A kernel used a handle that the host has destroyed. Programs tear down while the kernel that
+/// woke them is still running, so this is only a note, and the call does nothing.
+class StaleHandle : public diag::Failure {
+public:
+    using Failure::Failure;
+};
+
+}  // namespace softdpu::doca

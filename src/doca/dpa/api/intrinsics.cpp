@@ -1,0 +1,32 @@
+#include <dpaintrin.h>
+
+#include "doca/dpa/device_call.hpp"
+
+using namespace softdpu;
+using namespace softdpu::doca;
+
+namespace {
+
+uint64_t nanoseconds_of(clockid_t clock) {
+    timespec now{};
+    clock_gettime(clock, &now);
+    return static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(now.tv_nsec);
+}
+
+}  // namespace
+
+void softdpu_dpa_fence() {
+    if (Activation* activation = begin_device_call("a fence")) activation->fence();
+}
+
+// Counted from the first reading, so that converting to cycles cannot overflow.
+uint64_t softdpu_dpa_nanoseconds() {
+    begin_device_call("reading the time");
+    static const uint64_t start = nanoseconds_of(CLOCK_MONOTONIC);
+    return nanoseconds_of(CLOCK_MONOTONIC) - start;
+}
+
+uint64_t softdpu_dpa_thread_nanoseconds() {
+    begin_device_call("reading the time");
+    return nanoseconds_of(CLOCK_THREAD_CPUTIME_ID);
+}

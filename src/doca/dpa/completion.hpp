@@ -1,0 +1,154 @@
+// Completion queues that kernels read.
+#pragma once
+
+#include "device/queue_pair.hpp"
+#include "doca/dpa/thread.hpp"
+
+struct doca_dpa_dev_completion;
+struct doca_dpa_dev_async_ops;
+
+namespace softdpu::doca {
+
+/// Lies in the DPA's heap; a kernel's element handle is its address.
+struct Element {
+    static constexpr uint64_t expected_mark = 0x746e656d656c6521;
+    uint64_t mark;
+    device::Completion completion;
+};
+
+class ElementQueue final : public device::CompletionSink {
+public:
+    /// `size` is a power of two. `thread` may be null.
+    ElementQueue(Program& program, uint32_t size, std::shared_ptr<ThreadRunner> thread,
+                 diag::Subject subject);
+
+    void complete(const device::Completion& completion) override;
+    bool asleep() const override { return thread_ && armed_.load(); }
+
+    /// The address of the next unread element, or 0.
+    uint64_t take();
+    void acknowledge(uint64_t count);
+    void request_notification();
+    /// Later completions are discarded.
+    void close();
+
+private:
+    std::shared_ptr<Program> program_;
+    std::shared_ptr<ThreadRunner> thread_;
+    diag::Subject subject_;
+    std::shared_ptr<std::byte> storage_;
+    std::span<Element> elements_;
+
+    SpinLock lock_;
+    std::atomic<uint64_t> written_{0};
+    std::atomic<uint64_t> read_{0};
+    uint64_t acknowledged_ = 0;
+    std::atomic<bool> armed_{true};
+    bool closed_ = false;
+};
+
+/// The host's side of an ElementQueue, whose kernels' handle has the type `C`.
+template <class C>
+class ElementQueueOwner {
+public:
+    ElementQueueOwner() = default;
+    ElementQueueOwner(const ElementQueueOwner&) = delete;
+    ElementQueueOwner& operator=(const ElementQueueOwner&) = delete;
+    ~ElementQueueOwner() { close(); }
+
+    bool started() const { return queue_ != nullptr; }
+
+    void start(Program& program, uint32_t size, const DpaThread* thread, diag::Subject subject) {
+        require_stopped(started(), subject);
+        if (thread != nullptr) thread->require_started();
+        queue_ = std::make_shared<ElementQueue>(
+            program, size, thread != nullptr ? thread->runner : nullptr, subject);
+    }
+
+    void stop(diag::Subject subject) {
+        require_started(started(), subject);
+        close();
+    }
+
+    const std::shared_ptr<ElementQueue>& queue(diag::Subject subject) const {
+        require_started(started(), subject);
+        return queue_;
+    }
+
+    uint64_t device_handle(diag::Subject subject) {
+        return device_handle_.get(queue(subject).get());
+    }
+
+private:
+    void close() {
+        device_handle_.revoke();
+        if (queue_) std::exchange(queue_, nullptr)->close();
+    }
+
+    std::shared_ptr<ElementQueue> queue_;
+    DeviceHandle<C> device_handle_;
+};
+
+/// Rounds a queue size up to a power of two.
+uint32_t dpa_queue_size(uint64_t requested);
+
+class DpaCompletion {
+public:
+    using CType = doca_dpa_completion;
+    DpaCompletion(const Dpa& dpa, unsigned size)
+        : size(dpa_queue_size(size)),
+          program_(dpa.healthy_program().shared()),
+          dependant_(dpa.add_dependant()) {}
+
+    void set_thread(const DpaThread& thread);
+    doca_dpa_thread* thread() const { return thread_; }
+    void start() {
+        elements_.start(*program_, size, live_or_null<DpaThread>(thread_), handle.subject());
+    }
+    void stop() { elements_.stop(handle.subject()); }
+    const std::shared_ptr<ElementQueue>& queue() const { return elements_.queue(handle.subject()); }
+    doca_dpa_dev_completion_t device_handle() { return elements_.device_handle(handle.subject()); }
+
+    const uint32_t size;
+    Handle<CType> handle{this};
+
+private:
+    std::shared_ptr<Program> program_;
+    Dpa::Dependant dependant_;
+    doca_dpa_thread* thread_ = nullptr;
+    ElementQueueOwner<doca_dpa_dev_completion> elements_;
+};
+
+/// Where the completions of a queue that kernels post to go: to `attached`, or else nowhere.
+std::shared_ptr<device::CompletionSink> sink_for(const doca_dpa_completion* attached);
+
+/// A queue for a thread's copies and event waits.
+class AsyncOps {
+public:
+    using CType = doca_dpa_async_ops;
+    AsyncOps(const Dpa& dpa, unsigned size, uint64_t user_data);
+    ~AsyncOps() { close(); }
+
+    void attach(const DpaCompletion& completion);
+    void start();
+    void stop();
+    doca_dpa_dev_async_ops_t device_handle();
+
+    device::QueuePair& queue() const { return *queue_; }
+    void post_wait(device::Counter& counter, device::Condition condition) const;
+
+    const uint32_t size;
+    const uint32_t user_data;
+    Handle<CType> handle{this};
+
+private:
+    void close();
+
+    Dpa::Dependant dependant_;
+    doca_dpa_completion* attached_ = nullptr;
+    std::shared_ptr<device::CompletionSink> sink_;
+    std::shared_ptr<device::QueuePair> queue_;
+    DeviceHandle<doca_dpa_dev_async_ops> device_handle_;
+};
+
+}  // namespace softdpu::doca

@@ -1,0 +1,17 @@
+#include "doca/dpa/device_call.hpp"
+
+namespace softdpu::doca {
+
+void report_device_call_on_host() {
+    diag::report({diag::object_state,
+                  fmt::format("{}: only kernels can make this call", diag::current_call.function)});
+}
+
+void require_kind(Activation::Kind kind) {
+    if (Activation::current()->identity.kind == kind) return;
+    throw diag::Failure(diag::dpa_fault, kind == Activation::Kind::thread
+                                             ? "only the kernel of a DPA thread can make this call"
+                                             : "only a launched kernel can make this call");
+}
+
+}  // namespace softdpu::doca

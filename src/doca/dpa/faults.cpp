@@ -1,0 +1,130 @@
+#include "doca/dpa/faults.hpp"
+
+#include <ucontext.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include <csignal>
+
+namespace softdpu::doca {
+namespace {
+
+// Interrupts use a fault signal too, so that we take no other from the program.
+constexpr int interrupt_signal = SIGBUS;
+std::array<struct sigaction, NSIG> program_actions;
+
+uint64_t program_counter(const ucontext_t& context) {
+#if defined(__x86_64__)
+    return static_cast<uint64_t>(context.uc_mcontext.gregs[REG_RIP]);
+#else
+    return context.uc_mcontext.pc;
+#endif
+}
+
+void pass_to_program(int signal, siginfo_t* info, void* context) {
+    const struct sigaction action = program_actions[static_cast<size_t>(signal)];
+    const bool sent = info->si_code <= 0;
+    if (action.sa_handler == SIG_IGN && sent) return;
+    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+        std::signal(signal, SIG_DFL);
+        if (sent || signal == SIGTRAP) std::raise(signal);  // Any other fault repeats by itself.
+        return;
+    }
+    if ((static_cast<unsigned>(action.sa_flags) & SA_RESETHAND) != 0) {
+        program_actions[static_cast<size_t>(signal)] = {};
+    }
+    if ((action.sa_flags & SA_SIGINFO) != 0) {
+        action.sa_sigaction(signal, info, context);
+    } else {
+        action.sa_handler(signal);
+    }
+}
+
+void on_fault(int signal, siginfo_t* info, void* raw_context) {
+    const auto& context = *static_cast<ucontext_t*>(raw_context);
+    Activation* activation = Activation::current();
+    const auto leave = [&](Activation::Exit exit) {
+        pthread_sigmask(SIG_SETMASK, &context.uc_sigmask, nullptr);
+        activation->leave(exit);
+    };
+
+    if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == &program_actions) {
+        if (activation != nullptr && activation->forced() &&
+            activation->program.image.contains(program_counter(context))) {
+            leave(Activation::Exit::ended);
+        }
+        return;
+    }
+    // Inside our own code a lock may be held, so there is no safe way out.
+    const bool from_outside = info->si_code <= 0 && info->si_pid != getpid();
+    if (activation == nullptr || grace::inside() || from_outside)
+        return pass_to_program(signal, info, raw_context);
+
+    Activation::Crash& crash = activation->crash;
+    if (crash.signal == 0) {  // Otherwise it is the unwinder that has crashed, on a ruined stack.
+        crash.signal = signal;
+        crash.address_known = info->si_code > 0 && info->si_code != SI_KERNEL;
+        crash.address = crash.address_known ? address_of(info->si_addr) : 0;
+        record_frames(crash);
+    }
+    leave(Activation::Exit::faulted);
+}
+
+class SignalStack {
+public:
+    SignalStack() {
+        stack_t stack{};
+        if (sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_DISABLE) == 0) return;
+        memory_ = Mapping::anonymous(256 * KiB);
+        stack = {.ss_sp = memory_.data(), .ss_flags = 0, .ss_size = memory_.size()};
+        sigaltstack(&stack, nullptr);
+    }
+    SignalStack(const SignalStack&) = delete;
+    SignalStack& operator=(const SignalStack&) = delete;
+
+    ~SignalStack() {
+        stack_t stack{};
+        if (sigaltstack(nullptr, &stack) != 0 || stack.ss_sp != memory_.data()) return;
+        stack.ss_flags = SS_DISABLE;
+        sigaltstack(&stack, nullptr);
+    }
+
+private:
+    Mapping memory_;
+};
+
+}  // namespace
+
+void catch_device_faults() {
+    static std::once_flag once;
+    std::call_once(once, [] {
+        struct sigaction ours {};
+        ours.sa_sigaction = on_fault;
+        ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
+        for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) {
+            sigaction(signal, &ours, &program_actions[static_cast<size_t>(signal)]);
+        }
+    });
+}
+
+void prepare_thread_for_faults() {
+    thread_local const SignalStack stack;
+}
+
+void interrupt_kernel(pthread_t thread) {
+    pthread_sigqueue(thread, interrupt_signal, {.sival_ptr = &program_actions});
+}
+
+void record_frames(Activation::Crash& crash) {
+    _Unwind_Backtrace(
+        [](_Unwind_Context* frame, void* argument) {
+            auto& record = *static_cast<Activation::Crash*>(argument);
+            int exact = 0;  // An interrupted instruction, and not a return address.
+            const uint64_t address = _Unwind_GetIPInfo(frame, &exact);
+            record.frames[record.frame_count++] = address + (exact != 0 ? 1 : 0);
+            return record.frame_count < record.frames.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
+        },
+        &crash);
+}
+
+}  // namespace softdpu::doca

@@ -1,0 +1,91 @@
+#include "doca/dpa/program.hpp"
+
+#include <algorithm>
+
+#include "doca/dpa/activation.hpp"
+#include "doca/dpa/faults.hpp"
+#include "lab/settings.hpp"
+
+namespace softdpu::doca {
+
+Program::Program(ProgramConfig config, diag::Subject subject)
+    : config(std::move(config)),
+      subject(subject),
+      image(*this->config.app),
+      heap(lab::limits().dpa_heap_bytes),
+      windows(image.hooks()) {
+    if (image.hooks() != nullptr) image.hooks()->access = Activation::before_access;
+    catch_device_faults();
+}
+
+bool Program::admit(Activation& activation) {
+    const std::lock_guard lock(lock_);
+    if (shut_down_ || fatal_) return false;
+    running_.push_back(&activation);
+    return true;
+}
+
+void Program::dismiss(Activation& activation) {
+    const std::lock_guard lock(lock_);
+    std::erase(running_, &activation);
+    if (running_.empty() && std::exchange(blocks_linger_, false)) heap.settle();
+}
+
+void Program::become_fatal() {
+    if (fatal_.exchange(true)) return;
+    summon(Clock::now());
+    const std::lock_guard lock(counters_mutex_);
+    for (const auto& entry : counters_) {
+        if (const auto counter = entry.lock()) counter->interrupt();
+    }
+}
+
+Time Program::attend(Time now) {
+    const std::lock_guard lock(lock_);
+    for (Activation* activation : running_) activation->urge_to_end(0s);
+    return running_.empty() ? dismissed : now + 1ms;
+}
+
+void Program::interrupt_on_fault(const std::shared_ptr<device::Counter>& counter) {
+    const std::lock_guard lock(counters_mutex_);
+    std::erase_if(counters_,
+                  [&](const auto& entry) { return entry.expired() || entry.lock() == counter; });
+    counters_.push_back(counter);
+    if (fatal_) counter->interrupt();
+}
+
+void Program::end_activations(const void* owner) {
+    // Processor time and not elapsed time, so that a loaded machine cuts no kernel short.
+    constexpr Duration time_to_finish = 100ms;
+    for (Backoff backoff;; backoff.pause()) {
+        bool any = false;
+        const std::lock_guard lock(lock_);
+        for (Activation* activation : running_) {
+            if (owner != nullptr && activation->owner() != owner) continue;
+            activation->urge_to_end(time_to_finish);
+            any = true;
+        }
+        if (!any) return;
+    }
+}
+
+void Program::shut_down() {
+    {
+        const std::lock_guard lock(lock_);
+        shut_down_ = true;
+    }
+    end_activations(nullptr);
+}
+
+void Program::release(uint64_t address) {
+    const std::lock_guard lock(lock_);
+    heap.release(address, !running_.empty());
+    blocks_linger_ = !running_.empty();
+}
+
+std::shared_ptr<std::byte> Program::allocate_shared(size_t size) {
+    return {pointer_to(heap.allocate(size)),
+            [program = shared()](std::byte* block) { program->release(address_of(block)); }};
+}
+
+}  // namespace softdpu::doca

@@ -1,0 +1,67 @@
+// A started DPA context's code, heap and running kernels. Its extensions share it, and whatever may
+// still run in it keeps it alive.
+#pragma once
+
+#include <softdpu/dpa_types.h>
+
+#include "device/counter.hpp"
+#include "doca/dpa/device_output.hpp"
+#include "doca/dpa/heap.hpp"
+#include "doca/dpa/image.hpp"
+#include "doca/dpa/windows.hpp"
+
+namespace softdpu::doca {
+
+class Activation;
+
+struct ProgramConfig {
+    doca_dpa_app* app = nullptr;
+    doca_dpa_dev_log_level_t log_level = DOCA_DPA_DEV_LOG_LEVEL_INFO;
+    DeviceOutput log;
+    DeviceOutput trace;
+};
+
+class Program final : public fabric::Agent {
+public:
+    Program(ProgramConfig config, diag::Subject subject);
+
+    std::shared_ptr<Program> shared() {
+        return std::static_pointer_cast<Program>(shared_from_this());
+    }
+
+    bool fatal() const { return fatal_.load(); }
+    /// Ends every kernel, and every wait for one. It does not block, so any thread may call it.
+    void become_fatal();
+    void interrupt_on_fault(const std::shared_ptr<device::Counter>& counter);
+
+    /// Returns once no activation of `owner` is running. One that does not end by itself is ended.
+    void end_activations(const void* owner);
+    /// Ends all activations, and lets none begin.
+    void shut_down();
+
+    void release(uint64_t address);
+    std::shared_ptr<std::byte> allocate_shared(size_t size);
+
+    const ProgramConfig config;
+    const diag::Subject subject;
+    Image image;
+    DpaHeap heap;
+    Windows windows;
+
+private:
+    friend class Activation;
+    bool admit(Activation& activation);
+    void dismiss(Activation& activation);
+    Time attend(Time now) override;
+
+    SpinLock lock_;
+    std::vector<Activation*> running_;
+    std::atomic<bool> fatal_{false};
+    bool shut_down_ = false;
+    bool blocks_linger_ = false;
+
+    std::mutex counters_mutex_;
+    std::vector<std::weak_ptr<device::Counter>> counters_;
+};
+
+}  // namespace softdpu::doca

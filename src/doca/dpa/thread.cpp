@@ -1,0 +1,167 @@
+#include "doca/dpa/thread.hpp"
+
+namespace softdpu::doca {
+
+void require_started(bool started, diag::Subject subject) {
+    if (!started) refuse_state(subject, fmt::format("the {} is not started", subject.kind));
+}
+
+void require_stopped(bool started, diag::Subject subject) {
+    if (started) refuse_state(subject, fmt::format("the {} is already started", subject.kind));
+}
+
+void ThreadRunner::schedule(std::unique_lock<SpinLock> lock) {
+    if (!triggered_ || !runnable_ || active_ || finished_) return;
+    active_ = true;
+    lock.unlock();
+    start_job(shared_from_this());
+}
+
+void ThreadRunner::trigger() {
+    std::unique_lock lock(lock_);
+    triggered_ = true;
+    schedule(std::move(lock));
+}
+
+void ThreadRunner::start(const Kernel& kernel, uint64_t argument, Activation::Identity identity) {
+    const std::lock_guard lock(lock_);
+    kernel_ = &kernel;
+    argument_ = argument;
+    identity_ = identity;
+    triggered_ = finished_ = false;
+}
+
+void ThreadRunner::allow_running() {
+    std::unique_lock lock(lock_);
+    runnable_ = true;
+    schedule(std::move(lock));
+}
+
+void ThreadRunner::run(uint32_t /*argument*/) {
+    std::unique_lock lock(lock_);
+    while (triggered_ && runnable_ && !finished_) {
+        triggered_ = false;
+        Activation activation(*program, *kernel_, identity_);
+        lock.unlock();
+        const Activation::Exit exit = activation.run(&argument_);
+        lock.lock();
+        finished_ = exit != Activation::Exit::returned;
+    }
+    active_ = false;
+}
+
+void ThreadRunner::stop() {
+    std::unique_lock lock(lock_);
+    runnable_ = false;
+    for (Backoff backoff; active_; lock.lock()) {
+        lock.unlock();
+        program->end_activations(this);
+        backoff.pause();
+    }
+}
+
+DpaThread::DpaThread(const Dpa& dpa)
+    : runner(std::make_shared<ThreadRunner>(dpa.healthy_program().shared())),
+      dependant_(dpa.add_dependant()) {}
+
+DpaThread::Config& DpaThread::configure() {
+    require_stopped(started_, handle.subject());
+    return config_;
+}
+
+void DpaThread::set_function(doca_dpa_func_t* function, uint64_t argument) {
+    Config& config = configure();
+    const softdpu_dpa_entry& entry = *runner->program->image.kernel(function, false).entry;
+    if (entry.suits_thread == 0) {
+        refuse_argument(fmt::format("{} must take one uint64_t or nothing to be a thread's kernel",
+                                    entry.name));
+    }
+    config.function = function;
+    config.argument = argument;
+}
+
+void DpaThread::set_local_storage(uint64_t address) {
+    Config& config = configure();
+    runner->program->heap.check({address, 1});
+    config.local_storage = address;
+}
+
+void DpaThread::set_affinity(const Affinity& affinity) {
+    configure();
+    if (!affinity_) affinity_.emplace();
+    affinity_->unit = affinity.unit;
+}
+
+void DpaThread::start() {
+    if (configure().function == nullptr)
+        refuse_state(handle.subject(), "the thread has no kernel yet");
+    runner->start(runner->program->image.kernel(config_.function, false), config_.argument,
+                  {Activation::Kind::thread, runner.get(), config_.rank, config_.ranks,
+                   config_.local_storage});
+    started_ = true;
+}
+
+void DpaThread::require_started() const {
+    doca::require_started(started_, handle.subject());
+}
+
+void DpaThread::run() const {
+    require_started();
+    runner->allow_running();
+}
+
+void DpaThread::stop() {
+    require_started();
+    runner->stop();
+    started_ = false;
+}
+
+ThreadGroup::ThreadGroup(const Dpa& dpa, unsigned size)
+    : dependant_(dpa.add_dependant()),
+      members_(in_range(size, 1, Dpa::max_threads_per_kernel, "the number of threads")) {
+    dpa.program();
+}
+
+void ThreadGroup::set_thread(DpaThread& thread, unsigned rank) {
+    require_stopped(started_, handle.subject());
+    check_range(rank, 0, size() - 1, "the rank");
+    DpaThread::Config& config = thread.configure();
+    config.rank = rank;
+    config.ranks = size();
+    members_[rank] = thread.handle.get();
+}
+
+void ThreadGroup::start() {
+    require_stopped(started_, handle.subject());
+    for (unsigned rank = 0; rank < size(); ++rank) {
+        const DpaThread* member = find<DpaThread>(members_[rank]);
+        if (member == nullptr || !member->started()) {
+            refuse_state(handle.subject(), fmt::format("rank {} has no started thread", rank));
+        }
+    }
+    started_ = true;
+}
+
+void ThreadGroup::stop() {
+    require_started(started_, handle.subject());
+    started_ = false;
+}
+
+void NotificationCompletion::start() {
+    require_stopped(started_, handle.subject());
+    live<DpaThread>(thread).require_started();
+    started_ = true;
+}
+
+void NotificationCompletion::stop() {
+    require_started(started_, handle.subject());
+    device_handle_.revoke();
+    started_ = false;
+}
+
+doca_dpa_dev_notification_completion_t NotificationCompletion::device_handle() {
+    require_started(started_, handle.subject());
+    return device_handle_.get(runner_.get());
+}
+
+}  // namespace softdpu::doca

@@ -1,0 +1,129 @@
+// DPA threads, with their affinities, groups and notification completions.
+#pragma once
+
+#include "device/execution_units.hpp"
+#include "doca/dpa/activation.hpp"
+#include "doca/dpa/dpa.hpp"
+
+struct doca_dpa_dev_notification_completion;
+
+namespace softdpu::doca {
+
+/// The part of a thread that completions wake, from any thread, and that may outlive its handle.
+class ThreadRunner final : public device::Job, public std::enable_shared_from_this<ThreadRunner> {
+public:
+    explicit ThreadRunner(std::shared_ptr<Program> program) : program(std::move(program)) {}
+
+    /// One activation follows, however many triggers come before it begins.
+    void trigger();
+    void start(const Kernel& kernel, uint64_t argument, Activation::Identity identity);
+    void allow_running();
+    /// Waits for the activation in progress.
+    void stop();
+
+    const std::shared_ptr<Program> program;
+
+private:
+    void run(uint32_t /*argument*/) override;
+    void schedule(std::unique_lock<SpinLock> lock);
+
+    SpinLock lock_;
+    const Kernel* kernel_ = nullptr;
+    uint64_t argument_ = 0;
+    Activation::Identity identity_;
+    bool runnable_ = false;
+    bool triggered_ = false;
+    bool active_ = false;
+    bool finished_ = false;
+};
+
+class Affinity {
+public:
+    using CType = doca_dpa_eu_affinity;
+    std::optional<unsigned> unit;
+    Handle<CType> handle{this};
+};
+
+class DpaThread {
+public:
+    using CType = doca_dpa_thread;
+
+    struct Config {
+        doca_dpa_func_t* function = nullptr;
+        uint64_t argument = 0;
+        uint64_t local_storage = 0;
+        unsigned rank = 0;
+        unsigned ranks = 1;
+    };
+
+    explicit DpaThread(const Dpa& dpa);
+    ~DpaThread() { runner->stop(); }
+
+    Config& configure();
+    const Config& config() const { return config_; }
+    void set_function(doca_dpa_func_t* function, uint64_t argument);
+    void set_local_storage(uint64_t address);
+    void set_affinity(const Affinity& affinity);
+    const doca_dpa_eu_affinity* affinity() const {
+        return affinity_ ? affinity_->handle.get() : nullptr;
+    }
+
+    void start();
+    void run() const;
+    void stop();
+    bool started() const { return started_; }
+    void require_started() const;
+
+    const std::shared_ptr<ThreadRunner> runner;
+    Handle<CType> handle{this};
+
+private:
+    Dpa::Dependant dependant_;
+    Config config_;
+    std::optional<Affinity> affinity_;
+    bool started_ = false;
+};
+
+class ThreadGroup {
+public:
+    using CType = doca_dpa_tg;
+    ThreadGroup(const Dpa& dpa, unsigned size);
+
+    unsigned size() const { return static_cast<unsigned>(members_.size()); }
+    void set_thread(DpaThread& thread, unsigned rank);
+    void start();
+    void stop();
+
+    Handle<CType> handle{this};
+
+private:
+    Dpa::Dependant dependant_;
+    std::vector<doca_dpa_thread*> members_;
+    bool started_ = false;
+};
+
+class NotificationCompletion {
+public:
+    using CType = doca_dpa_notification_completion;
+    NotificationCompletion(const Dpa& dpa, const DpaThread& thread)
+        : thread(thread.handle.get()), dependant_(dpa.add_dependant()), runner_(thread.runner) {}
+
+    void start();
+    void stop();
+    doca_dpa_dev_notification_completion_t device_handle();
+
+    doca_dpa_thread* const thread;
+    Handle<CType> handle{this};
+
+private:
+    Dpa::Dependant dependant_;
+    std::shared_ptr<ThreadRunner> runner_;
+    bool started_ = false;
+    DeviceHandle<doca_dpa_dev_notification_completion> device_handle_;
+};
+
+/// For the many DPA objects that are only ever started or stopped.
+void require_started(bool started, diag::Subject subject);
+void require_stopped(bool started, diag::Subject subject);
+
+}  // namespace softdpu::doca

@@ -1,0 +1,67 @@
+// External pointers. Memory of this process is handed out as it is. For another process's, the
+// kernel gets a local proxy: a load first fetches its bytes, and a store is sent, byte-exact, at
+// the next access, fence, device call or exit.
+#pragma once
+
+#include <softdpu/dpa_app.h>
+
+#include <mutex>
+#include <vector>
+
+#include "base/os.hpp"
+#include "base/range_allocator.hpp"
+#include "device/work.hpp"
+
+namespace softdpu::doca {
+
+class Windows {
+public:
+    /// The one store that an activation has announced and not yet sent.
+    struct UnsentStore {
+        Range range;
+        bool perhaps_not_made = false;
+    };
+
+    /// Without `hooks` we see no accesses, and must copy whole windows at each `synchronise`.
+    explicit Windows(softdpu_dpa_hooks* hooks);
+
+    uint64_t external_pointer(device::Key key, uint64_t address);
+    bool covers(uint64_t address) const {
+        return address - address_of(area_.data()) < area_.size();
+    }
+    void before_access(UnsentStore& unsent, Range range, bool is_store);
+    void send(UnsentStore& unsent);
+    /// Forgets the store of an activation that has faulted.
+    void drop(UnsentStore& unsent);
+
+    bool copies_whole_windows() const { return copying_.load(std::memory_order_acquire); }
+    void synchronise();
+
+private:
+    struct Window {
+        device::Segment target;
+        Range proxy;
+        Range reserved;
+        std::vector<std::byte> last_seen;
+
+        device::Segment target_of(Range part) const {
+            return {target.address + (part.begin - proxy.begin), part.length, target.key};
+        }
+    };
+
+    Window& open(device::Segment target);
+    const Window& window_for(Range range) const;
+    void fetch(Range range);
+    static void synchronise(Window& window);
+
+    softdpu_dpa_hooks* hooks_;
+    std::atomic<bool> copying_{false};
+    std::mutex mutex_;
+    Mapping area_;
+    RangeAllocator space_;
+    std::vector<Window> windows_;
+    std::vector<const UnsentStore*> unsent_;
+    std::vector<std::byte> fetched_;
+};
+
+}  // namespace softdpu::doca

@@ -1,0 +1,59 @@
+#include "doca/rdma/address.hpp"
+
+#include <arpa/inet.h>
+
+#include "doca/common/violation.hpp"
+
+namespace softdpu::doca {
+namespace {
+
+std::string service_name(const std::string& owner, uint16_t port) {
+    return fmt::format("rdma/{}/{}", owner, port);
+}
+
+}  // namespace
+
+RdmaAddress::RdmaAddress(Value address) : value(std::move(address)) {
+    check_range(value.type, 0, DOCA_RDMA_ADDR_TYPE_GID, "the address type");
+    const bool v4 = value.type == DOCA_RDMA_ADDR_TYPE_IPv4;
+    if (inet_pton(AF_INET6, (v4 ? "::ffff:" + value.text : value.text).c_str(), bytes_.data()) !=
+            1 ||
+        (v4 && value.text.find(':') != std::string::npos)) {
+        refuse_argument(fmt::format("'{}' is not {}", value.text,
+                                    v4 ? "an IPv4 address" : "an IPv6 address or GID"));
+    }
+}
+
+std::vector<std::string> RdmaAddress::listener_names() const {
+    const auto owner = lab::owner_of_address(bytes_);
+    if (!owner) return {};
+    if (!owner->empty()) return {service_name(*owner, value.port)};
+    std::vector<std::string> names;
+    for (unsigned step = 0; step < lab::max_nodes; ++step) {
+        const lab::Topology node((lab::settings().node + step) % lab::max_nodes);
+        for (const lab::Side side : {lab::Side::host, lab::Side::dpu}) {
+            for (const lab::Function& function : node.functions(side))
+                names.push_back(listener_name(function, value.port));
+        }
+    }
+    return names;
+}
+
+std::string listener_name(const lab::Function& function, uint16_t port) {
+    return service_name(address_owner_name(function), port);
+}
+
+doca_rdma_gid gid_of(const lab::Function& function, uint32_t index) {
+    doca_rdma_gid gid{};
+    if (index < 2) {
+        const auto link_local = function.ipv6();
+        std::copy(link_local.begin(), link_local.end(), gid.raw);
+    } else {
+        const auto ipv4 = function.ipv4();
+        gid.raw[10] = gid.raw[11] = 0xff;
+        std::copy(ipv4.begin(), ipv4.end(), &gid.raw[12]);
+    }
+    return gid;
+}
+
+}  // namespace softdpu::doca

@@ -1,0 +1,40 @@
+#include "doca/rdma/connection.hpp"
+
+#include "doca/common/violation.hpp"
+
+namespace softdpu::doca {
+
+RdmaConnection::RdmaConnection(Rdma& owner, uint32_t id, uint32_t tag,
+                               std::shared_ptr<device::ReceiveQueue> receives, uint32_t rights,
+                               device::QueuePair::Options options)
+    : owner(owner), id(id), tag(tag) {
+    endpoint_.emplace(std::move(receives), tag, rights);
+    options.connection = tag;
+    queue_ = std::make_shared<device::QueuePair>(std::move(options));
+}
+
+device::QueuePair& RdmaConnection::queue_for(const Rdma& context) const {
+    if (&context != &owner) refuse_argument("the connection belongs to another context");
+    if (!open() || !connected()) {
+        refuse_state(handle.subject(),
+                     open() ? "the connection has not been connected" : "the connection has ended",
+                     DOCA_ERROR_NOT_CONNECTED);
+    }
+    return *queue_;
+}
+
+void RdmaConnection::connect(const device::Link& link, std::function<void()> ended) {
+    queue_->connect(link);
+    endpoint_->open(link.peer);
+    watch_.emplace(link, std::move(ended));
+}
+
+void RdmaConnection::close(device::Flushed flushed) {
+    dial.reset();
+    watch_.reset();
+    if (unanswered) std::exchange(unanswered, std::nullopt)->reject();
+    queue_->close(flushed);
+    endpoint_.reset();
+}
+
+}  // namespace softdpu::doca

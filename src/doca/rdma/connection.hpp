@@ -1,0 +1,56 @@
+#pragma once
+
+#include "device/descriptor.hpp"
+#include "device/link_watch.hpp"
+#include "device/queue_pair.hpp"
+#include "device/receive_queue.hpp"
+#include "device/rendezvous.hpp"
+#include "doca/rdma/address.hpp"
+
+namespace softdpu::doca {
+
+class Rdma;
+
+/// One end of a connection, whether made from descriptors or by the connection manager.
+class RdmaConnection {
+public:
+    using CType = doca_rdma_connection;
+
+    /// `tag` is `id` with a generation above it, so that a late completion names the right one.
+    RdmaConnection(Rdma& owner, uint32_t id, uint32_t tag,
+                   std::shared_ptr<device::ReceiveQueue> receives, uint32_t rights,
+                   device::QueuePair::Options options);
+
+    bool open() const { return endpoint_.has_value(); }
+    bool connected() const { return queue_->connected(); }
+    device::Endpoint& endpoint() { return *endpoint_; }
+    device::QueuePair& queue() const { return *queue_; }
+    /// Refuses a connection that is not `context`'s, or is not up.
+    device::QueuePair& queue_for(const Rdma& context) const;
+
+    /// `ended` runs on the device thread when the far end goes.
+    void connect(const device::Link& link, std::function<void()> ended);
+    void close(device::Flushed flushed);
+
+    Rdma& owner;
+    const uint32_t id;
+    const uint32_t tag;
+    doca_data user_data{};
+    device::Descriptor::Bytes descriptor{};
+    /// Its peer was killed. Set on the device thread.
+    std::atomic<bool> orphaned{false};
+
+    // Only for the connection manager's.
+    std::optional<RdmaAddress> address;
+    std::optional<device::Call> unanswered;
+    std::unique_ptr<device::Dial> dial;
+
+    Handle<CType> handle{this};
+
+private:
+    std::optional<device::Endpoint> endpoint_;
+    std::shared_ptr<device::QueuePair> queue_;
+    std::optional<device::LinkWatch> watch_;
+};
+
+}  // namespace softdpu::doca

@@ -1,0 +1,121 @@
+// Connections by address: request, accept or reject, established, disconnected.
+#include "doca/rdma/rdma.hpp"
+#include "fabric/roster.hpp"
+
+namespace softdpu::doca {
+
+void Rdma::require_connection_manager() const {
+    require_running();
+    if (config_.transport == DOCA_RDMA_TRANSPORT_TYPE_DC) {
+        refuse_argument("the DC transport has no connection manager", DOCA_ERROR_NOT_SUPPORTED);
+    }
+    if (config_.callbacks.request == nullptr) {
+        refuse_state(subject(), "doca_rdma_set_connection_state_callbacks was not called");
+    }
+    if (engine() == nullptr) refuse_state(subject(), "connection events need a progress engine");
+}
+
+void Rdma::listen(uint16_t port) {
+    require_connection_manager();
+    auto listener = device::Listener::open(listener_name(device, port), [this](device::Call call) {
+        calls_.post(std::move(call), *queue(), notice(Event::called));
+    });
+    if (!listener) {
+        refuse_state(subject(),
+                     fmt::format("port {} of {} already has a listener", port, device.name),
+                     DOCA_ERROR_CONNECTION_ABORTED);
+    }
+    listeners_[port] = std::move(listener);
+}
+
+void Rdma::stop_listening(uint16_t port) {
+    if (listeners_.erase(port) == 0 && running()) {
+        refuse_argument(fmt::format("the context does not listen on port {}", port));
+    }
+}
+
+void Rdma::connect_to(const RdmaAddress& address, doca_data user_data) {
+    require_connection_manager();
+    fabric::join_lab();
+    RdmaConnection& connection = require_connection_slot();
+    connection.address.emplace(address.value);
+    connection.user_data = user_data;
+
+    const auto answered = [this, tag = connection.tag](device::Answer answer) {
+        answers_.post(std::move(answer), *queue(), notice(Event::answered, tag));
+    };
+    for (const std::string& name : address.listener_names()) {
+        connection.dial = device::Dial::place(name, connection.endpoint().key(),
+                                              std::bit_cast<uint32_t>(device.ipv4()), answered);
+        if (connection.dial) return;
+    }
+    diag::report(
+        {diag::peer_not_found,
+         fmt::format("nothing in lab '{}' listens at {} port {}; 127.0.0.1 reaches any listener, "
+                     "and `softdpu devices` lists the other addresses",
+                     lab::settings().lab, address.value.text, address.value.port)});
+    answered({});
+}
+
+void Rdma::accept(RdmaConnection& connection) {
+    require_running();
+    if (!connection.unanswered)
+        refuse_state(connection.handle.subject(), "no request is waiting for an answer");
+    const device::Call call = *std::exchange(connection.unanswered, std::nullopt);
+    queue()->complete(notice(Event::established, connection.tag));  // Ahead of its first message.
+    link(connection, call.link);
+    call.accept(connection.endpoint().key(), 0);
+}
+
+void Rdma::reject(RdmaConnection& connection) {
+    if (!connection.unanswered)
+        refuse_state(connection.handle.subject(), "no request is waiting for an answer");
+    disconnect(connection);
+}
+
+bool Rdma::tell(doca_rdma_connection_established_cb_t callback, RdmaConnection& connection) {
+    return call_back(callback, connection.handle.get(), connection.user_data, user_data);
+}
+
+bool Rdma::on_called() {
+    const std::optional<device::Call> call = calls_.take();
+    if (!call) return false;
+    RdmaConnection* connection = open_connection();
+    if (connection == nullptr) {
+        diag::report({diag::limit_exceeded,
+                      fmt::format("a request was rejected: all {} connections are in use",
+                                  connections_.size()),
+                      subject().created, subject(), diag::Severity::warning});
+        call->reject();
+        return false;
+    }
+    const auto caller = std::bit_cast<std::array<uint8_t, 4>>(static_cast<uint32_t>(call->detail));
+    connection->address.emplace(RdmaAddress::Value{
+        .text = fmt::format("{}.{}.{}.{}", caller[0], caller[1], caller[2], caller[3])});
+    connection->unanswered = call;
+    return call_back(config_.callbacks.request, connection->handle.get(), user_data);
+}
+
+bool Rdma::on_answered(RdmaConnection& connection, const device::Answer& answer) {
+    if (!answer.link.peer) {
+        disconnect(connection);
+        return tell(config_.callbacks.failure, connection);
+    }
+    link(connection, answer.link);
+    return tell(config_.callbacks.established, connection);
+}
+
+bool Rdma::on_notice(const device::Completion& notice) {
+    const auto event = static_cast<Event>(notice.immediate);
+    if (event == Event::called) return on_called();
+    const std::optional<device::Answer> answer =
+        event == Event::answered ? answers_.take() : std::nullopt;
+    RdmaConnection* connection = find_open(notice.connection);
+    if (connection == nullptr) return false;
+    if (event == Event::answered) return answer && on_answered(*connection, *answer);
+    if (event == Event::established) return tell(config_.callbacks.established, *connection);
+    disconnect(*connection);
+    return tell(config_.callbacks.disconnection, *connection);
+}
+
+}  // namespace softdpu::doca

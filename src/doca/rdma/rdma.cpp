@@ -1,0 +1,179 @@
+#include "doca/rdma/rdma.hpp"
+
+#include "fabric/roster.hpp"
+
+namespace softdpu::doca {
+namespace {
+
+constexpr uint32_t default_queue_size = 256;
+constexpr size_t ended_connections_kept = 4096;
+constexpr uint32_t id_mask = 0xffff;
+
+}  // namespace
+
+uint32_t Rdma::checked_queue_size(uint32_t size) const {
+    return std::bit_ceil(in_range(size, 1, limits.rdma_queue_size, "the queue size"));
+}
+
+uint32_t Rdma::send_queue_size() const {
+    if (config_.send_queue_size != 0) return config_.send_queue_size;
+    return std::bit_ceil(
+        std::max(default_queue_size, send_tasks.capacity() + send_immediate_tasks.capacity() +
+                                         write_tasks.capacity() + write_immediate_tasks.capacity() +
+                                         read_tasks.capacity() + compare_swap_tasks.capacity() +
+                                         fetch_add_tasks.capacity() + event_get_tasks.capacity() +
+                                         event_set_tasks.capacity() + event_add_tasks.capacity()));
+}
+
+uint32_t Rdma::receive_queue_size() const {
+    if (config_.receive_queue_size != 0) return config_.receive_queue_size;
+    return std::bit_ceil(std::max(default_queue_size, receive_tasks.capacity()));
+}
+
+bool Rdma::on_start() {
+    if (on_dpa() && config_.transport == DOCA_RDMA_TRANSPORT_TYPE_DC) {
+        refuse_argument("the DC transport cannot be used from the DPA", DOCA_ERROR_NOT_SUPPORTED);
+    }
+    sink_ = on_dpa() ? sink_for(config_.completion) : queue();
+    receives_ = device::ReceiveQueue::create({.sink = sink_,
+                                              .subject = subject(),
+                                              .depth = receive_queue_size(),
+                                              .max_segments = config_.receive_list_length});
+    connections_.clear();
+    connections_.resize(config_.max_connections);
+    kernel_queues_ = std::vector<std::atomic<device::QueuePair*>>(config_.max_connections);
+    for_kernels_ = {this, receives_.get()};
+    return true;
+}
+
+void Rdma::on_stopping() {
+    dpa_handle_.revoke();
+    listeners_.clear();
+    for (const device::Call& call : calls_.take_all()) call.reject();
+    for (const auto& connection : connections_) {
+        if (connection) disconnect(*connection);
+    }
+    answers_.take_all();
+    receives_->close(flushed());
+}
+
+void Rdma::flush_tasks() {
+    for (const auto& connection : connections_) {
+        if (connection) connection->queue().flush();
+    }
+}
+
+RdmaConnection* Rdma::open_connection() {
+    const auto slot = std::find(connections_.begin(), connections_.end(), nullptr);
+    if (slot == connections_.end()) return nullptr;
+    const auto id = static_cast<uint32_t>(slot - connections_.begin());
+    // Kernels see the tag as the connection id.
+    const uint32_t tag = on_dpa() ? id : (++generation_ << 16 | id);
+    *slot = std::make_unique<RdmaConnection>(
+        *this, id, tag, receives_, config_.permissions & device::rdma_rights,
+        device::QueuePair::Options{.sink = sink_,
+                                   .subject = subject(),
+                                   .depth = send_queue_size(),
+                                   .receive_retries = config_.receive_retries,
+                                   .polled = !on_dpa()});
+    ++possible_senders_;
+    return slot->get();
+}
+
+RdmaConnection& Rdma::require_connection_slot() {
+    require_running();
+    if (RdmaConnection* connection = open_connection()) return *connection;
+    refuse_limit(subject(),
+                 fmt::format("all {} connections are in use; see doca_rdma_set_max_num_connections",
+                             connections_.size()),
+                 DOCA_ERROR_FULL);
+}
+
+RdmaConnection& Rdma::export_connection() {
+    fabric::join_lab();
+    RdmaConnection& connection = require_connection_slot();
+    const bool dynamic = config_.transport == DOCA_RDMA_TRANSPORT_TYPE_DC;
+    using Kind = device::Descriptor::Kind;
+    connection.descriptor =
+        export_key(connection.endpoint().registration(),
+                   dynamic ? Kind::dynamic_connection : Kind::reliable_connection, 0);
+    if (dynamic) connection.endpoint().open(nullptr);  // Its responder never connects.
+    return connection;
+}
+
+void Rdma::connect(RdmaConnection& connection, const void* descriptor, size_t length) {
+    require_running();
+    if (&connection.owner != this) refuse_argument("the connection belongs to another context");
+    if (!connection.open() || connection.connected() || connection.address) {
+        refuse_state(connection.handle.subject(),
+                     "only a freshly exported connection can be connected");
+    }
+    using Kind = device::Descriptor::Kind;
+    const Kind kind = config_.transport == DOCA_RDMA_TRANSPORT_TYPE_DC ? Kind::dynamic_connection
+                                                                       : Kind::reliable_connection;
+    try {
+        const device::Import far_end = device::open_descriptor(descriptor, length, {kind});
+        link(connection, {far_end.owner, far_end.descriptor.key});
+    } catch (const diag::Failure& failure) {
+        throw Violation(failure.rule(), DOCA_ERROR_CONNECTION_ABORTED, failure.what(), subject());
+    }
+}
+
+void Rdma::link(RdmaConnection& connection, const device::Link& far_end) {
+    connection.connect(far_end,
+                       [this, &connection, far_end] { on_far_end_gone(connection, far_end); });
+    kernel_queues_[connection.id] = &connection.queue();
+}
+
+// On the device thread. A peer that closes or exits says nothing on the card, and neither do we
+// unless work meets the closed end. A killed one would leave the survivor waiting for ever.
+void Rdma::on_far_end_gone(RdmaConnection& connection, const device::Link& far_end) {
+    const bool killed = was_killed(far_end);
+    if (killed) {
+        diag::report({diag::peer_lost,
+                      fmt::format("process {} died with a connection open", far_end.peer->pid()),
+                      connection.handle.subject().created, subject()});
+    }
+    if (connection.address)
+        return receives_->notify_after_messages(notice(Event::ended, connection.tag), queue());
+    if (killed && !connection.orphaned.exchange(true) && --possible_senders_ == 0)
+        receives_->orphan();
+}
+
+void Rdma::disconnect(RdmaConnection& connection) {
+    if (!connection.open()) return;
+    kernel_queues_[connection.id] = nullptr;
+    if (on_dpa()) grace::wait();
+    connection.close(flushed());
+    if (!connection.orphaned) --possible_senders_;
+    ended_.push_back(std::move(connections_[connection.id]));
+    if (ended_.size() > std::max(ended_connections_kept, connections_.size())) ended_.pop_front();
+}
+
+RdmaConnection* Rdma::find_open(uint32_t tag) const {
+    const uint32_t id = tag & id_mask;
+    return id < connections_.size() && connections_[id] && connections_[id]->tag == tag
+               ? connections_[id].get()
+               : nullptr;
+}
+
+doca_rdma_connection* Rdma::connection_handle(uint32_t tag) const {
+    if (const RdmaConnection* connection = find_open(tag)) return connection->handle.get();
+    const auto ended = std::find_if(ended_.rbegin(), ended_.rend(),
+                                    [&](const auto& connection) { return connection->tag == tag; });
+    return ended != ended_.rend() ? (*ended)->handle.get() : nullptr;
+}
+
+doca_dpa_dev_rdma_t Rdma::dpa_handle() {
+    require_running_on_dpa();
+    return dpa_handle_.get(&for_kernels_);
+}
+
+device::QueuePair& Rdma::queue_to(uint32_t id, uint8_t /*note_length*/) {
+    device::QueuePair* queue = id < kernel_queues_.size() ? kernel_queues_[id].load() : nullptr;
+    if (queue == nullptr)
+        refuse_state(subject(), fmt::format("connection {} is not connected", id));
+    return *queue;
+}
+
+}  // namespace softdpu::doca

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <map>
+
+#include "doca/common/inbox.hpp"
+#include "doca/dpa/device_queues.hpp"
+#include "doca/rdma/connection.hpp"
+#include "doca/rdma/tasks.hpp"
+
+namespace softdpu::doca {
+
+class Rdma final : public Context, public KernelQueues {
+public:
+    using CType = doca_rdma;
+
+    struct Config {
+        uint32_t permissions = 0;
+        /// 0 until set: then there is room for all the configured tasks.
+        uint32_t send_queue_size = 0;
+        uint32_t receive_queue_size = 0;
+        uint32_t send_list_length = 1;
+        uint32_t receive_list_length = 1;
+        uint16_t max_connections = 1;
+        uint16_t request_timeout_ms = 2000;
+        uint8_t receive_retries = device::QueuePair::retry_for_ever;
+        doca_rdma_transport_type transport = DOCA_RDMA_TRANSPORT_TYPE_RC;
+        doca_mtu_size mtu = DOCA_MTU_SIZE_1K_BYTES;
+        uint32_t gid_index = 0;
+        uint32_t service_level = 0;
+        uint8_t global_routing = 1;
+        doca_dpa_completion* completion = nullptr;
+
+        struct Callbacks {
+            doca_rdma_connection_request_cb_t request = nullptr;
+            doca_rdma_connection_established_cb_t established = nullptr;
+            doca_rdma_connection_failure_cb_t failure = nullptr;
+            doca_rdma_connection_disconnection_cb_t disconnection = nullptr;
+        } callbacks;
+    };
+
+    explicit Rdma(const Dev& dev) : device(dev.function()) {}
+    diag::Subject subject() const override { return handle.subject(); }
+
+    Config& configure() {
+        require_idle();
+        return config_;
+    }
+    const Config& config() const { return config_; }
+    uint32_t checked_queue_size(uint32_t size) const;
+    uint32_t send_queue_size() const;
+    uint32_t receive_queue_size() const;
+
+    RdmaConnection& export_connection();
+    void connect(RdmaConnection& connection, const void* descriptor, size_t length);
+    void disconnect(RdmaConnection& connection);
+    doca_rdma_connection* connection_handle(uint32_t tag) const;
+
+    // The connection manager.
+    void listen(uint16_t port);
+    void stop_listening(uint16_t port);
+    void connect_to(const RdmaAddress& address, doca_data user_data);
+    void accept(RdmaConnection& connection);
+    void reject(RdmaConnection& connection);
+
+    device::ReceiveQueue& receives() const { return *receives_; }
+    doca_dpa_dev_rdma_t dpa_handle();
+    void flush_tasks() override;
+
+    const lab::Function& device;
+    const lab::Limits& limits = lab::limits();
+    TaskPool<ReceiveTask> receive_tasks{*this};
+    TaskPool<SendTask> send_tasks{*this};
+    TaskPool<SendImmediateTask> send_immediate_tasks{*this};
+    TaskPool<WriteTask> write_tasks{*this};
+    TaskPool<WriteImmediateTask> write_immediate_tasks{*this};
+    TaskPool<ReadTask> read_tasks{*this};
+    TaskPool<CompareSwapTask> compare_swap_tasks{*this};
+    TaskPool<FetchAddTask> fetch_add_tasks{*this};
+    TaskPool<RemoteGetTask> event_get_tasks{*this};
+    TaskPool<RemoteSetTask> event_set_tasks{*this};
+    TaskPool<RemoteAddTask> event_add_tasks{*this};
+    Handle<CType> handle{this};
+
+private:
+    enum class Event { called = 1, answered, established, ended };
+
+    bool on_start() override;
+    void on_stopping() override;
+    bool on_notice(const device::Completion& notice) override;
+    bool runs_on_dpa() const override { return true; }
+    device::QueuePair& queue_to(uint32_t id, uint8_t note_length) override;
+
+    RdmaConnection* open_connection();
+    RdmaConnection& require_connection_slot();
+    RdmaConnection* find_open(uint32_t tag) const;
+    void link(RdmaConnection& connection, const device::Link& far_end);
+    void on_far_end_gone(RdmaConnection& connection, const device::Link& far_end);
+    device::Flushed flushed() const {
+        return on_dpa() ? device::Flushed::dropped : device::Flushed::reported;
+    }
+
+    void require_connection_manager() const;
+    bool on_called();
+    bool on_answered(RdmaConnection& connection, const device::Answer& answer);
+    bool tell(doca_rdma_connection_established_cb_t callback, RdmaConnection& connection);
+
+    Config config_;
+    std::shared_ptr<device::CompletionSink> sink_;
+    std::shared_ptr<device::ReceiveQueue> receives_;
+
+    std::vector<std::unique_ptr<RdmaConnection>> connections_;  ///< By id; null where free.
+    std::vector<std::atomic<device::QueuePair*>> kernel_queues_;
+    /// Programs go on using a connection's handle after it has ended.
+    std::deque<std::unique_ptr<RdmaConnection>> ended_;
+    uint32_t generation_ = 0;
+    std::atomic<int> possible_senders_{0};
+
+    std::map<uint16_t, std::unique_ptr<device::Listener>> listeners_;
+    Inbox<device::Call> calls_;
+    Inbox<device::Answer> answers_;
+
+    KernelRdma for_kernels_;
+    DeviceHandle<doca_dpa_dev_rdma> dpa_handle_;
+};
+
+}  // namespace softdpu::doca

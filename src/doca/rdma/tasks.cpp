@@ -1,0 +1,127 @@
+#include "doca/rdma/tasks.hpp"
+
+#include "doca/common/sync_event.hpp"
+#include "doca/rdma/rdma.hpp"
+
+namespace softdpu::doca {
+namespace {
+
+using device::Arrival;
+using device::Op;
+
+constexpr Posting::Use remote_buffer{.remote = true};
+
+constexpr std::pair<Op, Arrival> meaning_of(RdmaVerb verb) {
+    switch (verb) {
+        case RdmaVerb::send: return {Op::send, Arrival::send};
+        case RdmaVerb::send_immediate: return {Op::send, Arrival::send_immediate};
+        case RdmaVerb::write_immediate: return {Op::write, Arrival::write_immediate};
+        case RdmaVerb::write:
+        case RdmaVerb::event_set: return {Op::write, Arrival::none};
+        case RdmaVerb::read:
+        case RdmaVerb::event_get: return {Op::read, Arrival::none};
+        case RdmaVerb::compare_swap: return {Op::compare_swap, Arrival::none};
+        case RdmaVerb::fetch_add:
+        case RdmaVerb::event_add: break;
+    }
+    return {Op::fetch_add, Arrival::none};
+}
+
+}  // namespace
+
+const RdmaArguments& checked_handles(const RdmaArguments& arguments) {
+    live_or_null<RdmaConnection>(arguments.connection);
+    live_or_null<RemoteEvent>(arguments.event);
+    optional_buf(arguments.source);
+    optional_buf(arguments.destination);
+    optional_buf(arguments.result);
+    return arguments;
+}
+
+doca_error_t RdmaRequest::post(const Submission& submission) {
+    auto& rdma = static_cast<Rdma&>(context());
+    device::QueuePair& queue = live<RdmaConnection>(arguments.connection).queue_for(rdma);
+    const RdmaVerb kind = verb();
+    const auto [op, arrival] = meaning_of(kind);
+    Posting posting(*this, submission, rdma.device, op);
+    posting.request.arrival = arrival;
+    posting.request.immediate = arguments.immediate;
+    posting.request.operand = arguments.operand;
+    posting.request.compare = arguments.compare;
+
+    if (kind <= RdmaVerb::read) {
+        add_transfer(posting, {rdma.config().send_list_length});
+        posting.limit_length(rdma.limits.rdma_message_bytes);
+    } else if (kind <= RdmaVerb::fetch_add) {
+        posting.request.length = sizeof(uint64_t);
+        posting.add_word(arguments.destination, true);
+        posting.add_word(arguments.result, false);
+    } else {
+        add_event_access(posting);
+    }
+    return posting.post_to(queue);
+}
+
+void RdmaRequest::add_transfer(Posting& posting, Posting::Use local) const {
+    if (arguments.source == nullptr) return;
+    device::Request& request = posting.request;
+    request.length =
+        posting.add_sources(arguments.source, request.op == Op::read ? remote_buffer : local);
+    if (request.length == 0) {
+        return diag::report({diag::buf_empty_source,
+                             "the source has no data, so no bytes move; pass null if that is meant",
+                             request.origin, live<Buf>(arguments.source).handle.subject(),
+                             diag::Severity::warning});
+    }
+    if (request.op == Op::send) return;
+    posting.add_destinations(arguments.destination, request.op == Op::write ? remote_buffer : local,
+                             request.length);
+}
+
+void RdmaRequest::add_event_access(Posting& posting) const {
+    const device::Segment event = live<RemoteEvent>(arguments.event).segment();
+    posting.request.length = event.length;
+    if (verb() == RdmaVerb::event_get) {
+        posting.add_segment(event, false);
+        posting.add_destinations(arguments.destination, {}, event.length);
+    } else if (verb() == RdmaVerb::event_set) {
+        if (posting.add_sources(arguments.source, {}) < event.length) {
+            posting.refuse(diag::buf_empty_source,
+                           "the source must hold the 8 bytes of the new value",
+                           live<Buf>(arguments.source).handle.subject());
+        }
+        posting.add_segment(event, true);
+    } else {
+        posting.add_segment(event, true);
+        posting.add_word(arguments.result, false);
+    }
+}
+
+void RdmaRequest::finish(const device::Completion& completion) {
+    result_length = completion.length;
+    const Op op = meaning_of(verb()).first;
+    if (op == Op::read || op == Op::write) append_result(arguments.destination, completion.length);
+}
+
+doca_error_t RdmaReceive::post(const Submission& submission) {
+    auto& rdma = static_cast<Rdma&>(context());
+    Posting posting(*this, submission, rdma.device, Op::none);
+    if (arguments.destination != nullptr)
+        posting.add_tails(arguments.destination, {rdma.config().receive_list_length});
+    return posting.post_to(rdma.receives(), *rdma.engine()->queue);
+}
+
+void RdmaReceive::finish(const device::Completion& completion) {
+    result_length = completion.length;
+    arguments.immediate = completion.immediate;
+    arguments.connection = static_cast<Rdma&>(context()).connection_handle(completion.connection);
+    opcode = completion.arrival == Arrival::send ? DOCA_RDMA_OPCODE_RECV_SEND
+                                                 : DOCA_RDMA_OPCODE_RECV_SEND_WITH_IMM;
+    if (completion.arrival == Arrival::write_immediate) {
+        opcode = DOCA_RDMA_OPCODE_RECV_WRITE_WITH_IMM;
+    } else {
+        append_result(arguments.destination, completion.length);
+    }
+}
+
+}  // namespace softdpu::doca
