@@ -1,0 +1,36 @@
+function(softdpu_tool name folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+    add_executable(${name} ${sources})
+    target_include_directories(${name} PRIVATE .)
+    target_link_libraries(${name} PRIVATE softdpu_base ${ARGN})
+    target_compile_definitions(${name} PRIVATE
+        SOFTDPU_VERSION="${PROJECT_VERSION}" SOFTDPU_LIBDIR="${SOFTDPU_LIBDIR}")
+    target_compile_options(${name} PRIVATE -Og)  # They spend their time waiting for other programs.
+    softdpu_install_program(${name} ${folder})
+endfunction()
+
+softdpu_tool(softdpu bin CLI11::CLI11 nlohmann_json::nlohmann_json)
+softdpu_tool(dpacc tools PkgConfig::libdw)
+
+# softdpu_dpa_app(<target> SOURCES <device sources> [OPTIONS <compiler flags>])
+# Compiles device code with our dpacc. The application's symbol is named <target>.
+function(softdpu_dpa_app target)
+    cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;OPTIONS")
+    set(archive ${CMAKE_CURRENT_BINARY_DIR}/lib${target}.a)
+    set(options -O2 -Wall -Wextra $<$<BOOL:${SOFTDPU_WERROR}>:-Werror> ${ARG_OPTIONS})
+    file(GLOB headers ${PROJECT_SOURCE_DIR}/include/*.h ${PROJECT_SOURCE_DIR}/include/*/*.h *.h)
+    add_custom_command(OUTPUT ${archive}
+        COMMAND dpacc ${ARG_SOURCES} -o ${archive} -hostcc=${CMAKE_C_COMPILER} -mcpu=nv-dpa-bf3
+                --app-name=${target} "--devicecc-options=$<JOIN:${options}, >"
+        DEPENDS dpacc doca_dpa softdpu_dpa_image ${ARG_SOURCES} ${headers}
+        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} VERBATIM)
+    add_custom_target(${target}_archive DEPENDS ${archive})
+    add_library(${target} INTERFACE)
+    target_link_libraries(${target} INTERFACE ${archive} doca_dpa)
+    add_dependencies(${target} ${target}_archive)
+
+    # Never built: it puts the sources in the compilation database, for the linter and editors.
+    add_library(${target}_lint OBJECT EXCLUDE_FROM_ALL ${ARG_SOURCES})
+    target_include_directories(${target}_lint PRIVATE ${PROJECT_SOURCE_DIR}/include)
+    target_compile_definitions(${target}_lint PRIVATE __DPA__ __dpa_global__= __dpa_rpc__=)
+endfunction()

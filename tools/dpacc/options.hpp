@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace softdpu::dpacc {
+
+using Words = std::vector<std::string>;
+
+struct Options {
+    /// Throws std::runtime_error for a command line that NVIDIA's dpacc would refuse too.
+    static Options parse(const Words& words);
+
+    Words inputs;
+    std::string output;
+    std::string compiler;
+    std::string app_name = "__dpa_a_out";
+    std::string keep_directory;
+    Words host_flags;
+    Words device_flags;
+    Words device_libraries;
+    bool compile_only = false;
+    bool help = false;
+    bool version = false;
+    bool verbose = false;
+    bool dry_run = false;
+};
+
+extern const char* const usage;
+
+}  // namespace softdpu::dpacc

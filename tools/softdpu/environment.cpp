@@ -1,0 +1,75 @@
+#include "softdpu/environment.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "base/os.hpp"
+#include "base/text.hpp"
+#include "lab/settings.hpp"
+#include "prefix.hpp"
+
+namespace softdpu::cli {
+namespace {
+
+constexpr std::string_view dpu_marker_folder = "/include/softdpu/dpu";
+
+// An inherited marker goes, so that the side can be changed back.
+std::string search_path(const char* name, const std::vector<std::string>& first) {
+    std::vector<std::string> entries = first;
+    for (std::string& entry : split(environment(name), ":")) {
+        if (entry.ends_with(dpu_marker_folder) ||
+            std::find(first.begin(), first.end(), entry) != first.end())
+            continue;
+        entries.push_back(std::move(entry));
+    }
+    std::string path;
+    for (const std::string& entry : entries) path += (path.empty() ? "" : ":") + entry;
+    return path;
+}
+
+void export_all(const Variables& variables) {
+    for (const auto& [name, value] : variables)
+        checked(setenv(name.c_str(), value.c_str(), 1), "set " + name);
+}
+
+}  // namespace
+
+Variables enter_environment(Variables chosen) {
+    for (const char* file :
+         {"SOFTDPU_CONFIG", "SOFTDPU_REPORT"}) {  // The program may change directory.
+        if (chosen.contains(file)) chosen[file] = std::filesystem::absolute(chosen[file]);
+    }
+    export_all(chosen);
+    const lab::Settings settings = lab::Settings::from_environment();
+    if (const auto report = chosen.find("SOFTDPU_REPORT"); report != chosen.end()) {
+        Fd(checked(open(report->second.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666),
+                   "write " + report->second))
+            .reset();
+    }
+
+    const std::string prefix = installed_prefix();
+    if (prefix.find(':') != std::string::npos) {
+        throw std::runtime_error(prefix +
+                                 " has a ':' in its name, so it cannot go on a search path");
+    }
+    const std::string libraries = prefix + "/" SOFTDPU_LIBDIR;
+    std::vector<std::string> headers{prefix + "/include"};
+    if (settings.side == lab::Side::dpu) headers.push_back(prefix + std::string(dpu_marker_folder));
+    chosen["SOFTDPU_SIDE"] = to_string(settings.side);
+    chosen["PATH"] = search_path("PATH", {prefix + "/bin", prefix + "/tools"});
+    chosen["PKG_CONFIG_PATH"] = search_path("PKG_CONFIG_PATH", {libraries + "/pkgconfig"});
+    chosen["CPATH"] = search_path("CPATH", headers);
+    chosen["LIBRARY_PATH"] = search_path("LIBRARY_PATH", {libraries});
+    chosen["LD_LIBRARY_PATH"] = search_path("LD_LIBRARY_PATH", {libraries});
+    export_all(chosen);
+    return chosen;
+}
+
+std::string as_shell_commands(const Variables& variables) {
+    std::string text;
+    for (const auto& [name, value] : variables)
+        text += fmt::format("export {}={}\n", name, shell_quoted(value));
+    return text;
+}
+
+}  // namespace softdpu::cli

@@ -1,0 +1,203 @@
+// The softdpu command.
+#include <doca_version.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <cstring>
+
+#include "base/text.hpp"
+#include "lab/directory.hpp"
+#include "lab/settings.hpp"
+#include "prefix.hpp"
+#include "softdpu/environment.hpp"
+#include "softdpu/pair.hpp"
+#include "softdpu/reports.hpp"
+#include "softdpu/sdk_path.hpp"
+
+namespace softdpu::cli {
+namespace {
+
+constexpr int usage_status = 2;
+
+int execute_command(const Command& command) {
+    execvp(command[0].c_str(), exec_array(command).data());
+    const int error = errno;
+    fmt::print(stderr, "softdpu: cannot run {}: {}\n", printable(command[0]), std::strerror(error));
+    return error == ENOENT ? 127 : 126;
+}
+
+void reset_lab() {
+    const std::string name = lab::Settings::from_environment().lab;
+    const lab::Directory directory(name);
+    std::string pids;
+    for (const lab::Holder& member : directory.sweep()) pids += fmt::format(" {}", member.pid);
+    if (!pids.empty())
+        throw std::runtime_error(
+            fmt::format("lab '{}' is in use by these processes:{}", name, pids));
+    directory.remove();
+}
+
+class Tool {
+public:
+    int run(int argc, char** argv) {
+        // Everything after "--" is the user's command, and none of the parser's business.
+        char** split = std::find(argv, argv + argc, std::string_view("--"));
+        command_.assign(std::min(split + 1, argv + argc), argv + argc);
+        app_.set_version_flag("--version",
+                              "softdpu " SOFTDPU_VERSION " (DOCA " DOCA_VERSION_STRING ")");
+        app_.require_subcommand(1);
+        add_running_verbs();
+        add_other_verbs();
+        try {
+            app_.parse(static_cast<int>(split - argv), argv);
+        } catch (const CLI::ParseError& error) {
+            return app_.exit(error) == 0 ? 0 : usage_status;
+        }
+        return status_;
+    }
+
+private:
+    CLI::Option* add_variable(CLI::App* verb, const char* option, const char* variable,
+                              const char* type, const char* help) {
+        return verb
+            ->add_option_function<std::string>(
+                option,
+                [this, variable](const std::string& value) {
+                    if (value.empty()) throw CLI::ValidationError(variable, "the value is empty");
+                    chosen_[variable] = value;
+                },
+                help)
+            ->type_name(type)
+            ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    }
+
+    void add_lab_option(CLI::App* verb) {
+        add_variable(verb, "--lab", "SOFTDPU_LAB", "NAME",
+                     "Programs meet only within one lab (default: default)");
+    }
+
+    CLI::App* add_verb(const char* name, const char* help, bool one_program) {
+        CLI::App* verb = app_.add_subcommand(name, help);
+        if (one_program) {
+            add_variable(verb, "--side", "SOFTDPU_SIDE", "host|dpu",
+                         "Which side to see and to build for (default: host)");
+            add_variable(verb, "--pci", "SOFTDPU_PCI", "ADDRESS",
+                         "Another address for this side's card");
+            add_lab_option(verb);
+        }
+        add_variable(verb, "--node", "SOFTDPU_NODE", "N", "Which server of the lab (default: 0)");
+        add_variable(verb, "--config", "SOFTDPU_CONFIG", "FILE",
+                     "Device names, addresses and limits, in TOML");
+        add_variable(verb, "--check", "SOFTDPU_CHECK", "",
+                     "strict turns exit status 0 into 86 after a warning or error")
+            ->check(CLI::IsMember({"off", "warn", "strict"}));
+        add_variable(verb, "--report", "SOFTDPU_REPORT", "FILE", "Append findings as JSON Lines");
+        return verb;
+    }
+
+    const Command& required_command() const {
+        if (command_.empty()) throw CLI::ValidationError("a command is needed after --");
+        return command_;
+    }
+
+    void add_running_verbs() {
+        add_verb("run", "Run a command on SoftDPU: softdpu run [options] -- COMMAND", true)
+            ->callback([this] {
+                enter_environment(chosen_);
+                status_ = execute_command(required_command());
+            });
+
+        CLI::App* build =
+            add_verb("build", "As run, with a private view of /opt/mellanox/doca", true);
+        build->add_option("--samples", samples_, "A checkout of NVIDIA's samples to show there too")
+            ->type_name("DIR");
+        build->callback([this] {
+            required_command();
+            enter_environment(chosen_);
+            enter_private_view(samples_);
+            status_ = execute_command(command_);
+        });
+
+        CLI::App* pair = add_verb(
+            "pair", "Run both sides in a fresh lab: softdpu pair -- DPU-COMMAND ::: HOST-COMMAND",
+            false);
+        pair->add_option("--timeout", pair_.timeout_seconds,
+                         "End both after this long, with status 124 (default: 60)")
+            ->type_name("SECONDS")
+            ->check(CLI::Range(0.001, 1e9).description(""));
+        pair->add_option("--ready", pair_.ready_text,
+                         "Start the host once the DPU program prints this, not once it listens");
+        pair->add_flag("--stop-dpu", pair_.stop_dpu,
+                       "Interrupt the DPU program when the host program ends");
+        pair->callback([this] {
+            const auto split = std::find(command_.begin(), command_.end(), ":::");
+            if (split == command_.begin() || command_.end() - split < 2) {
+                throw CLI::ValidationError(
+                    "expected: softdpu pair [options] -- DPU-COMMAND ::: HOST-COMMAND");
+            }
+            pair_.dpu.assign(command_.begin(), split);
+            pair_.host.assign(split + 1, command_.end());
+            enter_environment(chosen_);
+            status_ = run_pair(pair_);
+        });
+    }
+
+    void add_other_verbs() {
+        add_verb("env", "Print the variables of run, for eval \"$(softdpu env)\"", true)
+            ->callback([this] { fmt::print("{}", as_shell_commands(enter_environment(chosen_))); });
+
+        CLI::App* devices = add_verb("devices", "List the devices that a program would see", true);
+        devices->add_flag("--json", json_, "As a JSON array");
+        devices->callback([this] {
+            enter_environment(chosen_);
+            print_devices(json_);
+        });
+
+        CLI::App* explain = app_.add_subcommand("explain", "Explain a rule, or list them all");
+        explain->add_option("RULE", rule_, "The name in a finding");
+        explain->callback([this] { explain_rule(rule_); });
+
+        CLI::App* link = app_.add_subcommand(
+            "link", "Link /opt/mellanox/doca to this installation (needs root)");
+        link->add_option("--at", link_path_, "Make the link here instead")->type_name("PATH");
+        link->add_flag("--remove", remove_link_, "Remove the link");
+        link->callback([this] {
+            const std::filesystem::path where = std::filesystem::absolute(link_path_);
+            if (remove_link_) return remove_link(where);
+            make_link(where);
+            fmt::print("{} -> {}\n", printable(where.string()),
+                       printable(installed_prefix().string()));
+        });
+
+        CLI::App* reset = app_.add_subcommand("reset", "Remove a lab that no program is using");
+        add_lab_option(reset);
+        reset->callback([this] {
+            enter_environment(chosen_);
+            reset_lab();
+        });
+    }
+
+    CLI::App app_{"SoftDPU builds and runs DOCA programs without the card.", "softdpu"};
+    Variables chosen_;
+    Command command_;
+    PairOptions pair_;
+    std::string samples_;
+    std::string rule_;
+    std::string link_path_ = sdk_path;
+    bool json_ = false;
+    bool remove_link_ = false;
+    int status_ = 0;
+};
+
+}  // namespace
+}  // namespace softdpu::cli
+
+int main(int argc, char** argv) {
+    try {
+        return softdpu::cli::Tool().run(argc, argv);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "softdpu: %s\n", softdpu::printable(error.what()).c_str());
+        return softdpu::cli::usage_status;
+    }
+}

@@ -1,0 +1,67 @@
+#include "softdpu/reports.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "diag/rules.hpp"
+#include "lab/settings.hpp"
+
+namespace softdpu::cli {
+
+void print_devices(bool as_json) {
+    const lab::Settings settings = lab::Settings::from_environment();
+    const lab::Topology& node = settings.topology;
+    auto devices = nlohmann::ordered_json::array();
+    for (const lab::Function& function : node.functions(settings.side)) {
+        devices.push_back({{"name", function.name},
+                           {"pci", function.pci.text()},
+                           {"kind", "nic"},
+                           {"interface", function.interface},
+                           {"mac", fmt::format("{:02x}", fmt::join(function.mac(), ":"))},
+                           {"ipv4", fmt::format("{}", fmt::join(function.ipv4(), "."))}});
+    }
+    if (settings.side == lab::Side::host) {
+        devices.push_back({{"name", "gpu0"}, {"pci", node.gpu.text()}, {"kind", "gpu"}});
+    } else {
+        for (const lab::Function& function : node.host) {
+            devices.push_back({{"name", function.representor_interface()},
+                               {"pci", function.pci.text()},
+                               {"kind", "representor"}});
+        }
+    }
+
+    if (as_json) return fmt::print("{}\n", devices.dump(2));
+    const auto print_row = [](const auto&... cells) {
+        std::string row = fmt::format("{:<10} {:<13} {:<12} {:<15} {:<18} {}", cells...);
+        fmt::print("{}\n", row.erase(row.find_last_not_of(' ') + 1));
+    };
+    print_row("NAME", "PCI", "KIND", "INTERFACE", "MAC", "IPV4");
+    for (const auto& device : devices) {
+        const auto cell = [&](const char* key) { return device.value(key, ""); };
+        print_row(cell("name"), cell("pci"), cell("kind"), cell("interface"), cell("mac"),
+                  cell("ipv4"));
+    }
+}
+
+void explain_rule(const std::string& rule) {
+    std::vector<std::string> known;
+    for (const diag::Rule* candidate : diag::all_rules) {
+        if (rule.empty())
+            fmt::print("{:<24} {:<8} {}\n", candidate->id, to_string(candidate->severity),
+                       candidate->cause);
+        if (candidate->id == rule) {
+            return fmt::print("{} ({})\n  cause:    {}\n  hardware: {}\n  fix:      {}\n",
+                              candidate->id, to_string(candidate->severity), candidate->cause,
+                              candidate->hardware, candidate->fix);
+        }
+        known.emplace_back(candidate->id);
+    }
+    if (!rule.empty()) {
+        throw std::runtime_error(
+            fmt::format("there is no rule '{}'; the nearest is '{}'", rule, nearest(rule, known)));
+    }
+}
+
+}  // namespace softdpu::cli
