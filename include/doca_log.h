@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <stdio.h>
 /* Real programs use these without including them. */
+#include <errno.h>
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
