@@ -35,7 +35,13 @@ doca_error_t doca_dev_open(doca_devinfo* devinfo, doca_dev** dev) {
 }
 
 doca_error_t doca_dev_close(doca_dev* dev) {
-    return entry(__func__, [&] { live<Dev>(dev).close(); });
+    return entry(__func__, [&] {
+        if (dev != nullptr) return live<Dev>(dev).close();
+        // The card's SDK lets this pass, and programs' clean-up paths depend on it.
+        diag::report({.rule = diag::handle_invalid,
+                      .message = "doca_dev_close: the device is null; the call does nothing",
+                      .severity = diag::Severity::note});
+    });
 }
 
 doca_devinfo* doca_dev_as_devinfo(const doca_dev* dev) {

@@ -6,12 +6,21 @@
 using namespace softdpu;
 using namespace softdpu::doca;
 
+namespace {
+
+// Programs pass 0 here when their user names no number, and then allocate tasks.
+uint32_t or_default(uint32_t task_count) {
+    return task_count != 0 ? task_count : 32;
+}
+
+}  // namespace
+
 doca_error_t doca_sync_event_task_get_set_conf(doca_sync_event* event,
                                                doca_sync_event_task_get_completion_cb_t succeeded,
                                                doca_sync_event_task_get_completion_cb_t failed,
                                                uint32_t count) {
     return entry(__func__,
-                 [&] { live<SyncEvent>(event).get_tasks.configure(succeeded, failed, count); });
+                 [&] { live<SyncEvent>(event).get_tasks.configure(succeeded, failed, or_default(count)); });
 }
 
 doca_error_t doca_sync_event_task_get_alloc_init(doca_sync_event* event, uint64_t* value,
@@ -41,7 +50,7 @@ doca_error_t doca_sync_event_task_notify_set_set_conf(
     doca_sync_event* event, doca_sync_event_task_notify_set_completion_cb_t succeeded,
     doca_sync_event_task_notify_set_completion_cb_t failed, uint32_t count) {
     return entry(__func__,
-                 [&] { live<SyncEvent>(event).set_tasks.configure(succeeded, failed, count); });
+                 [&] { live<SyncEvent>(event).set_tasks.configure(succeeded, failed, or_default(count)); });
 }
 
 doca_error_t doca_sync_event_task_notify_set_alloc_init(doca_sync_event* event, uint64_t value,
@@ -72,7 +81,7 @@ doca_error_t doca_sync_event_task_notify_add_set_conf(
     doca_sync_event* event, doca_sync_event_task_notify_add_completion_cb_t succeeded,
     doca_sync_event_task_notify_add_completion_cb_t failed, uint32_t count) {
     return entry(__func__,
-                 [&] { live<SyncEvent>(event).add_tasks.configure(succeeded, failed, count); });
+                 [&] { live<SyncEvent>(event).add_tasks.configure(succeeded, failed, or_default(count)); });
 }
 
 doca_error_t doca_sync_event_task_notify_add_alloc_init(doca_sync_event* event, uint64_t value,
@@ -114,7 +123,7 @@ doca_error_t doca_sync_event_task_wait_eq_set_conf(
     doca_sync_event* event, doca_sync_event_task_wait_eq_completion_cb_t succeeded,
     doca_sync_event_task_wait_eq_completion_cb_t failed, uint32_t count) {
     return entry(__func__, [&] {
-        live<SyncEvent>(event).wait_equal_tasks.configure(succeeded, failed, count);
+        live<SyncEvent>(event).wait_equal_tasks.configure(succeeded, failed, or_default(count));
     });
 }
 
@@ -154,7 +163,7 @@ doca_error_t doca_sync_event_task_wait_neq_set_conf(
     doca_sync_event* event, doca_sync_event_task_wait_neq_completion_cb_t succeeded,
     doca_sync_event_task_wait_neq_completion_cb_t failed, uint32_t count) {
     return entry(__func__, [&] {
-        live<SyncEvent>(event).wait_unequal_tasks.configure(succeeded, failed, count);
+        live<SyncEvent>(event).wait_unequal_tasks.configure(succeeded, failed, or_default(count));
     });
 }
 
