@@ -47,6 +47,7 @@ function(softdpu_library target)
     endif()
     softdpu_pkg_config(${ARG_PACKAGE} "-L\${libdir} -l${target}" "${requires}")
     set_property(GLOBAL APPEND PROPERTY SOFTDPU_PACKAGES ${ARG_PACKAGE})
+    set_property(GLOBAL APPEND PROPERTY SOFTDPU_LIBRARIES ${target})
 endfunction()
 
 # Puts an executable in `folder` of the tree.

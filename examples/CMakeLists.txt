@@ -1,0 +1,21 @@
+# Each example uses only the public API, and checks its own result.
+add_library(example_common STATIC common/example.c)
+target_include_directories(example_common PUBLIC common)
+target_link_libraries(example_common PUBLIC doca_common)
+
+function(softdpu_example name)
+    file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+    list(FILTER sources EXCLUDE REGEX kernels.c$)
+    add_executable(${name} ${sources})
+    target_link_libraries(${name} PRIVATE example_common ${ARGN})
+endfunction()
+
+softdpu_dpa_app(collatz_app SOURCES collatz/kernels.c)
+softdpu_example(collatz collatz_app doca_rdma)
+softdpu_example(shout doca_comch doca_dma)
+
+if(BUILD_TESTING)
+    add_test(NAME example/collatz COMMAND softdpu run --check strict -- $<TARGET_FILE:collatz> 27)
+    add_test(NAME example/shout COMMAND softdpu pair --check strict --
+             $<TARGET_FILE:shout> ::: $<TARGET_FILE:shout> "no card needed")
+endif()

@@ -1,0 +1,38 @@
+// What comes from other processes: descriptors, socket messages and Comch's news of consumers.
+#include <cstdlib>
+#include <cstring>
+
+#include "device/descriptor.hpp"
+#include "doca/comch/exchange.hpp"
+#include "fabric/message.hpp"
+
+namespace {
+
+using softdpu::device::Descriptor;
+
+void check_descriptor(std::span<const std::byte> bytes) {
+    try {
+        const Descriptor descriptor = Descriptor::decode(bytes);
+        if (descriptor.range.end() < descriptor.range.begin) std::abort();
+        if (Descriptor::decode(descriptor.encode()).key != descriptor.key) std::abort();
+    } catch (const softdpu::diag::Failure&) {
+        // A refusal is a right answer.
+    }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+    const auto bytes = std::as_bytes(std::span(data, size));
+    check_descriptor(bytes);
+    if (size >= sizeof(Descriptor)) {  // Gets any fields past the checksum.
+        Descriptor fields;
+        std::memcpy(&fields, data, sizeof fields);
+        check_descriptor(fields.encode());
+    }
+    const auto message = softdpu::fabric::decode_message(bytes);
+    if (message && message->type > softdpu::fabric::MessageType::reject) std::abort();
+    const auto news = softdpu::doca::ConsumerNews::decode(bytes);
+    if (news && news->note_capacity > softdpu::device::Note::capacity) std::abort();
+    return 0;
+}

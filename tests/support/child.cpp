@@ -1,0 +1,97 @@
+#include "support/child.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/bytes.hpp"
+#include "base/subprocess.hpp"
+
+namespace softdpu::test {
+namespace {
+
+constexpr const char* body_variable = "SOFTDPU_TEST_CHILD";
+
+// The executable is loaded at a new address, but its functions keep their distances.
+uint64_t anchor() {
+    return reinterpret_cast<uintptr_t>(&run_as_child);
+}
+
+bool readable(const Fd& socket, int milliseconds) {
+    pollfd watched{socket.get(), POLLIN, 0};
+    return TEMP_FAILURE_RETRY(poll(&watched, 1, milliseconds)) > 0;
+}
+
+}  // namespace
+
+void Channel::send(const std::string& message) const {
+    // The prefix tells an empty message from the end.
+    checked(::send(socket_.get(), (">" + message).c_str(), message.size() + 1, MSG_NOSIGNAL),
+            "send to the other process");
+}
+
+std::optional<std::string> Channel::receive_or_end() const {
+    if (!readable(socket_, 120'000)) throw std::runtime_error("the other process says nothing");
+    std::string message(65536, 0);
+    const ssize_t length = recv(socket_.get(), message.data(), message.size(), 0);
+    if (length <= 0) return std::nullopt;
+    return message.substr(1, static_cast<size_t>(length) - 1);
+}
+
+std::string Channel::receive() const {
+    if (auto message = receive_or_end()) return *message;
+    throw std::runtime_error("the other process has gone");
+}
+
+bool Channel::has_message() const {
+    return readable(socket_, 0);
+}
+
+void Channel::meet() const {
+    send("");
+    receive();
+}
+
+Child::Child(Body body, std::vector<std::string> variables) {
+    std::array<int, 2> ends{};
+    checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "make a channel");
+    socket_ = Fd(ends[0]);
+    const Fd far_end(ends[1]);
+    if (std::none_of(variables.begin(), variables.end(),
+                     [](const std::string& given) { return given.starts_with("SOFTDPU_SIDE="); })) {
+        variables.emplace_back("SOFTDPU_SIDE=host");
+    }
+    variables.push_back(
+        fmt::format("{}={}", body_variable, reinterpret_cast<uintptr_t>(body) - anchor()));
+    pid_ = spawn({"/proc/self/exe"}, {.variables = variables, .input = far_end.get()});
+}
+
+Child::~Child() {
+    if (pid_ != 0) kill();
+}
+
+int Child::finish() {
+    shutdown(socket_.get(), SHUT_WR);
+    return wait_for_exit(std::exchange(pid_, 0));
+}
+
+int Child::kill(int signal) {
+    ::kill(pid_, signal);
+    return finish();
+}
+
+bool run_as_child() {
+    const std::string distance = environment(body_variable);
+    if (distance.empty()) return false;
+    unsetenv(body_variable);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    pointer_to<void(const Channel&)>(anchor() +
+                                     std::stoull(distance))(Channel(Fd(dup(STDIN_FILENO))));
+    return true;
+}
+
+}  // namespace softdpu::test

@@ -1,0 +1,44 @@
+// Running the installed tree's tools, as a user would.
+#pragma once
+
+#include <filesystem>
+
+#include "base/subprocess.hpp"
+#include "support/test.hpp"
+
+namespace softdpu::test {
+
+inline const std::string sdk = SOFTDPU_SDK;
+inline const std::string softdpu_tool = sdk + "/bin/softdpu";
+
+inline Command operator+(Command first, const Command& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+
+inline Captured softdpu(const Command& arguments) {
+    return capture(Command{softdpu_tool} + arguments);
+}
+
+/// `softdpu run OPTIONS -- COMMAND`
+inline Captured run(const Command& command, const Command& options = {}) {
+    return softdpu(Command{"run"} + options + Command{"--"} + command);
+}
+
+/// The output of a command that must succeed.
+inline std::string output_of(const Captured& result) {
+    if (result.status == 0) return result.output;
+    throw std::runtime_error("exit status " + std::to_string(result.status) + ":\n" +
+                             result.output);
+}
+
+/// A test that runs in an empty directory of its own.
+class InScratch : public testing::Test {
+protected:
+    InScratch() { std::filesystem::current_path(here); }
+    ~InScratch() override { std::filesystem::current_path("/"); }
+
+    const std::string here = scratch_directory();
+};
+
+}  // namespace softdpu::test
