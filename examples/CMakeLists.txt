@@ -2,6 +2,7 @@
 add_library(example_common STATIC common/example.c)
 target_include_directories(example_common PUBLIC common)
 target_link_libraries(example_common PUBLIC doca_common)
+target_compile_definitions(example_common PUBLIC SOFTDPU_EITHER_SIDE)
 
 function(softdpu_example name)
     file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
@@ -13,6 +14,11 @@ endfunction()
 softdpu_dpa_app(collatz_app SOURCES collatz/kernels.c)
 softdpu_example(collatz collatz_app doca_rdma)
 softdpu_example(shout doca_comch doca_dma)
+
+softdpu_dpa_app(nvme_app SOURCES nvme/kernels.c)
+softdpu_example(nvme nvme_app doca_comch doca_devemu doca_dma)
+set_target_properties(nvme PROPERTIES OUTPUT_NAME softdpu-nvme)
+softdpu_install_program(nvme bin)
 
 if(BUILD_TESTING)
     add_test(NAME example/collatz COMMAND softdpu run --check strict -- $<TARGET_FILE:collatz> 27)

@@ -31,12 +31,14 @@ foreach(name IN ITEMS argp dma dpa)
 endforeach()
 target_link_libraries(doca_argp PRIVATE nlohmann_json::nlohmann_json)
 
-foreach(name IN ITEMS comch rdma)
+foreach(name IN ITEMS comch devemu rdma)
     sources_in(sources doca/${name})
     softdpu_library(doca_${name} PACKAGE doca-${name} SOURCES ${sources} NEEDS doca_common doca_dpa)
 endforeach()
 
 softdpu_library(flexio PACKAGE libflexio SOURCES doca/flexio/resources.cpp NEEDS doca_common)
+
+add_subdirectory(vfio)
 
 # dpacc links this into device images, whatever we were built with ourselves.
 add_library(softdpu_dpa_image STATIC doca/dpa_image/callouts.c)

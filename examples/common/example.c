@@ -9,6 +9,12 @@ void check_result(doca_error_t result, const char* call, const char* file, int l
     exit(EXIT_FAILURE);
 }
 
+void* allocate(size_t size) {
+    void* memory = calloc(1, size);
+    CHECK(memory != NULL ? DOCA_SUCCESS : DOCA_ERROR_NO_MEMORY);
+    return memory;
+}
+
 struct doca_dev* open_first_device(void) {
     struct doca_devinfo** list = NULL;
     struct doca_dev* dev = NULL;

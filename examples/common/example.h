@@ -11,6 +11,9 @@
 #define CHECK(call) check_result(call, #call, __FILE__, __LINE__)
 void check_result(doca_error_t result, const char* call, const char* file, int line);
 
+/// Zeroed memory, or the end of the program.
+void* allocate(size_t size);
+
 struct doca_dev* open_first_device(void);
 
 /// A started mmap over memory of this process.

@@ -111,6 +111,12 @@ void drain_eventfd(int fd) {
     eventfd_read(fd, &count);
 }
 
+void drain_pipe(int fd) {
+    std::array<char, 512> bytes;
+    while (read(fd, bytes.data(), bytes.size()) == static_cast<ssize_t>(bytes.size())) {
+    }
+}
+
 std::string read_file(const std::string& path) {
     const Fd file(checked(open(path.c_str(), O_RDONLY | O_CLOEXEC), "open " + path));
     std::string contents;

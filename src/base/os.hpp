@@ -72,6 +72,9 @@ Fd make_eventfd();
 void signal_eventfd(int fd);
 void drain_eventfd(int fd);
 
+/// A non-blocking pipe can stand in for an eventfd, with this to drain it.
+void drain_pipe(int fd);
+
 std::string read_file(const std::string& path);
 /// Returns false, with errno set, if not all of `bytes` could be written.
 bool write_all(int fd, std::string_view bytes);

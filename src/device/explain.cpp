@@ -1,5 +1,7 @@
 #include "device/explain.hpp"
 
+#include "device/iommu.hpp"
+
 #include <fmt/core.h>
 
 namespace softdpu::device {
@@ -12,6 +14,15 @@ struct Reason {
 
 Reason memory_reason(const Fault& fault, const KeyHistory& key) {
     const bool imported = key.region.kind == Region::Kind::import;
+    if (key.bus && (fault.status == Status::unmapped || fault.status == Status::gone ||
+                    fault.status == Status::peer_lost)) {
+        const char* blocked =
+            fault.status == Status::peer_lost ? "the driver has ended" : key.bus->why_blocked();
+        if (blocked != nullptr)
+            return {diag::pci_dma_unmapped, fmt::format("cannot be reached: {}", blocked)};
+        return {diag::pci_dma_unmapped, fmt::format("is not all mapped for {} by the host's driver",
+                                                    fault.destination ? "writing" : "reading")};
+    }
     switch (fault.status) {
         case Status::gone:
             if (key.subject.kind == nullptr) {

@@ -57,7 +57,8 @@ KeyHistory key_history(Key key) {
     const std::lock_guard lock(table.mutex);
     if (key % max_keys >= table.used || table.item(key).generation != key / max_keys) return {};
     const KeyEntry& entry = key_entry(fabric::self(), key);
-    return {table.item(key).record.subject, entry.region, entry.key != 0, table.item(key).owner};
+    return {table.item(key).record.subject, entry.region, entry.key != 0, table.item(key).owner,
+            table.item(key).record.bus};
 }
 
 Registration::Registration(const Region& region, KeyRecord record) {

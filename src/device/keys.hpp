@@ -10,6 +10,7 @@
 
 namespace softdpu::device {
 
+class BusWindow;
 class ReceiveQueue;
 
 /// A key as peers know it: the Key in the low half, and a random word in the high half.
@@ -21,6 +22,8 @@ struct Region {
         cell,      ///< The entry's own `value`.
         import,    ///< Another key, which the process-local record names.
         endpoint,  ///< One end of a connection. `location` is its receive ring in the arena.
+        iommu,     ///< A driver's bus addresses. `location` is its table in the arena.
+        bus,       ///< The bus addresses of whichever driver an emulated function has.
     };
 
     Range range;  ///< The addresses that requests use.
@@ -63,6 +66,7 @@ struct KeyRecord {
     RemoteKey remote = 0;
     PageView view;
     std::weak_ptr<ReceiveQueue> queue;  ///< Of an endpoint.
+    std::shared_ptr<BusWindow> bus;
 };
 
 const KeyRecord& key_record(Key key);
@@ -73,7 +77,9 @@ struct KeyHistory {
     Region region;
     bool live = false;
     pid_t owner = 0;  ///< Of an import.
+    std::shared_ptr<BusWindow> bus;
 };
+
 KeyHistory key_history(Key key);
 
 /// Owns a key. Once it has been destroyed, no thread of any process touches what the key named.

@@ -1,5 +1,7 @@
 #include "device/responder.hpp"
 
+#include "device/iommu.hpp"
+
 #include <cstring>
 
 #include "device/counter.hpp"
@@ -35,10 +37,8 @@ void apply_packet(Packet& packet, std::byte* memory, std::byte* payload) {
     }
 }
 
-Status copy_across(fabric::Peer& owner, const Packet& packet, uint64_t location, std::byte* payload,
-                   uint64_t length) {
-    if (length == 0) return Status::ok;
-    switch (owner.copy(packet.op == Op::write, location, payload, length)) {
+Status status_of(fabric::Peer::Copy outcome) {
+    switch (outcome) {
         case fabric::Peer::Copy::done: return Status::ok;
         case fabric::Peer::Copy::forbidden: return Status::needs_owner;
         case fabric::Peer::Copy::unmapped: return Status::gone;
@@ -62,7 +62,28 @@ Status reach_other_process(fabric::Peer& owner, Packet& packet, uint64_t locatio
         }
     }
     if (packet.op != Op::write && packet.op != Op::read) return Status::needs_owner;
-    return copy_across(owner, packet, location, payload, packet.length);
+    return status_of(owner.copy(packet.op == Op::write, location, payload, packet.length));
+}
+
+Status access_bus(fabric::Peer& owner, uint64_t table, Packet& packet, std::byte* payload) {
+    const bool writing = packet.op == Op::write;
+    if (!writing && packet.op != Op::read) return Status::no_permission;
+    // All of the span is checked, so that a transfer which runs off its mapping touches nothing.
+    BusMapping first;
+    for (uint64_t address = packet.address; address - packet.address < packet.span;) {
+        BusMapping mapping;
+        if (const Status status = translate(owner, table, address, mapping); status != Status::ok)
+            return status;
+        if ((mapping.rights & (writing ? pci_write : pci_read)) == 0) return Status::unmapped;
+        if (address == packet.address) first = mapping;
+        address = mapping.bus_address + mapping.length;
+    }
+    const uint64_t offset = packet.address - first.bus_address;
+    packet.length = std::min(packet.length, first.length - offset);
+    // Drivers poll the last word of a small record, so that lands last.
+    const uint64_t last = writing && packet.length > 4 && packet.length <= 64 ? 4 : 0;
+    return status_of(
+        owner.copy_guarded(writing, first.location + offset, payload, packet.length, last));
 }
 
 Status access_memory(fabric::Peer& owner, Packet& packet, std::byte* payload,
@@ -83,7 +104,9 @@ Status access_memory(fabric::Peer& owner, Packet& packet, std::byte* payload,
     if (region.kind == Region::Kind::cell) {
         if (!Range{0, 8}.contains(offset, packet.length)) return Status::out_of_range;
         apply_packet(packet, reinterpret_cast<std::byte*>(&entry.value) + offset, payload);
-    } else if (region.kind == Region::Kind::import) {
+    } else if (region.kind == Region::Kind::iommu) {
+        return access_bus(owner, region.location, packet, payload);
+    } else if (region.kind == Region::Kind::import || region.kind == Region::Kind::bus) {
         // A receive buffer in a third process, which only the receiver can reach.
         if (!owner.is_self()) return Status::needs_owner;
         if (packet.op != Op::write) return Status::no_permission;
@@ -186,6 +209,8 @@ Status deliver(fabric::Peer& owner, const Region& endpoint, const ReceiveRing& r
         }
         if (carries_data && !receive_usable(owner, slot.first_key))
             return fail(Status::receive_unusable);
+    } else if (SlotState{ring.slot(packet.slot).state.load()}.phase() != SlotState::claimed) {
+        return Status::peer_closed;
     }
     if ((packet.flags & Packet::abandon) != 0) {
         publish_slot(owner, ring, packet, Status::peer_closed);

@@ -1,5 +1,7 @@
 #include "device/transfer.hpp"
 
+#include "device/iommu.hpp"
+
 #include <cstring>
 
 namespace softdpu::device {
@@ -40,6 +42,7 @@ struct Transfer::Access {
     std::byte* pointer = nullptr;  ///< Set if it is plain memory of this process.
     const std::shared_ptr<fabric::Peer>* owner = nullptr;
     const PageView* view = nullptr;
+    std::shared_ptr<fabric::Peer> driver;
     RemoteKey key = 0;
     uint32_t rights = 0;
     bool remote = false;  ///< Reached through the connection.
@@ -159,6 +162,12 @@ Status Transfer::open(Access& access, const Work& work, const Segment& segment, 
         access.key = record.remote;
         access.view = &record.view;
         if (access.rights == 0) access.rights = pci_rights;
+    } else if (region.kind == Region::Kind::bus) {
+        BusWindow::Target target = key_record(segment.key).bus->target();
+        if (!target.driver) return fail(Status::unmapped);
+        access.driver = std::move(target.driver);
+        access.owner = &access.driver;
+        access.key = target.key;
     }
     if (!region.range.contains(segment.address, segment.length)) return fail(Status::out_of_range);
     if (access.rights != 0 && (region.rights & access.rights) == 0)

@@ -49,6 +49,7 @@ enum class Status : uint8_t {
     gone,
     out_of_range,
     misaligned,
+    unmapped,  ///< A bus address that the driver has not mapped for this.
     no_permission,
     other_process,
     connection_denies,

@@ -173,6 +173,31 @@ inline constexpr Rule dpa_checks_off{
         "call __dpa_thread_window_read_inv before reading through a window and "
         "__dpa_thread_window_writeback after writing, or build without the sanitizer"};
 
+inline constexpr Rule pci_dma_unmapped{
+    .id = "pci-dma-unmapped",
+    .severity = Severity::error,
+    .cause =
+        "an emulated function's DMA uses a bus address that the host's driver has not mapped, or "
+        "DMA is blocked",
+    .hardware = "the task fails, and the host logs an IOMMU fault",
+    .fix = "use the IOVA that the driver mapped, not its pointer, and stop DMA at an FLR"};
+
+inline constexpr Rule pci_doorbell_not_rearmed{
+    .id = "pci-doorbell-not-rearmed",
+    .severity = Severity::warning,
+    .cause = "the driver rang a doorbell that gave a completion earlier and was not re-armed",
+    .hardware = "no completion comes, and the driver waits for ever",
+    .fix =
+        "call doca_dpa_dev_devemu_pci_db_request_notification after each completion, and then read "
+        "the value"};
+
+inline constexpr Rule pci_function_busy{
+    .id = "pci-function-busy",
+    .severity = Severity::note,
+    .cause = "a context cannot start because another one runs the same emulated function",
+    .hardware = "the start fails",
+    .fix = "stop the other context, or create another representor"};
+
 inline constexpr Rule device_not_found{
     .id = "device-not-found",
     .severity = Severity::note,
@@ -229,6 +254,9 @@ inline constexpr std::array all_rules{
     &dpa_completion_overflow,
     &dpa_fault,
     &dpa_checks_off,
+    &pci_dma_unmapped,
+    &pci_doorbell_not_rearmed,
+    &pci_function_busy,
     &device_not_found,
     &wrong_side,
     &config_invalid,

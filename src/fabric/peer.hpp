@@ -35,7 +35,12 @@ public:
 
     enum class Copy { done, forbidden, unmapped, lost };
     /// Copies to or from the peer's address space with no help from the peer.
-    Copy copy(bool to_peer, uint64_t address, std::byte* local, uint64_t length);
+    /// The `last` bytes are copied after the others.
+    Copy copy(bool to_peer, uint64_t address, std::byte* local, uint64_t length, uint64_t last = 0);
+
+    /// As `copy`, but never forbidden for this process itself.
+    Copy copy_guarded(bool to_peer, uint64_t address, std::byte* local, uint64_t length,
+                      uint64_t last);
 
 private:
     uint64_t id_;

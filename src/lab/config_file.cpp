@@ -166,12 +166,27 @@ private:
     Topology& topology_;
 };
 
+// toml++ 3.3 has undefined behaviour on many other characters, and no key or value needs them.
+std::string only_ascii(std::string_view text, const ConfigReader& reader) {
+    std::string result(text);
+    toml::source_region where{.begin = {1, 1}};
+    bool in_comment = false;
+    for (char& letter : result) {
+        where.begin.line += letter == '\n' ? 1 : 0;
+        in_comment = letter == '#' || (in_comment && letter != '\n');
+        if (static_cast<unsigned char>(letter) < 0x80) continue;
+        if (!in_comment) reader.refuse(where, "only comments may have characters outside ASCII");
+        letter = ' ';
+    }
+    return result;
+}
+
 }  // namespace
 
 void apply_config(std::string_view text, const std::string& path, Topology& topology) {
     ConfigReader reader(path, topology);
     try {
-        reader.read(toml::parse(text));
+        reader.read(toml::parse(only_ascii(text, reader)));
     } catch (const toml::parse_error& error) {
         reader.refuse(error.source(), error.description());
     }

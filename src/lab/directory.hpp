@@ -54,9 +54,10 @@ public:
     void remove() const;
     const std::string& path() const { return path_; }
 
-private:
+    /// Until the result is destroyed, no other process creates or removes entries.
     Fd exclude_other_changes() const;
 
+private:
     std::string path_;
     Fd fd_;
 };

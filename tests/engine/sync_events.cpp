@@ -25,7 +25,8 @@ TEST(SyncEvent, AWaitTaskComparesAfterMasking) {
     struct Event : Context {
         explicit Event(const Card& card) : Context(card) {
             OK(doca_sync_event_task_wait_eq_set_conf(event, finish_op, finish_op, 1));
-            OK(doca_sync_event_task_notify_set_set_conf(event, finish_op, finish_op, 0));  // A default.
+            OK(doca_sync_event_task_notify_set_set_conf(event, finish_op, finish_op,
+                                                        0));  // A default.
             start(doca_sync_event_as_ctx(event));
         }
         ~Event() { stop(); }

@@ -105,23 +105,25 @@ void serve_writes(Child& owner) {
 }
 
 TEST(ExportedMemory, IsCopiedByAForkAsAnyOtherMemoryIs) {
-    Child owner([](const Channel& parent) {
-        const Card card;
-        const Memory memory(card, pattern(length, 1), pci_access);
-        const std::string descriptor = memory.export_pci();
-        const pid_t copy = fork();
-        if (copy == 0) {
-            const bool inherited =
-                std::string_view(memory.data, length)[length / 2] == pattern(length, 1)[length / 2];
-            std::fill_n(memory.data, length, 'x');
-            _exit(inherited ? 0 : 1);
-        }
-        EXPECT_EQ(wait_for_exit(copy), 0);
-        EXPECT_TRUE(memory.contents() == pattern(length, 1));
-        parent.send(descriptor);
-        parent.receive();
-        memory.export_pci();
-    });
+    Child owner(
+        [](const Channel& parent) {
+            const Card card;
+            const Memory memory(card, pattern(length, 1), pci_access);
+            const std::string descriptor = memory.export_pci();
+            const pid_t copy = fork();
+            if (copy == 0) {
+                const bool inherited = std::string_view(memory.data, length)[length / 2] ==
+                                       pattern(length, 1)[length / 2];
+                std::fill_n(memory.data, length, 'x');
+                _exit(inherited ? 0 : 1);
+            }
+            EXPECT_EQ(wait_for_exit(copy), 0);
+            EXPECT_TRUE(memory.contents() == pattern(length, 1));
+            parent.send(descriptor);
+            parent.receive();
+            memory.export_pci();
+        },
+        {"TSAN_OPTIONS=report_bugs=0"});  // It cannot see the order that the other process keeps.
     serve_writes(owner);
 }
 

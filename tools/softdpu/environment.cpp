@@ -39,6 +39,8 @@ Variables enter_environment(Variables chosen) {
          {"SOFTDPU_CONFIG", "SOFTDPU_REPORT"}) {  // The program may change directory.
         if (chosen.contains(file)) chosen[file] = std::filesystem::absolute(chosen[file]);
     }
+    const auto preload = chosen.extract("LD_PRELOAD");
+    const std::string preloaded = preload ? preload.mapped() : "";
     export_all(chosen);
     const lab::Settings settings = lab::Settings::from_environment();
     if (const auto report = chosen.find("SOFTDPU_REPORT"); report != chosen.end()) {
@@ -55,6 +57,15 @@ Variables enter_environment(Variables chosen) {
     const std::string libraries = prefix + "/" SOFTDPU_LIBDIR;
     std::vector<std::string> headers{prefix + "/include"};
     if (settings.side == lab::Side::dpu) headers.push_back(prefix + std::string(dpu_marker_folder));
+    if (!preloaded.empty()) {
+        if (!std::filesystem::exists(libraries + "/" + preloaded)) {
+            throw std::runtime_error(
+                "--vfio is not in this build: it needs Zydis, and is not supported yet on "
+                "processors other than x86-64");
+        }
+        // A bare name, because the loader would split a path at its spaces.
+        chosen["LD_PRELOAD"] = search_path("LD_PRELOAD", {preloaded});
+    }
     chosen["SOFTDPU_SIDE"] = to_string(settings.side);
     chosen["PATH"] = search_path("PATH", {prefix + "/bin", prefix + "/tools"});
     chosen["PKG_CONFIG_PATH"] = search_path("PKG_CONFIG_PATH", {libraries + "/pkgconfig"});

@@ -85,6 +85,9 @@ private:
             add_variable(verb, "--pci", "SOFTDPU_PCI", "ADDRESS",
                          "Another address for this side's card");
             add_lab_option(verb);
+            verb->add_flag_callback(
+                "--vfio", [this] { chosen_["LD_PRELOAD"] = "libsoftdpu_vfio.so"; },
+                "Serve emulated PCI functions to the program through VFIO");
         }
         add_variable(verb, "--node", "SOFTDPU_NODE", "N", "Which server of the lab (default: 0)");
         add_variable(verb, "--config", "SOFTDPU_CONFIG", "FILE",

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "diag/rules.hpp"
+#include "lab/emulated_function.hpp"
 #include "lab/settings.hpp"
 
 namespace softdpu::cli {
@@ -32,16 +33,26 @@ void print_devices(bool as_json) {
         }
     }
 
+    for (const auto& function : lab::EmulatedFunction::list()) {
+        if (settings.side == lab::Side::host && !function->plugged()) continue;
+        auto& device =
+            devices.emplace_back(nlohmann::ordered_json{{"name", function->vuid()},
+                                                        {"pci", function->host_address().text()},
+                                                        {"kind", "emulated"}});
+        if (function->plugged()) device["vfio_group"] = function->vfio_group();
+    }
     if (as_json) return fmt::print("{}\n", devices.dump(2));
     const auto print_row = [](const auto&... cells) {
-        std::string row = fmt::format("{:<10} {:<13} {:<12} {:<15} {:<18} {}", cells...);
+        std::string row = fmt::format("{:<19} {:<13} {:<12} {:<15} {:<18} {}", cells...);
         fmt::print("{}\n", row.erase(row.find_last_not_of(' ') + 1));
     };
     print_row("NAME", "PCI", "KIND", "INTERFACE", "MAC", "IPV4");
     for (const auto& device : devices) {
         const auto cell = [&](const char* key) { return device.value(key, ""); };
-        print_row(cell("name"), cell("pci"), cell("kind"), cell("interface"), cell("mac"),
-                  cell("ipv4"));
+        const std::string interface = device.contains("vfio_group")
+                                          ? "VFIO group " + device["vfio_group"].dump()
+                                          : cell("interface");
+        print_row(cell("name"), cell("pci"), cell("kind"), interface, cell("mac"), cell("ipv4"));
     }
 }
 

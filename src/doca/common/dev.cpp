@@ -124,6 +124,22 @@ void DevInfoRep::create_list(const Dev& dev, int filter, doca_devinfo_rep**& lis
                 host.pci, host.representor_interface(), host.vuid(), host.vhca_id(), host.port}));
         }
     }
+    if (filter != DOCA_DEVINFO_REP_FILTER_NET) {
+        for (const auto& function : lab::EmulatedFunction::list()) infos.push_back(of(function));
+    }
+    create_list(std::move(infos), list, count);
+}
+
+std::shared_ptr<DevInfoRep> DevInfoRep::of(const std::shared_ptr<lab::EmulatedFunction>& function) {
+    return std::make_shared<DevInfoRep>(
+        Represented{.pci = function->host_address(),
+                    .vuid = function->vuid(),
+                    .vhca_id = static_cast<uint16_t>(0x100 + function->slot()),
+                    .emulated = function});
+}
+
+void DevInfoRep::create_list(std::vector<std::shared_ptr<DevInfoRep>> infos,
+                             doca_devinfo_rep**& list, uint32_t& count) {
     const std::lock_guard lock(devices.get().mutex);
     devices.get().representor_lists.add(std::move(infos), list, count);
 }

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "doca/common/handle.hpp"
+#include "lab/emulated_function.hpp"
 #include "lab/settings.hpp"
 
 namespace softdpu::doca {
@@ -61,6 +62,7 @@ struct Represented {
     std::string vuid;
     uint16_t vhca_id = 0;
     uint8_t port = 0;
+    std::shared_ptr<lab::EmulatedFunction> emulated{};
 };
 
 class DevInfoRep : public std::enable_shared_from_this<DevInfoRep> {
@@ -69,7 +71,10 @@ public:
     explicit DevInfoRep(Represented represented) : represented(std::move(represented)) {}
 
     static void create_list(const Dev& dev, int filter, doca_devinfo_rep**& list, uint32_t& count);
+    static void create_list(std::vector<std::shared_ptr<DevInfoRep>> infos,
+                            doca_devinfo_rep**& list, uint32_t& count);
     static void destroy_list(doca_devinfo_rep** list);
+    static std::shared_ptr<DevInfoRep> of(const std::shared_ptr<lab::EmulatedFunction>& function);
 
     const Represented represented;
     Handle<CType> handle{this};

@@ -1,7 +1,9 @@
 #include "doca/common/device_search.hpp"
 
 #include <fmt/core.h>
+
 #include <link.h>
+#include <utility>
 
 #include <algorithm>
 #include <cstring>

@@ -83,7 +83,7 @@ void Mmap::set_range(Range range, bool on_dpa) {
     require_unstarted("the range", DOCA_ERROR_BAD_STATE);
     if (range_)
         refuse_state(handle.subject(), "the range can be set only once", DOCA_ERROR_NOT_PERMITTED);
-    if (range.begin == 0 || range.length == 0 || range.end() < range.begin) {
+    if ((range.begin == 0 && !bus_) || range.length == 0 || range.end() < range.begin) {
         refuse_argument(
             fmt::format("{} bytes at {:#x} is not a usable range", range.length, range.begin));
     }
@@ -139,10 +139,13 @@ void Mmap::start() {
     }
     if (registration_) return;
     const uint32_t rights = rights_of(config_.permissions);
-    check_pinnable(range(), rights);
+    if (!bus_) check_pinnable(range(), rights);
     registration_ = std::make_unique<device::Registration>(
-        device::Region{.range = range(), .location = range().begin, .rights = rights},
-        device::KeyRecord{.subject = handle.subject()});
+        device::Region{.range = range(),
+                       .location = range().begin,
+                       .rights = rights,
+                       .kind = bus_ ? device::Region::Kind::bus : device::Region::Kind::memory},
+        device::KeyRecord{.subject = handle.subject(), .bus = bus_});
     if (on_dpa_) devices_ = UINT32_MAX;  // The DPA's heap takes no add_dev.
     ever_started_ = true;
 }
@@ -180,6 +183,7 @@ const device::Descriptor::Bytes& Mmap::export_over(device::Descriptor::Kind kind
     if (imported_)
         refuse_state(handle.subject(), "an imported mmap cannot be exported",
                      DOCA_ERROR_NOT_PERMITTED);
+    if (bus_) refuse_unsupported("exporting the mmap of an emulated function");
     key_for(dev);
     const bool pci = kind == device::Descriptor::Kind::pci_memory;
     const uint32_t rights = pci ? device::pci_rights : device::rdma_rights;

@@ -20,6 +20,9 @@ public:
 
     Mmap() = default;
     Mmap(const device::Import& import, const Dev& dev, doca_data user_data);
+
+    /// Its addresses are bus addresses of an emulated function's host.
+    explicit Mmap(std::shared_ptr<device::BusWindow> bus) : bus_(std::move(bus)) {}
     ~Mmap();
 
     Config& configure();
@@ -58,6 +61,7 @@ private:
 
     Config config_;
     std::optional<Range> range_;
+    std::shared_ptr<device::BusWindow> bus_;
     uint32_t devices_ = 0;
     uint32_t max_devices_ = 16;
     uint32_t buf_count_ = 0;

@@ -18,6 +18,10 @@ public:
     void trigger();
     void start(const Kernel& kernel, uint64_t argument, Activation::Identity identity);
     void allow_running();
+    bool idle() {
+        const std::lock_guard lock(lock_);
+        return !active_;
+    }
     /// Waits for the activation in progress.
     void stop();
 

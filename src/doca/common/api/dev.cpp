@@ -122,10 +122,7 @@ doca_error_t doca_devinfo_cap_is_accelerate_resource_reclaim_supported(const doc
 
 doca_error_t doca_devinfo_cap_is_hotplug_manager_supported(const doca_devinfo* devinfo,
                                                            uint8_t* supported) {
-    return entry(__func__, [&] {
-        live<DevInfo>(devinfo);
-        out(supported) = 0;
-    });
+    return entry(__func__, [&] { out(supported) = live<DevInfo>(devinfo).has_representors(); });
 }
 
 doca_error_t doca_devinfo_cap_is_notification_moderation_supported(const doca_devinfo* devinfo,
@@ -186,7 +183,8 @@ doca_error_t doca_devinfo_rep_is_equal_pci_addr(const doca_devinfo_rep* devinfo,
     return entry(__func__, [&] {
         const lab::PciAddress own = live<DevInfoRep>(devinfo).represented.pci;
         const lab::PciAddress wanted = parse_pci_argument(address);
-        if (wanted != own) explain_missing_representor(wanted);
+        if (wanted != own && !live<DevInfoRep>(devinfo).represented.emulated)
+            explain_missing_representor(wanted);
         out(equal) = wanted == own;
     });
 }
@@ -215,8 +213,6 @@ doca_error_t doca_devinfo_rep_get_pci_func_type(const doca_devinfo_rep* devinfo,
 }
 
 doca_error_t doca_devinfo_rep_get_is_hotplug(const doca_devinfo_rep* devinfo, uint8_t* hotplug) {
-    return entry(__func__, [&] {
-        live<DevInfoRep>(devinfo);
-        out(hotplug) = 0;
-    });
+    return entry(__func__,
+                 [&] { out(hotplug) = live<DevInfoRep>(devinfo).represented.emulated != nullptr; });
 }

@@ -19,8 +19,9 @@ doca_error_t doca_sync_event_task_get_set_conf(doca_sync_event* event,
                                                doca_sync_event_task_get_completion_cb_t succeeded,
                                                doca_sync_event_task_get_completion_cb_t failed,
                                                uint32_t count) {
-    return entry(__func__,
-                 [&] { live<SyncEvent>(event).get_tasks.configure(succeeded, failed, or_default(count)); });
+    return entry(__func__, [&] {
+        live<SyncEvent>(event).get_tasks.configure(succeeded, failed, or_default(count));
+    });
 }
 
 doca_error_t doca_sync_event_task_get_alloc_init(doca_sync_event* event, uint64_t* value,
@@ -49,8 +50,9 @@ uint64_t* doca_sync_event_task_get_get_ret_val_ptr(const doca_sync_event_task_ge
 doca_error_t doca_sync_event_task_notify_set_set_conf(
     doca_sync_event* event, doca_sync_event_task_notify_set_completion_cb_t succeeded,
     doca_sync_event_task_notify_set_completion_cb_t failed, uint32_t count) {
-    return entry(__func__,
-                 [&] { live<SyncEvent>(event).set_tasks.configure(succeeded, failed, or_default(count)); });
+    return entry(__func__, [&] {
+        live<SyncEvent>(event).set_tasks.configure(succeeded, failed, or_default(count));
+    });
 }
 
 doca_error_t doca_sync_event_task_notify_set_alloc_init(doca_sync_event* event, uint64_t value,
@@ -80,8 +82,9 @@ uint64_t doca_sync_event_task_notify_set_get_set_val(const doca_sync_event_task_
 doca_error_t doca_sync_event_task_notify_add_set_conf(
     doca_sync_event* event, doca_sync_event_task_notify_add_completion_cb_t succeeded,
     doca_sync_event_task_notify_add_completion_cb_t failed, uint32_t count) {
-    return entry(__func__,
-                 [&] { live<SyncEvent>(event).add_tasks.configure(succeeded, failed, or_default(count)); });
+    return entry(__func__, [&] {
+        live<SyncEvent>(event).add_tasks.configure(succeeded, failed, or_default(count));
+    });
 }
 
 doca_error_t doca_sync_event_task_notify_add_alloc_init(doca_sync_event* event, uint64_t value,

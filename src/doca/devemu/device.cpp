@@ -1,0 +1,168 @@
+#include "doca/devemu/device.hpp"
+
+#include "device/responder.hpp"
+
+namespace softdpu::doca {
+
+PciDevice::PciDevice(const PciType& type, std::shared_ptr<lab::EmulatedFunction> function,
+                     ProgressEngine& engine)
+    : function(std::move(function)),
+      link(std::make_shared<device::DriverLink>(this->function)),
+      existence_(this->function->take(lab::EmulatedFunction::Role::observer)) {
+    type.defaults();
+    if (!type.describes(*this->function)) refuse_argument("the representor is of another type");
+    connect(engine);
+}
+
+PciDevice::~PciDevice() {
+    if (!controller_) return;
+    controller_->stop();
+    queue()->forget(static_cast<Context*>(this));
+}
+
+lab::PciIdentity& PciDevice::configure() {
+    require_idle();
+    return function->state().identity;
+}
+
+void PciDevice::on_hotplug(Handler handler) {
+    require_idle();
+    hotplug_handler_ = {non_null(handler.function, "the handler"), handler.user_data};
+}
+
+void PciDevice::on_reset(Handler handler) {
+    require_idle();
+    reset_handler_ = {non_null(handler.function, "the handler"), handler.user_data};
+}
+
+void PciDevice::on_write(uint8_t bar, uint64_t start, decltype(RegisterWriteEvent::handler) handler,
+                         doca_data user_data) {
+    require_idle();
+    non_null(handler, "the handler");
+    const size_t region =
+        require_region(function->layout(), lab::BarRegion::Kind::stateful, bar, start);
+    RegisterWriteEvent& event = write_events_[region];
+    event.device = handle.get();
+    event.region = function->layout().slots[region];
+    event.handler = handler;
+    event.user_data = user_data;
+}
+
+bool PciDevice::on_start() {
+    in_reset_ = false;
+    if (controller_) {
+        controller_->resend();
+    } else {
+        uint32_t watched = 0;
+        for (const auto& event : write_events_) watched |= 1U << event.first;
+        const auto post = [this](bool wanted, Event event, size_t region) {
+            if (wanted) queue()->complete(notice(event, static_cast<uint32_t>(region)));
+            return wanted;
+        };
+        controller_ = device::PciController::start(
+            function, link, queue(),
+            {.written =
+                 [=](size_t region) {
+                     return post((watched >> region & 1U) != 0, Event::written, region);
+                 },
+             .reset = [post, wanted = reset_handler_.function !=
+                                      nullptr] { return post(wanted, Event::reset, 0); }});
+        if (!controller_) {
+            // Only a note: trying is the one way to learn whether a function has been abandoned.
+            throw Violation(diag::pci_function_busy, DOCA_ERROR_IN_USE,
+                            "another context is running this function", subject());
+        }
+    }
+    queue()->complete(notice(Event::hotplug));  // A process may have died half way.
+    return true;
+}
+
+// Across a restart inside the reset's handler the function keeps its controller, or the driver
+// would go on before the handler had made its new doorbells.
+void PciDevice::on_stopping() {
+    if (!in_handler_) std::exchange(controller_, nullptr)->stop();
+}
+
+const std::shared_ptr<device::PciController>& PciDevice::controller() const {
+    require_running();
+    return controller_;
+}
+
+void PciDevice::plug() {
+    require_running();
+    if (function->state().hotplug != lab::Hotplug::off)
+        refuse_state(subject(), "the function is not powered off");
+    function->reset_registers();
+    function->state().hotplug = lab::Hotplug::plugging;
+    queue()->complete(notice(Event::hotplug));
+}
+
+void PciDevice::unplug() {
+    require_running();
+    if (function->state().hotplug < lab::Hotplug::plugging)
+        refuse_state(subject(), "the function is not plugged in");
+    function->state().hotplug = lab::Hotplug::unplugging;
+    queue()->complete(notice(Event::hotplug));
+}
+
+bool PciDevice::finish_hotplug() {
+    std::atomic<lab::Hotplug>& state = function->state().hotplug;
+    if (state == lab::Hotplug::on || state == lab::Hotplug::off) return false;
+    state = state == lab::Hotplug::plugging ? lab::Hotplug::on : lab::Hotplug::off;
+    if (hotplug_handler_.function != nullptr)
+        hotplug_handler_.function(handle.get(), hotplug_handler_.user_data);
+    return true;
+}
+
+// Handlers may stop, restart and even destroy the context, and a stop there takes effect at once.
+bool PciDevice::on_notice(const device::Completion& notice) {
+    if (!running()) return false;
+    const auto event = static_cast<Event>(notice.immediate);
+    if (event == Event::hotplug) return finish_hotplug();
+    if (event == Event::reset) {
+        handle_reset();
+        return true;
+    }
+    const auto controller = controller_;
+    const RegisterWriteEvent& write = write_events_.at(notice.connection);
+    controller->take_write(notice.connection);
+    write.handler(write.handle.get(), write.user_data);
+    controller->end_write();
+    return true;
+}
+
+void PciDevice::handle_reset() {
+    const auto controller = controller_;
+    doca_devemu_pci_dev* const self = handle.get();
+    controller->begin_reset();
+    in_reset_ = in_handler_ = true;
+    reset_handler_.function(self, reset_handler_.user_data);
+    controller->end_reset();
+    if (find<PciDevice>(self) == nullptr) return;
+    in_handler_ = false;
+    if (running()) return;
+    on_stopping();
+    queue()->forget(static_cast<Context*>(this));
+}
+
+std::byte* PciDevice::registers(uint8_t bar, uint64_t offset, uint64_t size) const {
+    const lab::PciLayout& layout = function->layout();
+    const auto region = layout.find(lab::BarRegion::Kind::stateful, bar, offset);
+    if (!region) {
+        refuse_argument(
+            fmt::format("offset {:#x} from the start of BAR {} is in no stateful region", offset,
+                        bar),
+            DOCA_ERROR_NOT_FOUND);
+    }
+    check_range(size, 1, layout.slots[*region].range().end() - offset, "the size");
+    return function->bar(bar) + offset;
+}
+
+void copy_registers(std::byte* to, const std::byte* from, uint64_t size) {
+    for (uint64_t done = 0, part = 0; done < size; done += part) {
+        part = size - done >= 4 && address_of(to + done) % 4 == 0 ? 4 : 1;
+        device::move_bytes(to + done, from + done, part);
+    }
+}
+
+}  // namespace softdpu::doca

@@ -1,0 +1,136 @@
+#include "doca/devemu/doorbell.hpp"
+
+namespace softdpu::doca {
+namespace {
+
+constexpr Duration rearm_patience = 1s;
+
+}  // namespace
+
+void DoorbellCompletion::check_destroyable() const {
+    if (doorbells() != 0)
+        refuse_state(handle.subject(), fmt::format("it still has {} doorbells", doorbells()),
+                     DOCA_ERROR_IN_USE);
+}
+
+void DoorbellCompletion::set_limit(uint32_t count) {
+    require_stopped(elements.started(), handle.subject());
+    limit_ = in_range(count, 1, lab::FunctionState::doorbell_count, "the number of doorbells");
+}
+
+// A doorbell may be re-armed, and ring, before its last element is acknowledged.
+void DoorbellCompletion::start() {
+    elements.start(*thread->program, dpa_queue_size(2 * limit_), &live<DpaThread>(thread_handle_),
+                   handle.subject());
+}
+
+void DoorbellCompletion::stop() {
+    check_destroyable();
+    elements.stop(handle.subject());
+}
+
+Doorbell::Doorbell(const PciDevice& device, const DoorbellCompletion& completion, uint8_t bar,
+                   uint64_t start, uint32_t id, uint64_t user_data)
+    : function_(device.function),
+      controller_(device.controller()),
+      queue_(completion.elements.queue(completion.handle.subject())),
+      thread_(completion.thread),
+      user_data_(user_data) {
+    const lab::PciLayout& layout = function_->layout();
+    const size_t region = require_region(layout, lab::BarRegion::Kind::doorbells, bar, start);
+    const lab::BarRegion& doorbells = layout.slots[region];
+    const uint64_t count = std::min<uint64_t>(
+        layout.doorbells, doorbells.by_data ? UINT64_MAX : doorbells.size >> doorbells.log_stride);
+    if (id >= count)
+        refuse_argument(fmt::format("the id is {}, but the region has {} doorbells", id, count));
+    if (completion.doorbells() == completion.limit()) {
+        refuse_limit(completion.handle.subject(),
+                     fmt::format("the completion is limited to {} doorbells", completion.limit()),
+                     DOCA_ERROR_FULL);
+    }
+    index_ = region * lab::PciLayout::max_doorbells + id;
+    membership_ = completion.members;
+    device_handle();
+    if (!controller_->listen(index_, *this))
+        refuse_argument(fmt::format("doorbell {} already exists", id), DOCA_ERROR_ALREADY_EXIST);
+}
+
+Doorbell::~Doorbell() {
+    controller_->stop_listening(index_);
+    device_handle_.revoke();
+}
+
+void Doorbell::start() {
+    require_stopped(started_, handle.subject());
+    const std::lock_guard lock(lock_);
+    started_ = armed_ = true;
+}
+
+void Doorbell::stop() {
+    require_started(started_, handle.subject());
+    const std::lock_guard lock(lock_);
+    started_ = undelivered_ = false;
+    unheard_since_ = never;
+}
+
+void Doorbell::set_value(uint32_t value) {
+    function_->state().doorbells[index_] = value;
+    rang();
+}
+
+bool Doorbell::set_bound(const ElementQueue& queue, bool bound) {
+    const std::lock_guard lock(lock_);
+    if (&queue != queue_.get() || std::exchange(bound_, bound) == bound) return false;
+    if (bound && std::exchange(undelivered_, false)) deliver();
+    return true;
+}
+
+void Doorbell::arm() {
+    const std::lock_guard lock(lock_);
+    armed_ = true;
+    unheard_since_ = never;
+}
+
+void Doorbell::deliver() {
+    armed_ = false;
+    queue_->complete({.cookie = device_handle(), .value = user_data_});
+}
+
+Time Doorbell::rang() {
+    const std::lock_guard lock(lock_);
+    if (!started_) return never;
+    if (!armed_) {
+        unheard_since_ = std::min(unheard_since_, Clock::now());
+        return unheard_since_ + rearm_patience;
+    }
+    if (bound_) deliver();
+    undelivered_ = !bound_;
+    return never;
+}
+
+Time Doorbell::check(Time now) {
+    const std::lock_guard lock(lock_);
+    if (unheard_since_ == never) return never;
+    if (now < unheard_since_ + rearm_patience) return unheard_since_ + rearm_patience;
+    unheard_since_ = never;
+    diag::report({diag::pci_doorbell_not_rearmed,
+                  fmt::format("the driver rang doorbell {} a second ago, and no kernel has "
+                              "re-armed it since its last completion; its value is {}",
+                              index_ % lab::PciLayout::max_doorbells, value()),
+                  handle.subject().created, handle.subject()});
+    return never;
+}
+
+Interrupt::Interrupt(const PciDevice& device, uint8_t bar, uint64_t start, uint16_t vector,
+                     uint64_t user_data)
+    : for_kernels_{[link = device.link, vector] { link->raise(vector); }, user_data} {
+    device.require_running_on_dpa();
+    require_region(device.function->layout(), lab::BarRegion::Kind::msix_table, bar, start);
+    const uint16_t vectors =
+        std::min(device.function->state().identity.vectors, lab::PciLayout::max_vectors);
+    if (vector >= vectors)
+        refuse_argument(
+            fmt::format("the index is {}, but the function has {} vectors", vector, vectors));
+}
+
+}  // namespace softdpu::doca
