@@ -10,6 +10,20 @@
 
 namespace softdpu {
 
+namespace {
+
+/// Whether another thread ran during this one's last yield. Then spinning probably delays the very
+/// party that it waits for.
+constinit thread_local bool shares_processor = false;
+
+void yield_processor(Time now) {
+    constexpr Duration longest_without_switch = 1500ns;
+    sched_yield();
+    shares_processor = Clock::now() - now > longest_without_switch;
+}
+
+}  // namespace
+
 void futex_wait(std::atomic<uint32_t>& word, uint32_t expected, Duration limit) {
     const timespec timeout{.tv_sec = limit / 1s, .tv_nsec = (limit % 1s) / 1ns};
     syscall(SYS_futex, &word, FUTEX_WAIT, expected, limit == forever ? nullptr : &timeout);
@@ -28,7 +42,7 @@ bool single_processor() {
 }
 
 bool Backoff::stay_awake() {
-    const unsigned spins = single_processor() ? 0 : 128;
+    const unsigned spins = single_processor() || shares_processor ? 0 : 128;
     if (rounds_ < spins) {
         ++rounds_;
         cpu_relax();
@@ -37,7 +51,7 @@ bool Backoff::stay_awake() {
     const Time now = Clock::now();
     if (yield_until_ == Time{}) yield_until_ = now + 100us;
     if (now > yield_until_) return false;
-    sched_yield();
+    yield_processor(now);
     return true;
 }
 
@@ -48,9 +62,9 @@ void Backoff::pause() {
 }
 
 void PollPacer::yield() {
-    patience_ = single_processor() ? 4 : 512;
+    yield_processor(Clock::now());
+    patience_ = single_processor() || shares_processor ? 2 : std::min(4 * patience_, 512U);
     empty_ = 0;
-    sched_yield();
 }
 
 void SpinLock::wait() {

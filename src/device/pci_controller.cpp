@@ -205,6 +205,9 @@ Time PciController::serve_reset() {
 }
 
 void PciController::begin_reset() {
+    // A new driver has attached by now. Unless the link meets it alive, it cannot tell when it
+    // dies.
+    link_->take_driver_death();
     const uint32_t asked = state_.resets_asked;
     // A driver that gave up waiting has reset the registers itself, and may be using them.
     if (state_.resets_done != asked) function_->reset_registers();

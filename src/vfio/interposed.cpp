@@ -152,6 +152,14 @@ INTERPOSED int stat64(const char* path, struct stat64* info) noexcept {
     return ORIGINAL(stat64)(SysfsPath(path), info);
 }
 
+INTERPOSED int lstat(const char* path, struct stat* info) noexcept {
+    return ORIGINAL(lstat)(SysfsPath(path), info);
+}
+
+INTERPOSED int lstat64(const char* path, struct stat64* info) noexcept {
+    return ORIGINAL(lstat64)(SysfsPath(path), info);
+}
+
 // On a 64-bit system these are the same functions.
 INTERPOSED [[gnu::alias("open")]] int open64(const char*, int, ...);
 INTERPOSED [[gnu::alias("openat")]] int openat64(int, const char*, int, ...);

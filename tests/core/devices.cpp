@@ -90,6 +90,8 @@ TEST(Configuration, AMistakeNamesTheFileTheLineAndTheRemedy) {
                 testing::ContainsRegex("lab.toml:3: .*'limits.dma_task_bytes'"));
     EXPECT_THAT(devices_configured("[host]\npci = \"b1\"\n"), HasSubstr("lab.toml:2: "));
     EXPECT_THAT(devices_configured("\n[host\n"), HasSubstr("lab.toml:2: "));
+    EXPECT_THAT(devices_configured("# caf\xC3\xA9\ncaf\xC3\xA9 = 1\n"),
+                HasSubstr("lab.toml:2: only comments"));
     EXPECT_THAT(devices_configured("version = 2\nnew = 1\n"), HasSubstr("version 1"));
     EXPECT_THAT(devices_with("SOFTDPU_CONFIG=/no/such.toml"), HasSubstr("/no/such.toml"));
 }

@@ -84,6 +84,54 @@ int Child::kill(int signal) {
     return finish();
 }
 
+Program::Program(const Command& command, std::vector<std::string> variables) {
+    std::array<int, 2> ends{};
+    checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a pipe");
+    pipe_ = Fd(ends[0]);
+    const Fd far_end(ends[1]);
+    pid_ =
+        spawn(command, {.variables = std::move(variables), .output = ends[1], .errors = ends[1]});
+}
+
+Program::~Program() {
+    if (pid_ == 0) return;
+    ::kill(pid_, SIGKILL);
+    wait_for_exit(pid_);
+}
+
+bool Program::read_more() {
+    if (!readable(pipe_, 120'000))
+        throw std::runtime_error("the program says nothing after:\n" + output);
+    std::array<char, 4096> bytes{};
+    const ssize_t length = read(pipe_.get(), bytes.data(), bytes.size());
+    if (length > 0) output.append(bytes.data(), static_cast<size_t>(length));
+    return length > 0;
+}
+
+std::string Program::await_line(std::string_view text) {
+    for (;;) {
+        const size_t end = output.find('\n', returned_);
+        if (end == std::string::npos) {
+            if (!read_more())
+                throw std::runtime_error(fmt::format("no '{}' in:\n{}", text, output));
+            continue;
+        }
+        std::string line = output.substr(returned_, end - returned_);
+        returned_ = end + 1;
+        if (line.find(text) != std::string::npos) return line;
+    }
+}
+
+int Program::finish() {
+    while (read_more()) continue;
+    return wait_for_exit(std::exchange(pid_, 0));
+}
+
+int Program::kill(int signal) {
+    ::kill(pid_, signal);
+    return finish();
+}
+
 bool run_as_child() {
     const std::string distance = environment(body_variable);
     if (distance.empty()) return false;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/os.hpp"
+#include "base/subprocess.hpp"
 
 namespace softdpu::test {
 
@@ -46,6 +47,33 @@ public:
 
 private:
     pid_t pid_ = 0;
+};
+
+/// Another program, whose output can be awaited. It is killed if it outlives this object.
+class Program {
+public:
+    explicit Program(const Command& command, std::vector<std::string> variables = {});
+    Program(const Program&) = delete;
+    ~Program();
+
+    /// Returns the first line, not yet returned, that holds `text`. Throws if the output ends.
+    std::string await_line(std::string_view text);
+
+    /// These return the exit status.
+    int finish();
+    int kill(int signal = SIGKILL);
+
+    pid_t pid() const { return pid_; }
+
+    /// Standard output and standard error, as far as they have been read.
+    std::string output;
+
+private:
+    bool read_more();
+
+    pid_t pid_ = 0;
+    Fd pipe_;
+    size_t returned_ = 0;
 };
 
 /// For `main`. In a child, runs its body and returns true.
