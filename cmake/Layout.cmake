@@ -56,3 +56,12 @@ function(softdpu_install_program target folder)
         BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../${SOFTDPU_LIBDIR})
     install(TARGETS ${target} RUNTIME DESTINATION ${folder})
 endfunction()
+
+# Adds each folder under `parent` that has a CMakeLists.txt.
+function(add_subdirectories parent)
+    file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
+    foreach(list IN LISTS lists)
+        cmake_path(GET list PARENT_PATH folder)
+        add_subdirectory(${folder})
+    endforeach()
+endfunction()

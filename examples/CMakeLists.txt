@@ -25,3 +25,8 @@ if(BUILD_TESTING)
     add_test(NAME example/shout COMMAND softdpu pair --check strict --
              $<TARGET_FILE:shout> ::: $<TARGET_FILE:shout> "no card needed")
 endif()
+
+file(GLOB examples CONFIGURE_DEPENDS */example.cmake)
+foreach(example IN LISTS examples)
+    include(${example})
+endforeach()

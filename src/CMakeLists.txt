@@ -38,7 +38,8 @@ endforeach()
 
 softdpu_library(flexio PACKAGE libflexio SOURCES doca/flexio/resources.cpp NEEDS doca_common)
 
-add_subdirectory(vfio)
+add_subdirectories(.)
+add_subdirectories(doca)
 
 # dpacc links this into device images, whatever we were built with ourselves.
 add_library(softdpu_dpa_image STATIC doca/dpa_image/callouts.c)

@@ -44,18 +44,17 @@ softdpu_suite(engine ROUTES shared,direct deferred NEEDS rapidcheck)
 softdpu_suite(dpa ROUTES shared,direct deferred NEEDS test_kernels)
 softdpu_suite(peers SIDE dpu ROUTES shared direct owner deferred)
 
-# ThreadSanitizer's own handling of signals cannot be combined with trapping stores.
-if(TARGET softdpu_vfio AND NOT SOFTDPU_SANITIZE MATCHES thread)
-    softdpu_dpa_app(pci_kernels SOURCES pci/kernels.c OPTIONS ${kernel_options})
-    softdpu_suite(pci SIDE dpu ROUTES direct owner
-                  NEEDS softdpu_vfio pci_kernels doca_devemu nlohmann_json::nlohmann_json)
-    add_dependencies(pci_tests nvme)
-endif()
+
 
 # These build and run programs as users do, without our sanitizers' runtimes.
 if(NOT SOFTDPU_SANITIZE)
     softdpu_suite(tools NEEDS nlohmann_json::nlohmann_json)
     target_compile_definitions(tools_tests PRIVATE BUILD_DIRECTORY="${PROJECT_BINARY_DIR}")
 endif()
+
+file(GLOB suites CONFIGURE_DEPENDS */suite.cmake)
+foreach(suite IN LISTS suites)
+    include(${suite})
+endforeach()
 
 add_subdirectory(fuzz)

@@ -34,3 +34,8 @@ function(softdpu_dpa_app target)
     target_include_directories(${target}_lint PRIVATE ${PROJECT_SOURCE_DIR}/include)
     target_compile_definitions(${target}_lint PRIVATE __DPA__ __dpa_global__= __dpa_rpc__=)
 endfunction()
+
+file(GLOB tools CONFIGURE_DEPENDS */tool.cmake)
+foreach(tool IN LISTS tools)
+    include(${tool})
+endforeach()

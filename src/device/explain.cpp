@@ -115,6 +115,7 @@ const char* to_string(Op op) {
         case Op::store: return "set";
         case Op::fetch_add: return "fetch-and-add";
         case Op::compare_swap: return "compare-and-swap";
+        case Op::compute:
         case Op::none: break;
     }
     return "task";

@@ -37,7 +37,7 @@ bool QueuePair::post(const Work& work) {
     const std::lock_guard lock(lock_);
     const bool flushing = (work.request.flags & Request::flush) != 0;
     if (requests_.empty() && (flushing || broken_)) {
-        const Status status = broken_ ? Status::flushed : transfer_.advance(work, false);
+        const Status status = broken_ ? Status::flushed : advance(work, false);
         if (is_wait(status)) {
             enqueue(work);
             begin_waiting(status);
@@ -118,11 +118,17 @@ Work QueuePair::head() {
             queued.captured ? payloads_.front().data() : nullptr};
 }
 
+Status QueuePair::advance(const Work& work, bool wake_me) {
+    const bool computes = work.request.op == Op::compute && work.request.verdict == Status::ok &&
+                          !transfer_.finishing();
+    return computes ? options_.accelerator(work) : transfer_.advance(work, wake_me);
+}
+
 void QueuePair::run(bool wake_me) {
     while (requests_.size() > held_) {
         if (broken_) transfer_.cancel();
         const Work work = head();
-        const Status status = transfer_.advance(work, wake_me);
+        const Status status = advance(work, wake_me);
         if (is_wait(status)) return begin_waiting(status);
         finish(work.request, status);
 

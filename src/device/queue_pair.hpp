@@ -21,6 +21,9 @@ public:
         uint8_t receive_retries = retry_for_ever;
         bool polled = true;          ///< Somebody usually polls the sink.
         bool expects_waits = false;  ///< A full receiver is flow control, not a mistake.
+
+        /// Executes `Op::compute`, on any thread. It reports its own failures, as `refused`.
+        std::function<Status(const Work&)> accelerator{};
     };
 
     explicit QueuePair(Options options);
@@ -47,6 +50,7 @@ private:
     Time judge_wait(Time now);
     void enqueue(const Work& work);
     Work head();
+    Status advance(const Work& work, bool wake_me);
     void run(bool wake_me);
     void finish(const Request& request, Status status);
     void begin_waiting(Status reason);

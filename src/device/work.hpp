@@ -74,6 +74,7 @@ enum class Op : uint8_t {
     store,  ///< `operand` to 8 bytes. This and the two below are the peer's if there is a peer.
     fetch_add,
     compare_swap,
+    compute,  ///< An accelerator's, which knows the rest from the cookie.
 };
 
 /// How a request shows up in the peer's receive queue.

@@ -198,6 +198,68 @@ inline constexpr Rule pci_function_busy{
     .hardware = "the start fails",
     .fix = "stop the other context, or create another representor"};
 
+inline constexpr Rule urom_worker_failed{
+    .id = "urom-worker-failed",
+    .severity = Severity::error,
+    .cause = "a UROM worker could not start, could not load a plugin, or has ended",
+    .hardware =
+        "the worker's context goes idle or its tasks never complete, and the cause is only in the "
+        "DPU's log",
+    .fix =
+        "check UROM_PLUGIN_PATH and the plugin's version, and debug the plugin in a foreground "
+        "softdpu urom-service"};
+
+inline constexpr Rule accelerator_input{
+    .id = "accelerator-input",
+    .severity = Severity::error,
+    .cause =
+        "an accelerator was given data that it cannot process, such as a corrupt stream or a wrong "
+        "tag",
+    .hardware = "the task fails with no reason given, and its context stops",
+    .fix = "check the key, the parameters and the data section of the source"};
+
+inline constexpr Rule gpu_not_pushed{
+    .id = "gpu-not-pushed",
+    .severity = Severity::warning,
+    .cause = "a kernel enqueued work, and ended without committing and pushing it",
+    .hardware = "the work never leaves the queue",
+    .fix = "have one thread commit and then push after the last enqueue"};
+
+inline constexpr Rule gpu_fault{
+    .id = "gpu-fault",
+    .severity = Severity::error,
+    .cause = "a CUDA kernel crashed, or its threads wait for each other at different barriers",
+    .hardware = "the launch fails with an illegal address, or hangs",
+    .fix = "run the program under gdb or a sanitizer, which both work in kernels here"};
+
+inline constexpr Rule eth_time_in_past{
+    .id = "eth-time-in-past",
+    .severity = Severity::warning,
+    .cause = "a send was told to wait for a time that had already passed",
+    .hardware = "the frames leave at once",
+    .fix = "use CLOCK_REALTIME nanoseconds, and leave time for the kernel to start"};
+
+inline constexpr Rule flow_entry_unprocessed{
+    .id = "flow-entry-unprocessed",
+    .severity = Severity::warning,
+    .cause = "Flow entries were added, and doca_flow_entries_process was not called for them",
+    .hardware = "the entries may never take effect, and their queue fills up",
+    .fix = "call doca_flow_entries_process on the same port and queue"};
+
+inline constexpr Rule flow_pipe_unreachable{
+    .id = "flow-pipe-unreachable",
+    .severity = Severity::warning,
+    .cause = "a pipe has entries, but is no root and nothing forwards to it",
+    .hardware = "its entries never see a packet",
+    .fix = "make it a root, or forward to it from a pipe that is reached"};
+
+inline constexpr Rule flow_loop{
+    .id = "flow-loop",
+    .severity = Severity::error,
+    .cause = "a packet went round a cycle of pipes",
+    .hardware = "the packet is dropped, or the port stops forwarding",
+    .fix = "follow the packet with softdpu flow trace, and break the cycle"};
+
 inline constexpr Rule device_not_found{
     .id = "device-not-found",
     .severity = Severity::note,
@@ -257,6 +319,14 @@ inline constexpr std::array all_rules{
     &pci_dma_unmapped,
     &pci_doorbell_not_rearmed,
     &pci_function_busy,
+    &urom_worker_failed,
+    &accelerator_input,
+    &gpu_not_pushed,
+    &gpu_fault,
+    &eth_time_in_past,
+    &flow_entry_unprocessed,
+    &flow_pipe_unreachable,
+    &flow_loop,
     &device_not_found,
     &wrong_side,
     &config_invalid,

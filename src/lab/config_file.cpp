@@ -51,6 +51,7 @@ public:
                   {"version", [](const toml::node&) {}},
                   {"host", [&](const toml::node& node) { read_side(node, Side::host); }},
                   {"dpu", [&](const toml::node& node) { read_side(node, Side::dpu); }},
+                  {"model", [&](const toml::node& node) { read_model(node); }},
                   {"gpu", [&](const toml::node& node) { read_gpu(node); }},
                   {"limits", [&](const toml::node& node) { read_limits(node); }},
               });
@@ -111,6 +112,7 @@ private:
              [&](const toml::node& node) { function.interface = read_name(node, 15); }},
         };
         if (!function.sub_function) {
+            keys["link"] = [&](const toml::node& node) { function.link = read_name(node, 15); };
             keys["pci"] = [&](const toml::node& node) { function.pci = read_pci(node); };
         }
         visit(table, name, keys);
@@ -140,6 +142,16 @@ private:
                 refuse(table, fmt::format("two devices are named {}", functions[i].name));
             }
         }
+    }
+
+    void read_model(const toml::node& node) {
+        const std::map<std::string, Model> models{{"any", Model::any},
+                                                  {"bluefield-2", Model::bluefield2},
+                                                  {"bluefield-3", Model::bluefield3}};
+        const auto model = models.find(node.value_exact<std::string>().value_or(""));
+        if (model == models.end())
+            refuse(node, R"(model must be "any", "bluefield-2" or "bluefield-3")");
+        topology_.model = model->second;
     }
 
     void read_gpu(const toml::node& table) {

@@ -45,6 +45,8 @@ struct Function {
     uint8_t index = 0;  ///< Its place in the side's list.
     Side side = Side::host;
     uint8_t node = 0;
+    std::string
+        link{};  ///< The Linux interface that it is cabled to, in place of the lab's switch.
 
     std::array<uint8_t, 6> mac() const;
     std::array<uint8_t, 4> ipv4() const;
@@ -79,6 +81,9 @@ struct Limits {
     uint64_t lab_processes = 256;
 };
 
+/// Which card's accelerators the device offers.
+enum class Model : uint8_t { any, bluefield2, bluefield3 };
+
 /// One node. All nodes of a lab are alike but for their network addresses.
 struct Topology {
     explicit Topology(unsigned node = 0);
@@ -96,6 +101,7 @@ struct Topology {
     std::vector<Function> dpu;
     PciAddress gpu{.bus = 0xca};
     Limits limits;
+    Model model = Model::any;
 };
 
 }  // namespace softdpu::lab

@@ -11,13 +11,16 @@
 namespace softdpu::cli {
 namespace {
 
-constexpr std::string_view dpu_marker_folder = "/include/softdpu/dpu";
+/// Folders in here hold one empty header each, whose presence tells a build its side or release.
+constexpr std::string_view marker_folders = "/include/softdpu/";
 
 // An inherited marker goes, so that the side can be changed back.
 std::string search_path(const char* name, const std::vector<std::string>& first) {
     std::vector<std::string> entries = first;
     for (std::string& entry : split(environment(name), ":")) {
-        if (entry.ends_with(dpu_marker_folder) ||
+        if (entry.find(marker_folders) != std::string::npos ||
+            entry.find("/pkgconfig/softdpu-") != std::string::npos ||
+            entry == installed_prefix() / "cuda/bin" ||
             std::find(first.begin(), first.end(), entry) != first.end())
             continue;
         entries.push_back(std::move(entry));
@@ -35,8 +38,8 @@ void export_all(const Variables& variables) {
 }  // namespace
 
 Variables enter_environment(Variables chosen) {
-    for (const char* file :
-         {"SOFTDPU_CONFIG", "SOFTDPU_REPORT"}) {  // The program may change directory.
+    for (const char* file : {"SOFTDPU_CONFIG", "SOFTDPU_REPORT", "SOFTDPU_PCAP_IN",
+                             "SOFTDPU_PCAP_OUT"}) {  // The program may change directory.
         if (chosen.contains(file)) chosen[file] = std::filesystem::absolute(chosen[file]);
     }
     const auto preload = chosen.extract("LD_PRELOAD");
@@ -56,7 +59,24 @@ Variables enter_environment(Variables chosen) {
     }
     const std::string libraries = prefix + "/" SOFTDPU_LIBDIR;
     std::vector<std::string> headers{prefix + "/include"};
-    if (settings.side == lab::Side::dpu) headers.push_back(prefix + std::string(dpu_marker_folder));
+    if (settings.side == lab::Side::dpu)
+        headers.push_back(prefix + std::string(marker_folders) + "dpu");
+    const std::string release = environment("SOFTDPU_API");
+    std::vector<std::string> packages{libraries + "/pkgconfig"};
+    if (!release.empty() && release != "3.0") {
+        headers.push_back(prefix + std::string(marker_folders) + release);
+        if (!std::filesystem::exists(headers.back()))
+            throw std::runtime_error("SOFTDPU_API is '" + release +
+                                     "', which is not a release that SoftDPU has");
+        packages.insert(packages.begin(), libraries + "/pkgconfig/softdpu-" + release);
+    }
+    std::vector<std::string> programs{prefix + "/bin", prefix + "/tools"};
+    if (environment("SOFTDPU_GPU") != "cuda") {
+        chosen["CUDA_PATH"] = prefix + "/cuda";
+        programs.push_back(prefix + "/cuda/bin");
+    } else if (environment("CUDA_PATH") == prefix + "/cuda") {
+        chosen["CUDA_PATH"] = "";
+    }
     if (!preloaded.empty()) {
         if (!std::filesystem::exists(libraries + "/" + preloaded)) {
             throw std::runtime_error(
@@ -67,8 +87,8 @@ Variables enter_environment(Variables chosen) {
         chosen["LD_PRELOAD"] = search_path("LD_PRELOAD", {preloaded});
     }
     chosen["SOFTDPU_SIDE"] = to_string(settings.side);
-    chosen["PATH"] = search_path("PATH", {prefix + "/bin", prefix + "/tools"});
-    chosen["PKG_CONFIG_PATH"] = search_path("PKG_CONFIG_PATH", {libraries + "/pkgconfig"});
+    chosen["PATH"] = search_path("PATH", programs);
+    chosen["PKG_CONFIG_PATH"] = search_path("PKG_CONFIG_PATH", packages);
     chosen["CPATH"] = search_path("CPATH", headers);
     chosen["LIBRARY_PATH"] = search_path("LIBRARY_PATH", {libraries});
     chosen["LD_LIBRARY_PATH"] = search_path("LD_LIBRARY_PATH", {libraries});

@@ -49,6 +49,9 @@ public:
         app_.require_subcommand(1);
         add_running_verbs();
         add_other_verbs();
+        add_helper_verb("api", "Say which DOCA calls work, in general or for one program");
+        add_helper_verb("flow", "Show a running program's pipes, or trace a capture through them");
+        add_helper_verb("urom-service", "Run the UROM service in the foreground");
         try {
             app_.parse(static_cast<int>(split - argv), argv);
         } catch (const CLI::ParseError& error) {
@@ -77,6 +80,12 @@ private:
                      "Programs meet only within one lab (default: default)");
     }
 
+    void add_node_options(CLI::App* verb) {
+        add_variable(verb, "--node", "SOFTDPU_NODE", "N", "Which server of the lab (default: 0)");
+        add_variable(verb, "--config", "SOFTDPU_CONFIG", "FILE",
+                     "Device names, addresses and limits, in TOML");
+    }
+
     CLI::App* add_verb(const char* name, const char* help, bool one_program) {
         CLI::App* verb = app_.add_subcommand(name, help);
         if (one_program) {
@@ -85,13 +94,21 @@ private:
             add_variable(verb, "--pci", "SOFTDPU_PCI", "ADDRESS",
                          "Another address for this side's card");
             add_lab_option(verb);
+            add_variable(verb, "--api", "SOFTDPU_API", "",
+                         "The SDK release to build against (default: 3.0)")
+                ->check(CLI::IsMember({"2.9", "3.0", "3.1", "3.2", "3.3"}));
+            add_variable(verb, "--gpu", "SOFTDPU_GPU", "",
+                         "Run kernels on the CPU (default), or use the real toolkit and GPU")
+                ->check(CLI::IsMember({"cpu", "cuda"}));
+            add_variable(verb, "--pcap-out", "SOFTDPU_PCAP_OUT", "FILE",
+                         "Record what the program's ports send");
+            add_variable(verb, "--pcap-in", "SOFTDPU_PCAP_IN", "FILE",
+                         "Replay a capture into port 0");
             verb->add_flag_callback(
                 "--vfio", [this] { chosen_["LD_PRELOAD"] = "libsoftdpu_vfio.so"; },
                 "Serve emulated PCI functions to the program through VFIO");
         }
-        add_variable(verb, "--node", "SOFTDPU_NODE", "N", "Which server of the lab (default: 0)");
-        add_variable(verb, "--config", "SOFTDPU_CONFIG", "FILE",
-                     "Device names, addresses and limits, in TOML");
+        add_node_options(verb);
         add_variable(verb, "--check", "SOFTDPU_CHECK", "",
                      "strict turns exit status 0 into 86 after a warning or error")
             ->check(CLI::IsMember({"off", "warn", "strict"}));
@@ -143,6 +160,22 @@ private:
             pair_.host.assign(split + 1, command_.end());
             enter_environment(chosen_);
             status_ = run_pair(pair_);
+        });
+    }
+
+    /// A verb that is a program of its own, because it needs libraries that the others do not.
+    void add_helper_verb(const std::string& name, const char* help) {
+        CLI::App* verb = app_.add_subcommand(name, help);
+        verb->set_help_flag();
+        verb->allow_extras();
+        add_lab_option(verb);
+        add_node_options(verb);
+        verb->callback([this, verb, name] {
+            Command command = verb->remaining();
+            command.insert(command.begin(), installed_prefix() / "libexec" / ("softdpu-" + name));
+            command.insert(command.end(), command_.begin(), command_.end());
+            enter_environment(chosen_);
+            status_ = execute_command(command);
         });
     }
 

@@ -1,0 +1,7 @@
+# ThreadSanitizer's own handling of signals cannot be combined with trapping stores.
+if(TARGET softdpu_vfio AND NOT SOFTDPU_SANITIZE MATCHES thread)
+    softdpu_dpa_app(pci_kernels SOURCES pci/kernels.c OPTIONS ${kernel_options})
+    softdpu_suite(pci SIDE dpu ROUTES direct owner
+                  NEEDS softdpu_vfio pci_kernels doca_devemu nlohmann_json::nlohmann_json)
+    add_dependencies(pci_tests nvme)
+endif()
