@@ -3,6 +3,7 @@
 #define SOFTDPU_DOCA_COMPAT_H
 
 #include <doca_build_config.h>
+#include <softdpu/release.h>
 
 #define DOCA_STABLE __attribute__((visibility("default")))
 

@@ -15,9 +15,11 @@ public:
     }
 
 protected:
+    virtual std::function<device::Status(const device::Work&)> accelerator() { return {}; }
+
     bool on_start() override {
-        work_queue_ = std::make_shared<device::QueuePair>(
-            device::QueuePair::Options{.sink = queue(), .subject = subject()});
+        work_queue_ = std::make_shared<device::QueuePair>(device::QueuePair::Options{
+            .sink = queue(), .subject = subject(), .accelerator = accelerator()});
         return true;
     }
     void on_stopping() override { work_queue_->close(); }
