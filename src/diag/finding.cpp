@@ -6,16 +6,20 @@
 
 #include <cstring>
 #include <map>
-#include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/fork.hpp"
 #include "base/os.hpp"
 #include "base/text.hpp"
+#include "diag/json.hpp"
 #include "diag/source_line.hpp"
+#include "diag/suppressions.hpp"
+#include "diag/trace.hpp"
 
 namespace softdpu::diag {
 
 constinit thread_local Call current_call;
+void (*check_at_exit)() = nullptr;
 
 namespace {
 
@@ -43,16 +47,21 @@ std::string as_text(const Finding& finding, Severity severity, const SourceLine&
 }
 
 std::string as_json(const Finding& finding, Severity severity, const SourceLine& where) {
-    const nlohmann::ordered_json line{
-        {"rule", finding.rule.id},    {"severity", to_string(severity)},
-        {"message", finding.message}, {"file", where.file},
-        {"line", where.line},         {"pid", getpid()}};
-    return line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+    return fmt::format(
+        R"({{"rule":"{}","severity":"{}","message":{},"file":{},"line":{},"pid":{}}})"
+        "\n",
+        finding.rule.id, to_string(severity), json_quoted(finding.message), json_quoted(where.file),
+        where.line, getpid());
 }
 
 class Reporter {
 public:
     Reporter() {
+        try {
+            suppressions_ = Suppressions::from_environment();
+        } catch (const Failure&) {
+            // The program's first look at a device reports this.
+        }
         if (check_ != "off" && check_ != "warn" && check_ != "strict" && !check_.empty()) {
             write_all(STDERR_FILENO,
                       fmt::format("softdpu: SOFTDPU_CHECK is '{}', not off, warn or strict; "
@@ -66,9 +75,17 @@ public:
         if (observer_) return observer_(finding);
         if (check_ == "off") return;
         const Severity severity = finding.severity.value_or(finding.rule.severity);
-        failed_ = failed_ || severity != Severity::note;
-        if (++counts_[{finding.rule.id, finding.site, severity}] > 1) return;
+        const Cause cause{finding.rule.id, finding.site, severity};
+        if (suppressed_.contains(cause) || ++counts_[cause] > 1) return;
         const SourceLine where = source_line(finding.site);
+        if (suppressions_.cover(finding.rule, where)) {
+            counts_.erase(cause);
+            suppressed_.insert(cause);
+            return;
+        }
+        failed_ = failed_ || severity != Severity::note;
+        if (trace::Span span("finding", finding.rule.id.data()); span)
+            span.detail("message", finding.message);
         write_all(STDERR_FILENO, as_text(finding, severity, where));
         if (!path_.empty()) append(as_json(finding, severity, where));
     }
@@ -105,7 +122,10 @@ private:
     std::mutex mutex_;
     std::string check_ = environment("SOFTDPU_CHECK");
     std::string path_ = environment("SOFTDPU_REPORT");
-    std::map<std::tuple<std::string_view, Site, Severity>, uint64_t> counts_;
+    Suppressions suppressions_;
+    using Cause = std::tuple<std::string_view, Site, Severity>;
+    std::map<Cause, uint64_t> counts_;
+    std::set<Cause> suppressed_;
     std::function<void(const Finding&)> observer_;
     bool failed_ = false;
 };
@@ -116,6 +136,8 @@ PerProcess<Reporter> reporter;
 [[gnu::constructor]] void judge_at_exit() {
     on_exit(
         [](int status, void*) {
+            if (status == 0 && check_at_exit != nullptr && checking()) check_at_exit();
+            trace::flush();
             if (Reporter* active = reporter.find()) active->at_exit(status);
         },
         nullptr);

@@ -42,6 +42,9 @@ void report(const Finding& finding) noexcept;
 /// Sends every finding to `observer` instead, repeats included. For tests.
 void divert_findings(std::function<void(const Finding&)> observer);
 
+/// Runs when the program exits with status 0, after its own handlers. Set while the library loads.
+extern void (*check_at_exit)();
+
 /// Ends the current API call with a finding and an error code.
 class Failure : public std::runtime_error {
 public:

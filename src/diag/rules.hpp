@@ -260,6 +260,130 @@ inline constexpr Rule flow_loop{
     .hardware = "the packet is dropped, or the port stops forwarding",
     .fix = "follow the packet with softdpu flow trace, and break the cycle"};
 
+inline constexpr Rule dpa_not_rearmed{
+    .id = "dpa-not-rearmed",
+    .severity = Severity::warning,
+    .cause =
+        "completions wait for a DPA thread that rescheduled without requesting notification, or "
+        "that used up its own wake-up",
+    .hardware = "the thread never runs again, and nothing is logged",
+    .fix =
+        "read and acknowledge the elements, then request notification, and reschedule straight "
+        "afterwards"};
+
+inline constexpr Rule dpa_thread_not_run{
+    .id = "dpa-thread-not-run",
+    .severity = Severity::warning,
+    .cause = "a completion or notification came for a DPA thread that was started but never run",
+    .hardware = "the thread is never activated, and nothing is logged",
+    .fix = "call doca_dpa_thread_run once the thread's completion contexts are started"};
+
+inline constexpr Rule dpa_bad_address{
+    .id = "dpa-bad-address",
+    .severity = Severity::error,
+    .cause = "device code used a host pointer, ran outside a heap block, or used a freed one",
+    .hardware =
+        "the DPA has an address space of its own: the kernel faults, or silently corrupts its heap",
+    .fix =
+        "copy data into the DPA heap, or reach host memory with "
+        "doca_dpa_dev_mmap_get_external_ptr"};
+
+inline constexpr Rule dpa_pointer_on_host{
+    .id = "dpa-pointer-on-host",
+    .severity = Severity::error,
+    .cause = "host code dereferenced an address in the DPA heap",
+    .hardware = "the address means nothing on the host, and the program crashes",
+    .fix = "use doca_dpa_h2d_memcpy, doca_dpa_d2h_memcpy or doca_dpa_memset"};
+
+inline constexpr Rule dpa_window_stale{
+    .id = "dpa-window-stale",
+    .severity = Severity::warning,
+    .cause =
+        "device code read host memory through a window again, after it had changed, with no "
+        "invalidate between",
+    .hardware = "the load may return the old value from the DPA's cache, for ever",
+    .fix = "call __dpa_thread_window_read_inv before each fresh look at host memory"};
+
+inline constexpr Rule dpa_window_not_written_back{
+    .id = "dpa-window-not-written-back",
+    .severity = Severity::warning,
+    .cause = "device code stored through a window, and then signalled or slept with no write-back",
+    .hardware = "the store may stay in the DPA's cache, and the host reads the old value",
+    .fix = "call __dpa_thread_window_writeback after the last store"};
+
+inline constexpr Rule dpa_stack{
+    .id = "dpa-stack",
+    .severity = Severity::warning,
+    .cause =
+        "a kernel uses more stack than a DPA thread has; frames here are only similar in size to "
+        "the card's",
+    .hardware = "the kernel overruns its 8184 bytes and faults",
+    .fix = "move large arrays to the heap or to thread-local storage, and avoid recursion"};
+
+inline constexpr Rule dpa_run_time{
+    .id = "dpa-run-time",
+    .severity = Severity::warning,
+    .cause =
+        "one activation of a kernel has used more processor time than the card allows "
+        "(limits.dpa_run_seconds)",
+    .hardware = "a watchdog ends the kernel, and its DPA context becomes fatal",
+    .fix = "reschedule, or end the kernel, in place of spinning"};
+
+inline constexpr Rule pe_notification_lost{
+    .id = "pe-notification-lost",
+    .severity = Severity::warning,
+    .cause =
+        "the program waits on a progress engine's notification handle without arming it, or never "
+        "clears it",
+    .hardware = "the wait never ends, or never sleeps",
+    .fix =
+        "each time round: doca_pe_request_notification, wait, doca_pe_clear_notification, then "
+        "progress until it returns 0"};
+
+inline constexpr Rule pe_thread_race{
+    .id = "pe-thread-race",
+    .severity = Severity::error,
+    .cause =
+        "two threads used one progress engine, its tasks, or one inventory or pool at the same "
+        "moment",
+    .hardware = "completions are lost or repeated, or the program crashes",
+    .fix =
+        "give each thread an engine and an inventory of its own, or hold one lock round all their "
+        "calls"};
+
+inline constexpr Rule stop_blocked{
+    .id = "stop-blocked",
+    .severity = Severity::warning,
+    .cause = "a context has been stopping for over a second",
+    .hardware = "the context never becomes idle and cannot be destroyed",
+    .fix =
+        "free every task, destroy producers and consumers first, and keep calling "
+        "doca_pe_progress"};
+
+inline constexpr Rule buffer_changed_in_flight{
+    .id = "buffer-changed-in-flight",
+    .severity = Severity::warning,
+    .cause = "the source of an operation changed between its post and its completion",
+    .hardware =
+        "the card reads the source at any moment in between, so either version, or a mixture, is "
+        "sent",
+    .fix =
+        "leave the source alone until its completion, or use another buffer for the next message"};
+
+inline constexpr Rule object_leak{
+    .id = "object-leak",
+    .severity = Severity::note,
+    .cause = "the program exited without destroying some of its objects",
+    .hardware = "the driver reclaims them at exit, but a long-running program would run out",
+    .fix = "destroy each object once it is no longer needed"};
+
+inline constexpr Rule fault_injected{
+    .id = "fault-injected",
+    .severity = Severity::note,
+    .cause = "--fault made an operation fail",
+    .hardware = "real failures surface in the same way",
+    .fix = "check that the program handles the error; leave out --fault for a normal run"};
+
 inline constexpr Rule device_not_found{
     .id = "device-not-found",
     .severity = Severity::note,
@@ -327,6 +451,20 @@ inline constexpr std::array all_rules{
     &flow_entry_unprocessed,
     &flow_pipe_unreachable,
     &flow_loop,
+    &dpa_not_rearmed,
+    &dpa_thread_not_run,
+    &dpa_bad_address,
+    &dpa_pointer_on_host,
+    &dpa_window_stale,
+    &dpa_window_not_written_back,
+    &dpa_stack,
+    &dpa_run_time,
+    &pe_notification_lost,
+    &pe_thread_race,
+    &stop_blocked,
+    &buffer_changed_in_flight,
+    &object_leak,
+    &fault_injected,
     &device_not_found,
     &wrong_side,
     &config_invalid,

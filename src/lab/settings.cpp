@@ -10,6 +10,8 @@
 #include "base/os.hpp"
 #include "base/text.hpp"
 #include "diag/finding.hpp"
+#include "diag/options.hpp"
+#include "diag/suppressions.hpp"
 
 namespace softdpu::lab {
 namespace {
@@ -55,6 +57,10 @@ PerProcess<Loaded> loaded;
 }  // namespace
 
 Settings Settings::from_environment() {
+    // These are used elsewhere; here is where a mistake in them can be refused.
+    diag::Options::from_environment();
+    diag::Suppressions::from_environment();
+
     Settings result;
     if (const std::string side = environment("SOFTDPU_SIDE"); !side.empty()) {
         if (side != "host" && side != "dpu")

@@ -38,17 +38,20 @@ void export_all(const Variables& variables) {
 }  // namespace
 
 Variables enter_environment(Variables chosen) {
-    for (const char* file : {"SOFTDPU_CONFIG", "SOFTDPU_REPORT", "SOFTDPU_PCAP_IN",
-                             "SOFTDPU_PCAP_OUT"}) {  // The program may change directory.
+    for (const char* file :
+         {"SOFTDPU_CONFIG", "SOFTDPU_REPORT", "SOFTDPU_SUPPRESS", "SOFTDPU_TRACE",
+          "SOFTDPU_PCAP_IN", "SOFTDPU_PCAP_OUT"}) {  // The program may change directory.
         if (chosen.contains(file)) chosen[file] = std::filesystem::absolute(chosen[file]);
     }
     const auto preload = chosen.extract("LD_PRELOAD");
     const std::string preloaded = preload ? preload.mapped() : "";
     export_all(chosen);
     const lab::Settings settings = lab::Settings::from_environment();
-    if (const auto report = chosen.find("SOFTDPU_REPORT"); report != chosen.end()) {
-        Fd(checked(open(report->second.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666),
-                   "write " + report->second))
+    for (const char* output : {"SOFTDPU_REPORT", "SOFTDPU_TRACE"}) {
+        if (!chosen.contains(output)) continue;
+        const std::string& path = chosen[output];
+        Fd(checked(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666),
+                   "write " + path))
             .reset();
     }
 

@@ -113,6 +113,22 @@ private:
                      "strict turns exit status 0 into 86 after a warning or error")
             ->check(CLI::IsMember({"off", "warn", "strict"}));
         add_variable(verb, "--report", "SOFTDPU_REPORT", "FILE", "Append findings as JSON Lines");
+        add_variable(verb, "--suppress", "SOFTDPU_SUPPRESS", "FILE",
+                     "Leave out the findings that it lists");
+        add_variable(verb, "--schedule", "SOFTDPU_SCHEDULE", "eager|late|random",
+                     "When the card does its work (default: eager)");
+        add_variable(verb, "--seed", "SOFTDPU_SEED", "N",
+                     "For a random schedule, and for faults at a rate");
+        verb->add_option_function<std::vector<std::string>>(
+                "--fault",
+                [this](const std::vector<std::string>& faults) {
+                    std::string& all = chosen_["SOFTDPU_FAULT"];
+                    for (const std::string& fault : faults) all += (all.empty() ? "" : ",") + fault;
+                },
+                "Inject a failure, such as dma:nth=3 or frame:rate=0.01")
+            ->type_name("SPEC")
+            ->allow_extra_args(false);
+        add_variable(verb, "--trace", "SOFTDPU_TRACE", "FILE", "Add to a timeline for Perfetto");
         return verb;
     }
 
