@@ -61,6 +61,8 @@ protected:
     virtual doca_error_t post(const Submission& submission) = 0;
     /// Records the results of a success, just before the callback.
     virtual void finish(const device::Completion& /*completion*/) {}
+    /// For `finish`, where work that was carried out has an outcome of its own.
+    void set_status(doca_error_t status) { status_ = status; }
 
 private:
     template <class T>
