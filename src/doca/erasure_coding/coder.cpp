@@ -1,0 +1,29 @@
+#include "doca/erasure_coding/coder.hpp"
+
+namespace softdpu::doca {
+
+Computation::Plan Product::plan(Posting& posting) {
+    const Matrix& matrix = live<Matrix>(arguments.matrix);
+    multiplier_ = matrix.multiplier;
+    const Coefficients& shape = multiplier_->coefficients;
+    if (!matrix.serves(purpose())) {
+        posting.refuse(diag::accelerator_input, "the matrix was made for another type of task",
+                       matrix.handle.subject());
+    }
+    if (posting.request.length % (shape.inputs * block_alignment) != 0) {
+        posting.refuse(
+            diag::accelerator_input,
+            fmt::format("the source has {} bytes, which is not {} blocks of a multiple of {} bytes",
+                        posting.request.length, shape.inputs, block_alignment),
+            as_task.subject());
+    }
+    posting.limit_length(shape.inputs * max_block_bytes);
+    return {.room = posting.request.length / shape.inputs * shape.outputs};
+}
+
+uint64_t Product::compute(Input input, Output output) {
+    multiplier_->apply(input, output);
+    return output.size();
+}
+
+}  // namespace softdpu::doca
