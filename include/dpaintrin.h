@@ -1,4 +1,6 @@
-/* The DPA compiler's intrinsics. Every fence is a full barrier, whatever its arguments. */
+/* The DPA compiler's intrinsics. Every fence is a full barrier. Its arguments matter only to the
+ * checks: one that orders reads beyond the heap invalidates windows, and one that orders writes
+ * writes them back. */
 #ifndef SOFTDPU_DPAINTRIN_H
 #define SOFTDPU_DPAINTRIN_H
 
@@ -22,19 +24,19 @@ extern "C" {
 #define DPA_INTRIN_VERSION(major, minor) (1000 * (major) + (minor))
 
 #pragma GCC visibility push(default)
-void softdpu_dpa_fence(void);
+void softdpu_dpa_fence(int spaces, int accesses);
 uint64_t softdpu_dpa_nanoseconds(void);
 uint64_t softdpu_dpa_thread_nanoseconds(void);
 #pragma GCC visibility pop
 
-#define __dpa_thread_fence(space, before, after) softdpu_dpa_fence()
-#define __dpa_thread_memory_fence(before, after) softdpu_dpa_fence()
-#define __dpa_thread_outbox_fence(before, after) softdpu_dpa_fence()
-#define __dpa_thread_window_fence(before, after) softdpu_dpa_fence()
-#define __dpa_thread_system_fence() softdpu_dpa_fence()
-#define __dpa_thread_memory_writeback() softdpu_dpa_fence()
-#define __dpa_thread_window_writeback() softdpu_dpa_fence()
-#define __dpa_thread_window_read_inv() softdpu_dpa_fence()
+#define __dpa_thread_fence(space, before, after) softdpu_dpa_fence(space, (before) | (after))
+#define __dpa_thread_memory_fence(before, after) __dpa_thread_fence(__DPA_MEMORY, before, after)
+#define __dpa_thread_outbox_fence(before, after) __dpa_thread_fence(__DPA_MMIO, before, after)
+#define __dpa_thread_window_fence(before, after) __dpa_thread_fence(__DPA_MMIO, before, after)
+#define __dpa_thread_system_fence() __dpa_thread_fence(__DPA_SYSTEM, __DPA_RW, __DPA_RW)
+#define __dpa_thread_memory_writeback() __dpa_thread_fence(__DPA_MEMORY, __DPA_W, __DPA_W)
+#define __dpa_thread_window_writeback() __dpa_thread_fence(__DPA_MMIO, __DPA_W, __DPA_W)
+#define __dpa_thread_window_read_inv() __dpa_thread_fence(__DPA_MMIO, __DPA_R, __DPA_R)
 
 /* These follow this machine's clocks, and say nothing about a card's speed. */
 /** Elapsed time, in ticks of 1.8 GHz. */

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #define SOFTDPU_DPA_APP_MAGIC 0x41504453U
-#define SOFTDPU_DPA_APP_VERSION 1U
+#define SOFTDPU_DPA_APP_VERSION 2U
 
 struct softdpu_dpa_entry {
     const char* name;
@@ -30,6 +30,12 @@ struct doca_dpa_app {
     uint32_t entry_count;
 };
 
+/* Each thread's. A kernel's frames lie below `top`, and should not reach below `floor`. */
+struct softdpu_dpa_stack {
+    uint64_t top;
+    uint64_t floor;
+};
+
 /* An image whose loads and stores call out has a variable of this type, `softdpu_dpa_hooks`. */
 struct softdpu_dpa_hooks {
     uint64_t window_begin;
@@ -37,6 +43,16 @@ struct softdpu_dpa_hooks {
     uint32_t unsent_stores;
     /* Called before each access to a window, and before any access while a store is unsent. */
     void (*access)(uint64_t address, uint64_t size, int is_store);
+
+    /* From version 2. Unless it is null, `check` is called for each access that the other fields
+     * do not show to be good. */
+    void (*check)(uint64_t address, uint64_t size, int is_store, uint64_t site);
+    uint64_t heap_begin;
+    uint64_t heap_size;
+    const uint8_t* heap_shadow; /* For each 64 bytes of the heap, how many are allocated. */
+    uint64_t image_begin;
+    uint64_t image_size;
+    uint64_t stack_offset; /* Of a softdpu_dpa_stack, from the thread pointer. */
 };
 
 #endif

@@ -1,5 +1,8 @@
 #include "device/pci_controller.hpp"
 
+#include "diag/faults.hpp"
+#include "diag/trace.hpp"
+
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -75,6 +78,8 @@ int DriverLink::eventfd_of(uint16_t vector) {
 }
 
 void DriverLink::raise(uint16_t vector) {
+    diag::trace::Span span("pci", "interrupt");
+    if (span) span.detail("vector", vector);
     const std::lock_guard lock(lock_);
     lab::FunctionState& state = function_->state();
     if (!driver() || state.vector_eventfds[vector] == 0) return;
@@ -176,10 +181,19 @@ void PciController::serve_doorbells() {
     for (uint64_t words = state_.words_rung.exchange(0); words != 0; words &= words - 1) {
         const auto word = static_cast<size_t>(std::countr_zero(words));
         for (uint64_t bits = state_.rung[word].exchange(0); bits != 0; bits &= bits - 1) {
-            const auto listener =
-                listeners_.find(64 * word + static_cast<size_t>(std::countr_zero(bits)));
-            if (listener != listeners_.end())
-                check_at_ = std::min(check_at_, listener->second->rang());
+            const size_t doorbell = 64 * word + static_cast<size_t>(std::countr_zero(bits));
+            const auto listener = listeners_.find(doorbell);
+            if (listener == listeners_.end()) continue;
+            diag::trace::Span span("pci", "doorbell");
+            if (span) {
+                span.detail("id", doorbell % lab::PciLayout::max_doorbells);
+                span.detail("value", state_.doorbells[doorbell]);
+            }
+            check_at_ = std::min(check_at_, listener->second->rang());
+            if (diag::fault_strikes(diag::FaultKind::pci_reset)) {
+                ++state_.resets_asked;
+                summon(Clock::now());
+            }
         }
     }
     if (check_at_ == never || Clock::now() < check_at_) return;
@@ -205,6 +219,7 @@ Time PciController::serve_reset() {
 }
 
 void PciController::begin_reset() {
+    diag::trace::instant("pci", "reset");
     // A new driver has attached by now. Unless the link meets it alive, it cannot tell when it
     // dies.
     link_->take_driver_death();

@@ -4,6 +4,7 @@
 
 #include "device/explain.hpp"
 #include "device/receive_queue.hpp"
+#include "diag/trace.hpp"
 #include "lab/settings.hpp"
 
 namespace softdpu::device {
@@ -19,7 +20,11 @@ constexpr uint64_t max_captured_bytes = 64 * MiB;
 }  // namespace
 
 QueuePair::QueuePair(Options options)
-    : options_(std::move(options)), transfer_(lab::settings().routes.deferred) {}
+    : options_(std::move(options)),
+      transfer_(lab::settings().routes.deferred),
+      delays_(hash(options_.subject.kind != nullptr ? options_.subject.kind : "") +
+              (uint64_t{options_.subject.serial} << 32 | options_.connection)),
+      status_(options_.subject, [this](diag::StatusReport& report) { describe(report); }) {}
 
 void QueuePair::connect(Link link) {
     const std::lock_guard lock(lock_);
@@ -34,12 +39,17 @@ void QueuePair::connect(Link link) {
 }
 
 bool QueuePair::post(const Work& work) {
+    if (diag::on(diag::tracing | diag::faults | diag::delays)) return post_diagnosed(work);
     const std::lock_guard lock(lock_);
+    return admit(work, Time{});
+}
+
+bool QueuePair::admit(const Work& work, Time due) {
     const bool flushing = (work.request.flags & Request::flush) != 0;
-    if (requests_.empty() && (flushing || broken_)) {
+    if (requests_.empty() && (flushing || broken_) && due == Time{}) {
         const Status status = broken_ ? Status::flushed : advance(work, false);
         if (is_wait(status)) {
-            enqueue(work);
+            enqueue(work, due);
             begin_waiting(status);
         } else {
             finish(work.request, status);
@@ -48,7 +58,7 @@ bool QueuePair::post(const Work& work) {
     }
 
     if (requests_.size() >= options_.depth) return false;
-    enqueue(work);
+    enqueue(work, due);
     if (flushing) {
         held_ = 0;
         run(false);
@@ -75,6 +85,10 @@ bool QueuePair::has_credit() {
 void QueuePair::close(Flushed flushed) {
     std::unique_lock lock(lock_);
     flushed_ = flushed;
+    run_now();
+    // A task would have an error callback to show for it.
+    if (held_ != 0 && held_since_ != never && flushed == Flushed::dropped)
+        report_unflushed("it never left");
     broken_ = true;
     held_ = 0;
     run(false);
@@ -91,8 +105,10 @@ void QueuePair::close(Flushed flushed) {
     local_receiver_.reset();
 }
 
-void QueuePair::enqueue(const Work& work) {
+void QueuePair::enqueue(const Work& work, Time due) {
     const Request& request = work.request;
+    const bool watched = (request.flags & Request::watch) != 0 && diag::checking();
+    const std::optional<uint64_t> source_print = watched ? watch_source(work) : std::nullopt;
     bool captured = work.payload != nullptr;
     if (captured) {
         payloads_.append().assign(work.payload, work.payload + request.length);
@@ -107,7 +123,7 @@ void QueuePair::enqueue(const Work& work) {
     for (size_t i = 0; i < size_t{request.sources} + request.destinations; ++i) {
         segments_.push(work.segments[i]);
     }
-    requests_.push({request, captured});
+    requests_.push({request, captured, due, source_print});
 }
 
 Work QueuePair::head() {
@@ -126,8 +142,15 @@ Status QueuePair::advance(const Work& work, bool wake_me) {
 
 void QueuePair::run(bool wake_me) {
     while (requests_.size() > held_) {
+        Queued& queued = requests_.front();
+        if (queued.due != Time{} && !broken_ && Clock::now() < queued.due)
+            return summon(queued.due);
+        queued.due = {};
         if (broken_) transfer_.cancel();
         const Work work = head();
+        // A kernel may change a captured source at once. It matters only if the card would wait.
+        if (queued.source_print && !broken_ && (!queued.captured || waiting_ == Status::no_receive))
+            check_source(queued, work);
         const Status status = advance(work, wake_me);
         if (is_wait(status)) return begin_waiting(status);
         finish(work.request, status);
@@ -159,6 +182,8 @@ void QueuePair::finish(const Request& request, Status status) {
         held_ = 0;
     }
     const uint32_t index = completed_++;
+    const diag::trace::Span span("completion", status == Status::ok ? "done" : "failed");
+    diag::trace::arrive(request.arrow);
     if (status == Status::ok ? (request.flags & Request::silent) == 0
                              : flushed_ == Flushed::reported) {
         options_.sink->complete({.cookie = request.cookie,
@@ -166,6 +191,7 @@ void QueuePair::finish(const Request& request, Status status) {
                                  .length = static_cast<uint32_t>(request.length),
                                  .connection = options_.connection,
                                  .index = index,
+                                 .arrow = diag::trace::depart(),
                                  .status = status});
     }
     if (local_receiver_ && request.arrival != Arrival::none) local_receiver_->land();
@@ -198,16 +224,16 @@ void QueuePair::arm() {
 Time QueuePair::attend(Time now) {
     const std::unique_lock lock(lock_, std::try_to_lock);
     if (!lock) return now + fabric::lock_retry;
-    if (held_ != 0 && now >= held_since_ + patience) {
-        diag::report({diag::work_not_flushed,
-                      fmt::format("the last {} of a batch lacked the flush flag; starting now",
-                                  held_ == 1 ? "request" : fmt::format("{} requests", held_)),
-                      requests_[requests_.size() - 1].request.origin, options_.subject});
-        held_ = 0;
+    const auto flush_due = [&] {
+        return held_ != 0 && held_since_ != never ? held_since_ + patience : dismissed;
+    };
+    if (now >= flush_due()) {
+        const bool late = diag::on(diag::lateness);
+        report_unflushed(late ? "the late schedule keeps holding it" : "starting now");
+        if (!late) held_ = 0;
     }
     run(true);
-    return std::min(held_ != 0 ? held_since_ + patience : dismissed,
-                    waiting_ != Status::ok ? judge_wait(now) : dismissed);
+    return std::min(flush_due(), waiting_ != Status::ok ? judge_wait(now) : dismissed);
 }
 
 // Fails or reports a wait that has gone on too long, and says when to look again.

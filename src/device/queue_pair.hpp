@@ -6,6 +6,9 @@
 #include "base/ring.hpp"
 #include "device/completion_sink.hpp"
 #include "device/transfer.hpp"
+#include "diag/faults.hpp"
+#include "diag/schedule.hpp"
+#include "diag/status.hpp"
 
 namespace softdpu::device {
 
@@ -24,6 +27,9 @@ public:
 
         /// Executes `Op::compute`, on any thread. It reports its own failures, as `refused`.
         std::function<Status(const Work&)> accelerator{};
+        diag::FaultKind fault_kind = diag::FaultKind::rdma;  ///< Of requests on a connection.
+        /// Called from `post` when --fault is about to fail a request, or to drop the connection.
+        std::function<void(bool dropped)> struck{};
     };
 
     explicit QueuePair(Options options);
@@ -37,6 +43,8 @@ public:
     [[nodiscard]] bool post(const Work& work);
     /// Starts what was posted without the flush flag.
     void flush();
+    /// Does at once what --schedule has delayed.
+    void hurry();
     /// Whether a send posted now would find a receive.
     bool has_credit();
     /// Completes everything outstanding, and all that is posted later, as `flushed`.
@@ -46,19 +54,32 @@ public:
     void arm() override;
 
 private:
+    struct Queued {
+        Request request;
+        bool captured = false;
+        Time due{};  ///< Unless 0, the schedule holds it back until then.
+        std::optional<uint64_t> source_print;
+    };
+
     Time attend(Time now) override;
     Time judge_wait(Time now);
-    void enqueue(const Work& work);
+    bool admit(const Work& work, Time due);
+    void enqueue(const Work& work, Time due);
     Work head();
     Status advance(const Work& work, bool wake_me);
     void run(bool wake_me);
     void finish(const Request& request, Status status);
     void begin_waiting(Status reason);
 
-    struct Queued {
-        Request request;
-        bool captured = false;
-    };
+    bool post_diagnosed(const Work& original);
+    bool is_struck(const Work& work) const;
+    bool queued_work_uses(const Segment& segment, bool only_as_destination);
+    void poison_destinations(const Work& work);
+    void run_now();
+    std::optional<uint64_t> watch_source(const Work& work);
+    void check_source(Queued& queued, const Work& work) const;
+    void report_unflushed(const char* consequence);
+    void describe(diag::StatusReport& report);
 
     Options options_;
     SpinLock lock_;
@@ -71,8 +92,8 @@ private:
     Ring<std::vector<std::byte>> payloads_;
     std::vector<Segment> head_segments_;
     uint64_t captured_bytes_ = 0;
-    size_t held_ = 0;  ///< How many at the back of `requests_` wait for a flush.
-    Time held_since_{};
+    size_t held_ = 0;          ///< How many at the back of `requests_` wait for a flush.
+    Time held_since_ = never;  ///< Or `never`, once they have been reported.
     uint32_t completed_ = 0;
     bool broken_ = false;
     Flushed flushed_ = Flushed::reported;
@@ -81,6 +102,10 @@ private:
     Time waiting_since_ = never;
     bool wait_reported_ = false;
     bool polled_ = false;
+
+    diag::Delays delays_;
+    bool ever_delayed_ = false;
+    diag::StatusEntry status_;
 };
 
 }  // namespace softdpu::device

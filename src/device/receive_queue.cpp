@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "device/explain.hpp"
+#include "diag/trace.hpp"
 #include "fabric/roster.hpp"
 
 namespace softdpu::device {
@@ -55,6 +56,8 @@ bool ReceiveQueue::post(Receive receive, std::span<const Segment> segments) {
     const std::lock_guard lock(lock_);
     if (posted_ - landed_ == ring_.shape().depth) land_filled();
     if (posted_ - landed_ == ring_.shape().depth) return false;
+    const diag::trace::Span span("post", "receive");
+    receive.arrow = diag::trace::depart();
     append(receive, segments);
     if (closed_ || orphaned_) fail_unclaimed(closed_ ? Status::flushed : Status::peer_lost);
     return true;
@@ -112,11 +115,14 @@ void ReceiveQueue::land_one(Slot& slot) {
     const Receive receive = receives_[index & (receives_.size() - 1)];
     const std::span<const Segment> segments(
         ring_.segments(index), std::min<uint32_t>(slot.segments, ring_.shape().max_segments));
+    const diag::trace::Span span("completion", "received");
+    diag::trace::arrive(receive.arrow);
     Completion completion{.cookie = receive.cookie,
                           .length = slot.length,
                           .immediate = slot.immediate,
                           .connection = slot.connection,
                           .index = index,
+                          .arrow = diag::trace::depart(),
                           .kind = Completion::Kind::receive,
                           .arrival = slot.arrival,
                           .status = slot.status};
@@ -249,6 +255,13 @@ bool ReceiveQueue::poll() {
     land_filled();
     in_poll_list_ = polled_ && !closed_;
     return in_poll_list_;
+}
+
+void ReceiveQueue::describe(diag::StatusReport& report) {
+    const auto lock = diag::lock_for_status(lock_);
+    if (!lock || closed_) return;
+    report.count("receives posted", posted_ - landed_);
+    report.count("received", landed_);
 }
 
 void ReceiveQueue::arm() {

@@ -5,6 +5,7 @@
 
 #include "device/completion_sink.hpp"
 #include "device/receive_ring.hpp"
+#include "diag/status.hpp"
 
 namespace softdpu::device {
 
@@ -21,6 +22,7 @@ public:
     struct Receive {
         uint64_t cookie = 0;
         diag::Site origin = 0;
+        uint32_t arrow = 0;
     };
 
     static std::shared_ptr<ReceiveQueue> create(const Options& options);
@@ -55,6 +57,7 @@ private:
     void undo_claims(Predicate abandoned);
     void release_claims_of(uint16_t endpoint);
     bool head_filled() const;
+    void describe(diag::StatusReport& report);
 
     std::shared_ptr<CompletionSink> sink_;
     diag::Subject subject_;
@@ -81,6 +84,8 @@ private:
     uint32_t landed_at_last_look_ = 0;
     Time next_look_{};
     bool peers_changed_ = false;
+
+    diag::StatusEntry status_{subject_, [this](diag::StatusReport& report) { describe(report); }};
 };
 
 /// One way into a receive queue, and the rights that come with it.

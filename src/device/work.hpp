@@ -92,6 +92,7 @@ struct Request {
         flush = 1,    ///< Start this request and all that were held before it.
         silent = 2,   ///< No completion if it succeeds.
         capture = 4,  ///< Read the source during the post even if the request must wait.
+        watch = 8,    ///< No task checks that the source stays the same, so the queue does.
     };
 
     uint64_t cookie = 0;  ///< Returned in the completion.
@@ -100,6 +101,7 @@ struct Request {
     uint64_t operand = 0;
     uint64_t compare = 0;
     uint32_t immediate = 0;
+    uint32_t arrow = 0;  ///< From its post, in the trace.
     Op op = Op::none;
     Arrival arrival = Arrival::none;
     Status verdict = Status::ok;  ///< A failure already known; it is still reported in order.
@@ -131,6 +133,7 @@ struct Completion {
     uint32_t immediate = 0;
     uint32_t connection = 0;
     uint32_t index = 0;  ///< How many were posted to its queue before it.
+    uint32_t arrow = 0;  ///< Leads here, in the trace.
     Kind kind = Kind::request;
     Arrival arrival = Arrival::none;
     Status status = Status::ok;

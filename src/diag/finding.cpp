@@ -26,8 +26,7 @@ namespace {
 constexpr int strict_exit_status = 86;
 
 std::string describe(const SourceLine& where) {
-    std::string text =
-        where.line != 0 ? fmt::format("{}:{}", where.file, where.line) : where.binary;
+    std::string text = where.place();
     if (!where.function.empty()) text += fmt::format(" in {}()", where.function);
     if (where.line == 0) text += " (build with -g to see the line)";
     return printable(text);

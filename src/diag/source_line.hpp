@@ -11,6 +11,9 @@ struct SourceLine {
     std::string function;
     std::string file;
     int line = 0;
+
+    /// "file:line", or else the binary and offset.
+    std::string place() const { return line != 0 ? file + ":" + std::to_string(line) : binary; }
 };
 
 /// The line of the call that returns to `site`. Slow: it reads the binary's debug information.

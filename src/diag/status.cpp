@@ -28,9 +28,7 @@ public:
     const std::string& operator[](Site site) {
         const auto [place, is_new] = known_.try_emplace(site, "null");
         if (!is_new || site == 0) return place->second;
-        const SourceLine where = source_line(site);
-        return place->second = json_quoted(
-                   where.line != 0 ? fmt::format("{}:{}", where.file, where.line) : where.binary);
+        return place->second = json_quoted(source_line(site).place());
     }
 
 private:

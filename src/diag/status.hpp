@@ -2,10 +2,13 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/wait.hpp"
 #include "diag/finding.hpp"
+#include "diag/switches.hpp"
 
 namespace softdpu::diag {
 
@@ -48,6 +51,14 @@ private:
     uint64_t number_ = 0;
     uint32_t epoch_;
 };
+
+/// For `describe`: tries for a moment, and may come back without the lock.
+template <class Mutex>
+std::unique_lock<Mutex> lock_for_status(Mutex& mutex) {
+    std::unique_lock lock(mutex, std::try_to_lock);
+    for (Backoff backoff; !lock && backoff.stay_awake();) lock = {mutex, std::try_to_lock};
+    return lock;
+}
 
 /// An array with an object for each subject, oldest first.
 std::string status_as_json();

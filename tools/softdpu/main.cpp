@@ -14,6 +14,7 @@
 #include "softdpu/pair.hpp"
 #include "softdpu/reports.hpp"
 #include "softdpu/sdk_path.hpp"
+#include "softdpu/status.hpp"
 
 namespace softdpu::cli {
 namespace {
@@ -204,6 +205,15 @@ private:
         devices->callback([this] {
             enter_environment(chosen_);
             print_devices(json_);
+        });
+
+        CLI::App* status = app_.add_subcommand(
+            "status", "Show the lab's running programs, and what they wait for");
+        add_lab_option(status);
+        status->add_flag("--json", json_, "As a JSON object");
+        status->callback([this] {
+            enter_environment(chosen_);
+            print_status(json_);
         });
 
         CLI::App* explain = app_.add_subcommand("explain", "Explain a rule, or list them all");

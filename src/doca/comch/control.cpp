@@ -121,8 +121,15 @@ ComchConnection& ComchContext::add_connection() {
 }
 
 void ComchContext::link(ComchConnection& connection, const device::Link& far_end) {
-    connection.queue = std::make_shared<device::QueuePair>(
-        device::QueuePair::Options{.sink = queue(), .subject = subject(), .expects_waits = true});
+    connection.queue = std::make_shared<device::QueuePair>(device::QueuePair::Options{
+        .sink = queue(),
+        .subject = subject(),
+        .expects_waits = true,
+        .fault_kind = diag::FaultKind::comch,
+        // A failed send breaks the queue, and so ends the connection too.
+        .struck = [this, id = connection.id](bool /*dropped*/) {
+            queue()->complete(notice(Event::ended, id));
+        }});
     connection.queue->connect(far_end);
     connection.exchange = std::make_shared<Exchange>(connection.queue, cookie());
     connection.endpoint->open(far_end.peer);
@@ -148,6 +155,18 @@ void ComchContext::close(ComchConnection& connection) {
 }
 
 void ComchContext::on_stopped() {
+    for (const auto& [id, connection] : connections_) {
+        const std::string members =
+            connection->exchange ? connection->exchange->list_members() : "";
+        if (members.empty()) continue;
+        diag::report(
+            {diag::stop_blocked,
+             fmt::format(
+                 "on the card this stop would wait for the destruction of {} of connection {}; "
+                 "SoftDPU lets it finish",
+                 members, id),
+             diag::current_call.site, subject()});
+    }
     while (!connections_.empty()) close(*connections_.begin()->second);
     receives_->close(device::Flushed::dropped);
     receive_key_.reset();

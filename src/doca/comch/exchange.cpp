@@ -36,6 +36,17 @@ size_t Exchange::members() const {
     return ids_[producer].size() + ids_[consumer].size();
 }
 
+std::string Exchange::list_members() const {
+    const std::lock_guard lock(mutex_);
+    std::string list;
+    for (const Role role : {producer, consumer}) {
+        for (const uint32_t id : ids_[role])
+            list += fmt::format("{}{} {}", list.empty() ? "" : ", ",
+                                role == producer ? "producer" : "consumer", id);
+    }
+    return list;
+}
+
 void Exchange::announce(ControlKind kind, const ConsumerNews& news) {
     if (!control_) return;
     const device::Request request{.cookie = cookie_,

@@ -63,6 +63,8 @@ public:
         return is_message_queue() ? fabric::shared_self() : far_end_.peer;
     }
     size_t members() const;
+    /// For findings. Empty if there are none.
+    std::string list_members() const;
 
     void consumer_started(const ConsumerNews& news,
                           const std::shared_ptr<device::ReceiveQueue>& queue);

@@ -70,7 +70,8 @@ Producer::Route Producer::open_route(uint32_t id) {
                                    .subject = subject(),
                                    .depth = on_dpa() ? config_.kernel_sends : UINT64_MAX,
                                    .connection = id,
-                                   .polled = !on_dpa()});
+                                   .polled = !on_dpa(),
+                                   .fault_kind = diag::FaultKind::comch});
     queue->connect(target->link);
     return {std::move(queue), target->note_capacity};
 }

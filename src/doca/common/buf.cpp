@@ -1,5 +1,7 @@
 #include "doca/common/buf.hpp"
 
+#include "diag/faults.hpp"
+
 #include "doca/common/violation.hpp"
 
 namespace softdpu::doca {
@@ -96,6 +98,7 @@ void BufStore::require_all_returned(diag::Subject owner) const {
 }
 
 Buf& BufStore::take(Mmap* mmap) {
+    const SoleUse use(user_, "inventory or pool");
     Buf& buf = free_.empty() ? bufs_.emplace_back(*this) : *free_.take();
     buf.references_ = 1;
     if (mmap != nullptr) mmap->count_bufs(1);
@@ -103,6 +106,7 @@ Buf& BufStore::take(Mmap* mmap) {
 }
 
 void BufStore::give_back(Buf& buf) {
+    const SoleUse use(user_, "inventory or pool");
     buf.references_ = 0;
     if (Mmap* mmap = find<Mmap>(buf.view.mmap)) mmap->count_bufs(-1);
     free_.push(&buf);
@@ -132,7 +136,8 @@ doca_error_t BufInventory::get(Mmap& mmap, Range whole, Range data, doca_buf*& r
     }
     if (!whole.contains(data.begin, data.length))
         refuse_argument("the data is not inside the buffer");
-    if (store.available() == 0) return DOCA_ERROR_NO_MEMORY;
+    if (store.available() == 0 || diag::fault_strikes(diag::FaultKind::alloc))
+        return DOCA_ERROR_NO_MEMORY;
     Buf& buf = store.take(&mmap);
     buf.view = {whole, data, mmap.handle.get(), key, mmap.devices()};
     result = buf.handle.get();
@@ -198,7 +203,8 @@ doca_error_t BufPool::allocate(doca_buf*& result) {
     if (!started_) refuse_state(handle.subject(), "the pool is not started");
     Mmap& mmap = live<Mmap>(mmap_);
     const device::Key key = mmap.key();
-    if (store->available() == 0) return DOCA_ERROR_EMPTY;
+    if (store->available() == 0 || diag::fault_strikes(diag::FaultKind::alloc))
+        return DOCA_ERROR_EMPTY;
     Buf& buf = store->take(&mmap);
     uint64_t address = buf.view.whole.begin;
     if (buf.view.mmap == nullptr) {

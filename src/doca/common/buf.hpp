@@ -7,6 +7,7 @@
 
 #include "base/ring.hpp"
 #include "doca/common/mmap.hpp"
+#include "doca/common/sole_use.hpp"
 
 struct doca_buf_inventory;
 struct doca_buf_pool;
@@ -93,6 +94,7 @@ private:
     size_t capacity_;
     std::deque<Buf> bufs_;
     Ring<Buf*> free_;
+    SoleUse::Mark user_;
 };
 
 class BufInventory {

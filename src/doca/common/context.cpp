@@ -1,17 +1,26 @@
 #include "doca/common/context.hpp"
 
+#include "doca/common/context_watch.hpp"
+#include "doca/common/task.hpp"
+
 namespace softdpu::doca {
+
+const char* to_string(doca_ctx_states state) {
+    static constexpr std::array names{"idle", "starting", "running", "stopping"};
+    return names.at(state);
+}
+
+Context::Context() : Reportee(this) {}
 
 Context::~Context() {
     if (engine_ != nullptr) engine_->remove(*this);
 }
 
 void Context::refuse_in_this_state(const char* needed, doca_error_t error) const {
-    static constexpr std::array names{"idle", "starting", "running", "stopping"};
-    std::string why = fmt::format("the context is {}, and must be {}", names.at(state_), needed);
+    std::string why = fmt::format("the context is {}, and must be {}", to_string(state()), needed);
     if (state_ == DOCA_CTX_STATE_STOPPING && allocated_ != 0) {
         why += fmt::format("; it becomes idle at a progress call once its {} tasks are freed",
-                           allocated_);
+                           size_t{allocated_});
     }
     refuse_state(subject(), why, error);
 }
@@ -52,6 +61,8 @@ doca_error_t Context::start() {
         refuse_state(subject(), "the context has neither a progress engine nor a DPA data path",
                      DOCA_ERROR_NOT_CONNECTED);
     }
+    if (!watch_) watch_ = std::make_unique<ContextWatch>(*this);
+    unflushed_at_ = 0;
     const bool ready = on_start();
     set_state(ready ? DOCA_CTX_STATE_RUNNING : DOCA_CTX_STATE_STARTING);
     return ready ? DOCA_SUCCESS : DOCA_ERROR_IN_PROGRESS;
@@ -65,16 +76,31 @@ doca_error_t Context::stop() {
         become_idle();
         return DOCA_SUCCESS;
     }
-    queue()->complete(notice(0));
-    set_state(DOCA_CTX_STATE_STOPPING);
+    enter_stopping();
     return DOCA_ERROR_IN_PROGRESS;
 }
 
 void Context::begin_stopping() {
     if (state_ == DOCA_CTX_STATE_IDLE || state_ == DOCA_CTX_STATE_STOPPING) return;
     on_stopping();
+    enter_stopping();
+}
+
+void Context::enter_stopping() {
+    watch_->stop_began();
     queue()->complete(notice(0));
     set_state(DOCA_CTX_STATE_STOPPING);
+}
+
+void Context::note_unflushed() {
+    unflushed_at_ = diag::current_call.site;
+    ++unflushed_tasks_;
+    watch_->left_unflushed();
+}
+
+bool Context::may_have_written(Range range, uint64_t turn) const {
+    return std::any_of(tasks_.begin(), tasks_.end(),
+                       [&](const Task* task) { return task->may_have_written(range, turn); });
 }
 
 void Context::reconsider_stop() {
@@ -96,7 +122,8 @@ void Context::become_idle() {
 
 // The callback for IDLE may destroy the context, so nothing may follow it, here or in a caller.
 void Context::set_state(doca_ctx_states next) {
-    const doca_ctx_states previous = std::exchange(state_, next);
+    const doca_ctx_states previous = state_;
+    state_ = next;
     if (state_callback != nullptr) state_callback(user_data, as_ctx.get(), previous, next);
 }
 

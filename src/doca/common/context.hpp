@@ -10,13 +10,16 @@
 
 namespace softdpu::doca {
 
+class ContextWatch;
 class Task;
+
+const char* to_string(doca_ctx_states state);
 
 class Context : public Reportee {
 public:
     using CType = doca_ctx;
 
-    Context() : Reportee(this) {}
+    Context();
     ~Context() override;
 
     virtual diag::Subject subject() const = 0;
@@ -36,7 +39,15 @@ public:
 
     doca_error_t start();
     doca_error_t stop();
+    void flush() {
+        unflushed_at_ = 0;
+        flush_tasks();
+    }
     virtual void flush_tasks() {}
+    /// For tasks that no queue pair holds back: one was submitted without the flush flag.
+    void note_unflushed();
+    /// Whether the card may have written in `range`, for a task of ours, since the engine's `turn`.
+    bool may_have_written(Range range, uint64_t turn) const;
     size_t inflight_tasks() const { return inflight_; }
 
     doca_data user_data{};
@@ -91,6 +102,7 @@ protected:
     }
 
 private:
+    friend class ContextWatch;
     friend class Task;
     template <class T>
     friend class TaskPool;
@@ -99,13 +111,18 @@ private:
     bool report(const device::Completion& completion) final;
     void set_state(doca_ctx_states next);
     void become_idle();
+    void enter_stopping();
 
-    doca_ctx_states state_ = DOCA_CTX_STATE_IDLE;
+    Relaxed<doca_ctx_states> state_ = DOCA_CTX_STATE_IDLE;
     ProgressEngine* engine_ = nullptr;
     doca_dpa* dpa_ = nullptr;
-    size_t allocated_ = 0;
-    size_t inflight_ = 0;
+    Relaxed<size_t> allocated_;
+    Relaxed<size_t> inflight_;
     unsigned callbacks_ = 0;
+    std::vector<const Task*> tasks_;  ///< All that its pools have made.
+    Relaxed<diag::Site> unflushed_at_;
+    Relaxed<uint64_t> unflushed_tasks_;
+    std::unique_ptr<ContextWatch> watch_;
 };
 
 }  // namespace softdpu::doca

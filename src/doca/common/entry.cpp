@@ -2,6 +2,7 @@
 
 #include <system_error>
 
+#include "diag/faults.hpp"
 #include "doca/common/log.hpp"
 
 namespace softdpu::doca {
@@ -46,6 +47,11 @@ doca_error_t report_exception(diag::Call call) {
     } catch (const std::exception& error) {
         return fail_call(call, diag::system_failure, error.what(), DOCA_ERROR_UNEXPECTED);
     }
+}
+
+void allow_allocation() {
+    if (diag::fault_strikes(diag::FaultKind::alloc))
+        throw Violation(diag::fault_injected, DOCA_ERROR_NO_MEMORY, "out of memory");
 }
 
 void refuse_argument(std::string_view why, doca_error_t error) {

@@ -40,7 +40,9 @@ template <std::invocable Body>
 template <class T, class... Arguments>
 T& create(typename T::CType** handle, Arguments&&... arguments) {
     typename T::CType*& slot = out(handle);
+    allow_allocation();
     T* object = new T(std::forward<Arguments>(arguments)...);
+    object->handle.expect_destruction();
     slot = object->handle.get();
     return *object;
 }

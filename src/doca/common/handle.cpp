@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <map>
+#include <span>
 
 #include "base/fork.hpp"
 #include "base/os.hpp"
@@ -48,6 +49,28 @@ struct CellTable {
 
 PerProcess<CellTable> cell_table;
 
+void report_leaks() {
+    CellTable* table = cell_table.find();
+    if (table == nullptr) return;
+    std::unique_lock lock(table->mutex);
+    std::map<std::string_view, size_t> counts;
+    diag::Site first = 0;
+    for (const Cell& cell : std::span(reinterpret_cast<Cell*>(table->memory.data()), table->used)) {
+        if (cell.tag == 0 || cell.owed == 0) continue;
+        ++counts[cell.type];
+        if (first == 0) first = cell.created;
+    }
+    lock.unlock();
+    std::string list;
+    for (const auto& [type, count] : counts)
+        list += fmt::format("{}{} {}", list.empty() ? "" : ", ", count, type);
+    if (!list.empty()) diag::report({diag::object_leak, "still alive at exit: " + list, first});
+}
+
+[[gnu::constructor]] void look_for_leaks_at_exit() {
+    diag::check_at_exit = report_leaks;
+}
+
 // The objects refer to the parent's arena and threads, so the child must not act on them.
 [[gnu::constructor]] void disown_handles_in_child() {
     pthread_atfork(nullptr, nullptr, [] {
@@ -68,6 +91,7 @@ Cell* take_cell(uint32_t tag, const char* type, void* object) {
     const uint32_t serial = ++table.serials[tag];
     Cell* cell = reuse ? table.retired.take() : table.fresh_cell();
     cell->serial = serial;
+    cell->owed = 0;
     cell->object = object;
     cell->type = type;
     cell->created = diag::current_call.site;

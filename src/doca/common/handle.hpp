@@ -32,7 +32,8 @@ inline constexpr uint32_t type_tag = static_cast<uint32_t>(hash(type_name<C>.dat
 
 struct Cell {
     std::atomic<uint32_t> tag;  ///< 0 once destroyed.
-    uint32_t serial;
+    uint32_t serial : 31;
+    uint32_t owed : 1;  ///< The program is expected to destroy it.
     void* object;
     const char* type;
     diag::Site created;
@@ -68,6 +69,8 @@ public:
     ~Handle() { detail::retire_cell(cell_); }
 
     C* get() const { return reinterpret_cast<C*>(cell_); }
+    /// If it is still alive at exit, that is a leak.
+    void expect_destruction() const { cell_->owed = 1; }
     diag::Subject subject() const { return {cell_->type, cell_->serial, cell_->created}; }
 
 private:

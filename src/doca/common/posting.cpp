@@ -8,8 +8,12 @@ Posting::Posting(const Task& task, const Submission& submission, const lab::Func
               .origin = diag::current_call.site,
               .op = op,
               .flags = submission.flush ? uint8_t{device::Request::flush} : uint8_t{0}},
+      task_(task),
       device_(device),
-      validate_(submission.validate) {}
+      validate_(submission.validate) {
+    task.sources_.clear();
+    task.written_ = {};
+}
 
 void Posting::refuse(const diag::Rule& rule, const std::string& why, diag::Subject subject) {
     if (validate_) throw Violation(rule, DOCA_ERROR_INVALID_VALUE, why, subject);
@@ -50,7 +54,16 @@ void Posting::add(const Buf& buf, Range range, Use use, bool destination) {
                    key.subject);
         }
     }
-    add_segment({range.begin, range.length, buf.view.key}, destination);
+    const device::Segment segment{range.begin, range.length, buf.view.key};
+    add_segment(segment, destination);
+    if (!diag::checking()) return;
+    if (destination) {
+        const Range before = task_.written_.length != 0 ? task_.written_ : range;
+        const uint64_t begin = std::min(before.begin, range.begin);
+        task_.written_ = {begin, std::max(before.end(), range.end()) - begin};
+    } else if (request.op != device::Op::none && !refused()) {
+        task_.sources_.add(segment, buf.view.mmap);
+    }
 }
 
 void Posting::add_segment(device::Segment segment, bool destination) {
@@ -114,6 +127,7 @@ doca_error_t Posting::post_to(device::ReceiveQueue& queue, device::CompletionSin
         sink.complete({.cookie = request.cookie, .status = request.verdict});
         return DOCA_SUCCESS;
     }
+    if ((request.flags & device::Request::flush) == 0) task_.context().note_unflushed();
     return queue.post({request.cookie, request.origin}, {storage_.segments.data(), count_})
                ? DOCA_SUCCESS
                : DOCA_ERROR_FULL;

@@ -52,6 +52,7 @@ private:
         std::array<device::Segment, 2 * device::max_list_length> segments;
     } storage_;
     size_t count_ = 0;
+    const Task& task_;
     const lab::Function& device_;
     bool validate_;
 };

@@ -1,19 +1,45 @@
 #include "doca/common/progress_engine.hpp"
 
+#include <poll.h>
 #include "base/scope_exit.hpp"
+
+#include "base/blocked.hpp"
+#include "diag/trace.hpp"
 #include "doca/common/context.hpp"
 #include "doca/common/violation.hpp"
 
 namespace softdpu::doca {
 
+CompletionQueue::CompletionQueue(diag::Subject subject)
+    : subject_(subject),
+      watchdog_(
+          [this]() -> std::optional<uint64_t> {
+              if (arrived_ == taken_) return std::nullopt;
+              return sleeps_unarmed() ? turn()
+                                      : device::Watchdog::moving();  // It may go to sleep later.
+          },
+          [this] {
+              diag::report(
+                  {diag::pe_notification_lost,
+                   fmt::format("a thread sleeps on the notification handle, which is not armed, "
+                               "while {} completions wait",
+                               arrived_ - taken_),
+                   handle_used_at_, subject_});
+          }),
+      status_(subject, [this](diag::StatusReport& report) { describe(report); }) {}
+
 void CompletionQueue::complete(const device::Completion& completion) {
     const std::lock_guard lock(lock_);
     incoming_.push(completion);
+    ++arrived_;
+    if (event_) watchdog_.wake();
     any_incoming_.store(true, std::memory_order_release);
     if (armed_.load(std::memory_order_relaxed)) fire();
 }
 
 void CompletionQueue::fire() {
+    diag::trace::instant("wake-up", "notification");
+    fired_ = true;
     armed_ = false;
     signal_eventfd(event_.get());
 }
@@ -30,6 +56,7 @@ bool CompletionQueue::harvest() {
 
 bool CompletionQueue::progress() {
     while (again_ || !harvested_.empty() || harvest()) {
+        if (!again_) ++taken_;
         const device::Completion completion =
             again_ ? *std::exchange(again_, {}) : harvested_.take();
         pacer_.found_work();
@@ -47,16 +74,20 @@ void CompletionQueue::forget(const void* owner) {
     harvested_.erase_if(owned);
     const std::lock_guard lock(lock_);
     incoming_.erase_if(owned);
+    arrived_ = taken_ + harvested_.size() + incoming_.size();
 }
 
 int CompletionQueue::notification_handle() {
     const std::lock_guard lock(lock_);
     if (!event_) event_ = make_eventfd();
+    handle_used_at_ = diag::current_call.site;
+    watchdog_.wake();
     return event_.get();
 }
 
 void CompletionQueue::request_notification() {
     notification_handle();
+    if (diag::checking()) check_cleared();
     {
         const std::lock_guard lock(lock_);
         if (again_ || !harvested_.empty() || !incoming_.empty()) return fire();
@@ -66,7 +97,47 @@ void CompletionQueue::request_notification() {
 }
 
 void CompletionQueue::clear_notification() {
-    drain_eventfd(notification_handle());
+    const int handle = notification_handle();
+    {
+        const std::lock_guard lock(lock_);
+        fired_ = false;
+    }
+    drain_eventfd(handle);
+    ever_cleared_ = true;
+}
+
+// A program may arm, find work and arm again without ever waiting, so one miss proves nothing.
+void CompletionQueue::check_cleared() {
+    constexpr unsigned most_uncleared = 3;
+    std::unique_lock lock(lock_);
+    if (ever_cleared_ || !fired_ || ++uncleared_requests_ != most_uncleared) return;
+    lock.unlock();
+    pollfd handle{.fd = event_.get(), .events = POLLIN, .revents = 0};
+    if (::poll(&handle, 1, 0) != 1) return;
+    diag::report({diag::pe_notification_lost,
+                  "the notification handle is armed again and again, but never cleared",
+                  diag::current_call.site, subject_});
+}
+
+bool CompletionQueue::sleeps_unarmed() {
+    std::unique_lock lock(lock_);
+    const int handle = armed_ ? -1 : event_.get();
+    lock.unlock();
+    return handle >= 0 && some_thread_waits_on(handle);
+}
+
+void CompletionQueue::describe(diag::StatusReport& report) {
+    const uint64_t taken = taken_;
+    report.count("completions waiting", std::max<uint64_t>(arrived_, taken) - taken);
+    report.count("reported", taken);
+    if (handle_used_at_ != 0) report.text("notification", armed_ ? "armed" : "not armed");
+    if (sleeps_unarmed()) {
+        report.waits_for(
+            "doca_pe_request_notification: a thread sleeps on its handle, which is not armed",
+            handle_used_at_);
+    } else if (arrived_ > taken) {
+        report.waits_for("a call of doca_pe_progress");
+    }
 }
 
 void ProgressEngine::check_destroyable() const {
@@ -84,7 +155,15 @@ size_t ProgressEngine::inflight_tasks() const {
     return count;
 }
 
+bool ProgressEngine::may_have_written(Range range, uint64_t turn) const {
+    return std::any_of(contexts_.begin(), contexts_.end(), [&](const Context* context) {
+        return context->may_have_written(range, turn);
+    });
+}
+
 bool ProgressEngine::progress() {
+    const SoleUse sole_use = use();
+    if (sole_use.raced()) return false;
     if (progressing_)
         refuse_state(handle.subject(), "a callback must not call progress on its own engine");
     progressing_ = true;

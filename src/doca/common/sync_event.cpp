@@ -22,7 +22,8 @@ void EventAccess::finish(const device::Completion& completion) {
 // Not a request: a wait must not hold up the task that would end it.
 doca_error_t EventWait::post(const Submission& submission) {
     auto& event = static_cast<SyncEvent&>(context());
-    if (submission.flush) event.flush_tasks();
+    submission.flush ? event.flush_tasks() : event.note_unflushed();
+    event.work_queue().hurry();
     event.counter()->watch(arguments, event.engine()->queue, {.cookie = cookie()});
     return DOCA_SUCCESS;
 }
@@ -57,12 +58,22 @@ void SyncEvent::open_counter() {
     configure();
     counter_ = import_ ? std::make_shared<device::Counter>(subject(), *import_)
                        : std::make_shared<device::Counter>(subject(), config_.word);
+    status_.emplace(subject(), [this, readable = !import_ && config_.word == nullptr](
+                                   diag::StatusReport& report) {
+        if (readable) report.count("value", counter_->get());
+        if (const diag::Site site = waiter_->site)
+            report.waits_for(
+                fmt::format("an update: a host thread is blocked, comparing it with {}",
+                            uint64_t{waiter_->value}),
+                site);
+    });
     for (doca_dpa* handle : config_.publishing_dpas) {
         if (auto* dpa = find<DpaContext>(handle)) dpa->interrupt_on_fault(counter_);
     }
 }
 
 void SyncEvent::close_counter() {
+    status_.reset();
     dpa_handle_.revoke();
     if (counter_) std::exchange(counter_, nullptr)->close();
 }
@@ -109,7 +120,11 @@ void SyncEvent::wait(device::Condition condition) const {
     // Copies: another thread may destroy the event meanwhile.
     const std::shared_ptr<device::Counter> waited = counter();
     const diag::Subject event = subject();
+    const std::shared_ptr<Waiter> waiter = waiter_;
+    waiter->value = condition.value;
+    waiter->site = diag::current_call.site;
     const device::Status status = waited->wait(condition);
+    waiter->site = 0;
     if (status == device::Status::interrupted) {
         refuse_state(event,
                      "the wait can never end: the event was stopped, or the DPA context that "

@@ -91,6 +91,13 @@ private:
     Config config_;
     std::optional<device::Import> import_;
     std::shared_ptr<device::Counter> counter_;
+    /// The blocking wait in progress, which may outlast the event.
+    struct Waiter {
+        Relaxed<diag::Site> site;
+        Relaxed<uint64_t> value;
+    };
+    std::shared_ptr<Waiter> waiter_ = std::make_shared<Waiter>();
+    std::optional<diag::StatusEntry> status_;
     device::Descriptor::Bytes pci_descriptor_{};
     device::Descriptor::Bytes net_descriptor_{};
     DeviceHandle<doca_dpa_dev_sync_event> dpa_handle_;

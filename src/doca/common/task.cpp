@@ -1,5 +1,9 @@
 #include "doca/common/task.hpp"
 
+#include "diag/trace.hpp"
+#include "doca/common/context_watch.hpp"
+#include "doca/common/mmap.hpp"
+
 namespace softdpu::doca {
 
 void Task::check_submittable() const {
@@ -14,8 +18,12 @@ void Task::check_submittable() const {
 
 doca_error_t Task::submit(Submission submission) {
     if (state_ != State::owned || !context_.running()) check_submittable();
+    const SoleUse use = context_.engine_->use();
     const doca_error_t result = post(submission);
     if (result != DOCA_SUCCESS) return result;
+    if (submission.flush) context_.unflushed_at_ = 0;
+    submitted_at_ = diag::current_call.site;
+    turn_ = context_.queue()->turn();
     listener_ = submission.listener;
     state_ = State::submitted;
     status_ = DOCA_ERROR_IN_PROGRESS;
@@ -24,6 +32,7 @@ doca_error_t Task::submit(Submission submission) {
 }
 
 void Task::release() {
+    const SoleUse use = context_.engine_->use();
     if (state_ == State::owned) return recycle();
     if (state_ != State::submitted) {
         throw Violation(diag::handle_invalid, DOCA_ERROR_INVALID_VALUE,
@@ -37,7 +46,30 @@ void Task::release() {
 void Task::recycle() {
     state_ = State::free;
     home_.give_back(*this);
+    if (context_.state() == DOCA_CTX_STATE_STOPPING) context_.watch_->task_freed(*this);
     if (--context_.allocated_ == 0) context_.reconsider_stop();
+}
+
+bool Task::may_have_written(Range range, uint64_t turn) const {
+    return written_.overlaps(range) &&
+           (state_ == State::submitted || state_ == State::cancelled || turn_ > turn);
+}
+
+// The card's own writes are in order, and so may be a peer's: neither is the program's mistake.
+void Task::report_changed_source(const SourceWatch::Source& changed) const {
+    const device::Segment& source = changed.segment;
+    if (context_.engine_->may_have_written({source.address, source.length}, turn_)) return;
+    const device::KeyHistory key = device::key_history(source.key);
+    const Mmap* mmap = find<Mmap>(changed.mmap);
+    const bool peers_write =
+        mmap != nullptr && mmap->exported() &&
+        (key.region.rights & (device::rdma_write | device::rdma_atomic | device::pci_write)) != 0;
+    diag::report(
+        {diag::buffer_changed_in_flight,
+         fmt::format("the source of this {}, {} bytes at {:#x}, changed before its completion{}",
+                     type_, source.length, source.address,
+                     peers_write ? "; a peer may have written it" : ""),
+         submitted_at_, key.subject, peers_write ? diag::Severity::note : diag::Severity::warning});
 }
 
 bool Task::report(const device::Completion& completion) {
@@ -53,6 +85,12 @@ bool Task::report(const device::Completion& completion) {
         recycle();
         return false;
     }
+    if (succeeded && diag::checking()) {
+        if (const auto* source = sources_.changed()) report_changed_source(*source);
+    }
+    turn_ = context_.queue()->turn();
+    const diag::trace::Span span("task", type_);
+    diag::trace::arrive(completion.arrow);
     state_ = State::owned;
     status_ = succeeded ? DOCA_SUCCESS : DOCA_ERROR_IO_FAILED;
     if (succeeded) finish(completion);

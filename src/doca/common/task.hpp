@@ -3,7 +3,9 @@
 
 #include <deque>
 
+#include "diag/faults.hpp"
 #include "doca/common/context.hpp"
+#include "doca/common/source_watch.hpp"
 
 namespace softdpu::doca {
 
@@ -48,6 +50,10 @@ public:
     doca_error_t status() const { return status_; }
     bool in_flight() const { return state_ == State::submitted; }
 
+    bool allocated() const { return state_ != State::free; }
+    /// Its type, and the call that allocated it.
+    diag::Subject allocation() const { return {type_, 0, allocated_at_}; }
+    bool may_have_written(Range range, uint64_t turn) const;
     /// Refuses a task that is freed or in flight, or whose context is not running.
     void check_submittable() const;
     doca_error_t submit(Submission submission);
@@ -65,18 +71,28 @@ protected:
     void set_status(doca_error_t status) { status_ = status; }
 
 private:
+    friend class Posting;
     template <class T>
     friend class TaskPool;
     enum class State : uint8_t { free, owned, submitted, cancelled };
 
     bool report(const device::Completion& completion) final;
     void recycle();
+    void report_changed_source(const SourceWatch::Source& changed) const;
 
     Context& context_;
     TaskHome& home_;
     TaskListener* listener_ = nullptr;
     doca_error_t status_ = DOCA_SUCCESS;
     State state_ = State::free;
+
+    // For findings. A Posting fills in what the task reads and writes.
+    const char* type_ = nullptr;
+    diag::Site allocated_at_ = 0;
+    diag::Site submitted_at_ = 0;
+    uint64_t turn_ = 0;  ///< The engine's, when it was submitted or else when it ended.
+    mutable SourceWatch sources_;
+    mutable Range written_;
 };
 
 /// The tasks of one type in one context. They are made as they are first needed, and stay readable
@@ -107,9 +123,12 @@ public:
             refuse_state(context_.subject(),
                          "tasks of this type were not configured before the start");
         }
-        if (tasks_.size() - free_.size() >= capacity_) return DOCA_ERROR_NO_MEMORY;
-        T& task =
-            free_.empty() ? tasks_.emplace_back(Task::Origin{context_, *this}) : *free_.take();
+        const SoleUse use = context_.engine()->use();
+        if (tasks_.size() - free_.size() >= capacity_ ||
+            diag::fault_strikes(diag::FaultKind::alloc))
+            return DOCA_ERROR_NO_MEMORY;
+        T& task = free_.empty() ? make() : *free_.take();
+        task.allocated_at_ = diag::current_call.site;
         task.arguments = arguments;
         task.user_data = user_data;
         task.status_ = DOCA_SUCCESS;
@@ -120,6 +139,13 @@ public:
     }
 
 private:
+    T& make() {
+        T& task = tasks_.emplace_back(Task::Origin{context_, *this});
+        task.type_ = task.handle.subject().kind;
+        context_.tasks_.push_back(&task);
+        return task;
+    }
+
     bool run_callback(Task& task) override {
         return context_.call_back(task.status() == DOCA_SUCCESS ? succeeded_ : failed_,
                                   static_cast<T&>(task).handle.get(), task.user_data,

@@ -31,7 +31,7 @@ doca_error_t TaskBatch::submit(bool validate) {
         if (status_ != DOCA_SUCCESS) break;
         ++pending_;
     }
-    context().flush_tasks();
+    context().flush();
     // What has been posted cannot be recalled, so a later refusal ends in the error callback.
     return pending_ == 0 ? status_ : DOCA_SUCCESS;
 }

@@ -27,6 +27,9 @@ private:
 [[noreturn]] void refuse_limit(diag::Subject subject, std::string_view why, doca_error_t error);
 [[noreturn]] void refuse_unsupported(std::string_view feature);
 
+/// Throws if --fault wants this allocation to fail.
+void allow_allocation();
+
 /// An output parameter. Assign to it only once nothing else can fail.
 template <class T>
 T& out(T* pointer) {

@@ -6,7 +6,9 @@
 
 #include "device/explain.hpp"
 #include "diag/source_line.hpp"
+#include "diag/trace.hpp"
 #include "doca/dpa/faults.hpp"
+#include "doca/dpa/protection.hpp"
 
 namespace softdpu::doca {
 
@@ -16,6 +18,9 @@ Activation::Exit Activation::run(const void* arguments) {
     prepare_thread_for_faults();
     if (!program.admit(*this)) return Exit::ended;
     const diag::Call host_call = diag::current_call;
+    const diag::trace::Span span("kernel", name());
+    diag::trace::arrive(identity.arrow);
+    const protection::DeviceRights rights;
     current_ = this;
     const Exit exit = enter_kernel(arguments);
     current_ = nullptr;
@@ -31,6 +36,7 @@ Activation::Exit Activation::enter_kernel(const void* arguments) {
     // Saving the signal mask would cost a system call; the fault handler restores it instead.
     if (sigsetjmp(exit_point_, 0) == 0) {
         if (program.windows.copies_whole_windows()) fence();
+        if (diag::checking()) begin_checks();
         if (identity.kind == Kind::thread) {
             reinterpret_cast<void (*)(uint64_t)>(kernel_.code)(
                 *static_cast<const uint64_t*>(arguments));
@@ -40,6 +46,8 @@ Activation::Exit Activation::enter_kernel(const void* arguments) {
     }
     if (exit_ == Exit::returned || exit_ == Exit::finished) {
         checkpoint();
+        check_written_back(identity.kind == Kind::thread && exit_ == Exit::returned ? "reschedules"
+                                                                                    : "ends");
         if (program.windows.copies_whole_windows()) fence();
     }
     return exit_;
@@ -47,6 +55,7 @@ Activation::Exit Activation::enter_kernel(const void* arguments) {
 
 void Activation::leave(Exit exit) {
     exit_ = exit;
+    left_at_ = diag::current_call.site;
     siglongjmp(exit_point_, 1);
 }
 
@@ -62,9 +71,12 @@ void Activation::fence() {
 }
 
 void Activation::wait(std::shared_ptr<device::Counter>& counter, device::Condition condition) {
-    const auto publish = [this](device::Counter* waited) {
+    check_written_back("waits for a sync event");
+    const auto publish = [&](device::Counter* waited) {
         const std::lock_guard lock(waited_lock_);
         waited_ = waited;
+        waited_value_ = condition.value;
+        waited_at_ = diag::current_call.site;
     };
     publish(counter.get());
     const device::Status status = counter->wait(condition, [this] { return ending_.load() != 0; });
@@ -122,7 +134,7 @@ diag::Site Activation::site_of_crash() const {
         if (diag::source_line(frame).line != 0) return frame;
         if (innermost == 0) innermost = frame;
     }
-    return innermost != 0 ? innermost : address_of(reinterpret_cast<void*>(kernel_.code)) + 1;
+    return innermost != 0 ? innermost : entry_site();
 }
 
 Activation::Outcome Activation::report_exception() const {

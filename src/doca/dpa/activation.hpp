@@ -2,6 +2,8 @@
 // have no lock or destructor pending.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <pthread.h>
 
 #include <csetjmp>
@@ -22,6 +24,7 @@ public:
         unsigned rank = 0;
         unsigned ranks = 1;
         uint64_t local_storage = 0;
+        uint32_t arrow = 0;  ///< From what woke it, in the trace.
     };
 
     /// What the signal handler saw.
@@ -40,9 +43,12 @@ public:
     static Activation* current() { return current_; }
     const void* owner() const { return identity.owner; }
 
+    const char* name() const { return kernel_.entry->name; }
     /// `arguments` is what the entry's `pack` made, or a thread's one word.
     Exit run(const void* arguments);
     uint64_t result() const { return result_; }
+    /// The call with which it left, or else the kernel's beginning.
+    diag::Site exit_site() const { return left_at_ != 0 ? left_at_ : entry_site(); }
 
     [[noreturn]] void leave(Exit exit);
     /// Before each device call. Sends the last window store, and leaves if it must.
@@ -80,6 +86,21 @@ public:
 
     static void before_access(uint64_t address, uint64_t size, int is_store);
 
+    static void enable_checks(const Program& program, softdpu_dpa_hooks& hooks);
+    static void check_access(uint64_t address, uint64_t size, int is_store, uint64_t site);
+    void check_stack(uint64_t frame) {
+        if (frame < stack_.floor) report_stack(frame, diag::current_call.site);
+    }
+    /// A fence of the kernel's own, with the arguments of dpaintrin.h.
+    void order_windows(int spaces, int accesses);
+    /// The kernel is about to do something after which others may look at host memory.
+    void check_written_back(const char* deed) {
+        if (unwritten_at_ != 0) report_unwritten(deed);
+    }
+    /// These two run on the device thread.
+    void check_run_time();
+    void describe(diag::StatusReport& report);
+
     Program& program;
     const Identity identity;
     Crash crash;
@@ -93,13 +114,30 @@ private:
     void report_crash() const;
     Duration processor_time() const;
 
+    diag::Site entry_site() const { return address_of(reinterpret_cast<void*>(kernel_.code)) + 1; }
+    void begin_checks();
+    /// Reports an address that the kernel must not use. True if it is in a window.
+    bool check_address(Range range, bool is_store, diag::Site site);
+    void report_stack(uint64_t frame, diag::Site site);
+    void report_unwritten(const char* deed);
+    template <class... Values>
+    [[gnu::noinline]] void warn(const diag::Rule& rule, diag::Site site,
+                                fmt::format_string<Values...> deed, Values&&... values) const {
+        diag::report({rule,
+                      fmt::format("the kernel {} {}", name(),
+                                  fmt::format(deed, std::forward<Values>(values)...)),
+                      site, program.subject});
+    }
+
     static constinit thread_local Activation* current_;
+    static constinit thread_local softdpu_dpa_stack stack_;
 
     const Kernel& kernel_;
     pthread_t thread_ = pthread_self();
     sigjmp_buf exit_point_;
     Exit exit_ = Exit::returned;
     uint64_t result_ = 0;
+    diag::Site left_at_ = 0;
     Windows::UnsentStore unsent_;
     PollPacer pacer_;
 
@@ -108,6 +146,15 @@ private:
     Duration time_when_urged_{};
     SpinLock waited_lock_;
     device::Counter* waited_ = nullptr;
+    uint64_t waited_value_ = 0;
+    diag::Site waited_at_ = 0;
+
+    uint64_t frees_at_start_ = 0;
+    Range last_window_;
+    diag::Site last_blamed_ = 0;
+    diag::Site unwritten_at_ = 0;  ///< The last store through a window, until a write-back.
+    std::optional<Duration> time_at_first_look_;
+    bool overran_ = false;
 };
 
 /// A kernel used a handle that the host has destroyed. Programs tear down while the kernel that

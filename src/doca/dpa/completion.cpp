@@ -1,5 +1,7 @@
 #include "doca/dpa/completion.hpp"
 
+#include "diag/trace.hpp"
+
 namespace softdpu::doca {
 namespace {
 
@@ -19,15 +21,87 @@ ElementQueue::ElementQueue(Program& program, uint32_t size, std::shared_ptr<Thre
       thread_(std::move(thread)),
       subject_(subject),
       storage_(program.allocate_shared(size * sizeof(Element))),
-      elements_(reinterpret_cast<Element*>(storage_.get()), size) {}
+      elements_(reinterpret_cast<Element*>(storage_.get()), size),
+      watchdog_(
+          [this]() -> std::optional<uint64_t> {
+              if (armed_ || read_ == written_ || thread_->state().finished) return std::nullopt;
+              // A thread that is running now may yet go to sleep.
+              return neglected() ? read_ + thread_->activations() : device::Watchdog::moving();
+          },
+          [this] {
+              const ThreadRunner::State thread = thread_->state();
+              diag::report(
+                  {diag::dpa_not_rearmed,
+                   fmt::format("{} completions have waited a second for {}, which rescheduled here "
+                               "without requesting notification",
+                               written_ - read_, thread.kernel),
+                   thread.rescheduled_at, subject_});
+          }),
+      status_(subject, [this](diag::StatusReport& report) { describe(report); }) {
+    if (thread_) thread_->add_queue(armed_);
+}
+
+ElementQueue::~ElementQueue() {
+    if (thread_) thread_->remove_queue(armed_);
+}
+
+// A thread that another queue wakes may well leave the reports of its own sends until then.
+bool ElementQueue::neglected() {
+    if (!thread_) return false;
+    const ThreadRunner::State thread = thread_->state();
+    const std::lock_guard lock(lock_);
+    if (closed_ || armed_ || !thread.asleep) return false;
+    for (uint64_t index = read_; index != written_; ++index) {
+        const device::Completion& waiting = elements_[index & (elements_.size() - 1)].completion;
+        const bool own_send =
+            waiting.kind == device::Completion::Kind::request && waiting.cookie == 0;
+        if (!own_send || !thread.has_armed_queue) return true;
+    }
+    return false;
+}
+
+bool ElementQueue::called_by_own_thread() const {
+    return thread_ && Activation::current() != nullptr &&
+           Activation::current()->owner() == thread_.get();
+}
+
+// We run the thread once more for a wake-up that it has used up, and it usually arms again then.
+// On the card this completion would have found it asleep.
+void ElementQueue::check_used_up() {
+    if (thread_->activations() == arming_.activation) return;
+    if (std::exchange(arming_.used_up, std::nullopt) != thread_->triggers()) return;
+    diag::report(
+        {diag::dpa_not_rearmed,
+         fmt::format(
+             "{} requested notification here, then read the completion that used it up, and "
+             "rescheduled; SoftDPU wakes it for the next one all the same",
+             thread_->state().kernel),
+         arming_.site, subject_});
+}
+
+void ElementQueue::describe(diag::StatusReport& report) {
+    const uint64_t read = read_;
+    report.count("size", elements_.size());
+    report.count("unread", written_ - read);
+    report.count("read", read);
+    if (thread_) report.text("notification", armed_ ? "armed" : "not armed");
+    if (!neglected()) return;
+    const ThreadRunner::State thread = thread_->state();
+    report.waits_for(
+        fmt::format("a request for notification: {} rescheduled without one", thread.kernel),
+        thread.rescheduled_at);
+}
 
 void ElementQueue::complete(const device::Completion& completion) {
     // A wait whose event the host has destroyed: part of teardown, and no news for the kernel.
     if (completion.kind == device::Completion::Kind::notice &&
         completion.status == device::Status::flushed)
         return;
+    const diag::trace::Span span("completion", "element");
+    diag::trace::arrive(completion.arrow);
     std::unique_lock lock(lock_);
     if (closed_) return;
+    if (arming_.used_up) check_used_up();
     const uint64_t index = written_.load(std::memory_order_relaxed);
     if (index - acknowledged_ == elements_.size()) {
         closed_ = true;
@@ -44,10 +118,12 @@ void ElementQueue::complete(const device::Completion& completion) {
     }
     elements_[index & (elements_.size() - 1)] = {Element::expected_mark, completion};
     written_.store(index + 1, std::memory_order_release);
-    if (!thread_ || !armed_.load(std::memory_order_relaxed)) return;
-    armed_ = false;
+    if (!thread_) return;
+    const bool fires = armed_.load(std::memory_order_relaxed);
+    if (fires) armed_ = false;
     lock.unlock();
-    thread_->trigger();
+    if (fires) thread_->trigger();
+    watchdog_.wake();
 }
 
 uint64_t ElementQueue::take() {
@@ -60,6 +136,9 @@ uint64_t ElementQueue::take() {
     if (empty()) return 0;
     const uint64_t index = read_.load(std::memory_order_relaxed);
     read_.store(index + 1, std::memory_order_relaxed);
+    if (diag::checking() && !armed_ && called_by_own_thread() &&
+        arming_.activation == thread_->activations())
+        arming_.used_up = thread_->triggers();
     return address_of(&elements_[index & (elements_.size() - 1)]);
 }
 
@@ -79,6 +158,10 @@ void ElementQueue::request_notification() {
     std::unique_lock lock(lock_);
     const bool unread = read_ != written_;
     armed_ = !unread;
+    if (diag::checking() && called_by_own_thread() &&
+        (!arming_.used_up || arming_.activation == thread_->activations()))
+        arming_ = {diag::current_call.site, thread_->activations(), std::nullopt};
+    if (unread) watchdog_.wake();
     lock.unlock();
     unread ? thread_->trigger() : arm_sources();
 }
@@ -144,6 +227,7 @@ void AsyncOps::post_wait(device::Counter& counter, device::Condition condition) 
     check_range(condition.value, 0,
                 condition.test == device::Condition::Test::greater ? 254 : UINT64_MAX, "the value");
     queue_->flush();
+    queue_->hurry();  // The wait's completion must not overtake theirs.
     counter.watch(condition, sink_,
                   {.connection = user_data, .kind = device::Completion::Kind::notice});
 }

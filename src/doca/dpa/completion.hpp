@@ -22,6 +22,8 @@ public:
     ElementQueue(Program& program, uint32_t size, std::shared_ptr<ThreadRunner> thread,
                  diag::Subject subject);
 
+    ~ElementQueue() override;
+
     void complete(const device::Completion& completion) override;
     bool asleep() const override { return thread_ && armed_.load(); }
 
@@ -33,6 +35,12 @@ public:
     void close();
 
 private:
+    bool called_by_own_thread() const;
+    /// Whether elements wait that nothing will wake the thread for.
+    bool neglected();
+    void check_used_up();
+    void describe(diag::StatusReport& report);
+
     std::shared_ptr<Program> program_;
     std::shared_ptr<ThreadRunner> thread_;
     diag::Subject subject_;
@@ -45,6 +53,17 @@ private:
     uint64_t acknowledged_ = 0;
     std::atomic<bool> armed_{true};
     bool closed_ = false;
+
+    /// The thread's last request for notification.
+    struct Arming {
+        diag::Site site = 0;
+        uint64_t activation = 0;
+        /// If the same activation went on to read the element that it fired for: the thread's
+        /// triggers by then.
+        std::optional<uint64_t> used_up;
+    } arming_;
+    device::Watchdog watchdog_;
+    diag::StatusEntry status_;
 };
 
 /// The host's side of an ElementQueue, whose kernels' handle has the type `C`.

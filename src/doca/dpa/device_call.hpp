@@ -15,6 +15,7 @@ void report_device_call_on_host();
     Activation* activation = Activation::current();
     if (activation != nullptr) {
         activation->checkpoint();
+        activation->check_stack(address_of(__builtin_frame_address(0)));
     } else {
         report_device_call_on_host();
     }
@@ -49,8 +50,17 @@ T& device_object(uint64_t handle) {
 /// Stores a call's result through the kernel's pointer, which may point into a window.
 template <class T>
 void store_for_kernel(T* pointer, T value) {
+    const diag::Site site = diag::current_call.site;
     Activation::before_access(address_of(pointer), sizeof value, 1);
+    if (const Activation* activation = Activation::current();
+        activation != nullptr && activation->program.checks_accesses())
+        Activation::check_access(address_of(pointer), sizeof value, 1, site);
     *pointer = value;
+}
+
+/// In a device call that lets another party go on.
+inline void before_signalling() {
+    Activation::current()->check_written_back("signals");
 }
 
 /// Refuses the call unless the kernel was started in this way.

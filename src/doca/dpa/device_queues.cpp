@@ -11,6 +11,9 @@ void post_from_kernel(device::QueuePair& queue, const KernelPost& post) {
     // Kernels change a source right after a flushing post, and on the card they get away with it.
     const bool capture = flush && (post.op == device::Op::send || post.op == device::Op::write);
 
+    if (post.arrival != device::Arrival::none ||
+        (post.op != device::Op::copy && post.op != device::Op::read))
+        Activation::current()->check_written_back("signals");
     std::array<device::Segment, 2> segments;
     Request request{.origin = diag::current_call.site,
                     .length = post.source ? post.source->length
@@ -19,9 +22,9 @@ void post_from_kernel(device::QueuePair& queue, const KernelPost& post) {
                     .immediate = post.immediate,
                     .op = post.op,
                     .arrival = post.arrival,
-                    .flags = static_cast<uint8_t>((flush ? Request::flush : 0) |
-                                                  (silent ? Request::silent : 0) |
-                                                  (capture ? Request::capture : 0)),
+                    .flags = static_cast<uint8_t>(
+                        (flush ? Request::flush : 0) | (silent ? Request::silent : 0) |
+                        (capture ? Request::capture : 0) | Request::watch),
                     .note = post.note};
     if (post.source && post.destination && post.destination->length < request.length) {
         throw diag::Failure(diag::buf_destination_full,

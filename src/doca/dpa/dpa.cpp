@@ -1,7 +1,9 @@
 #include "doca/dpa/dpa.hpp"
 
 #include "device/execution_units.hpp"
+#include "diag/trace.hpp"
 #include "doca/dpa/activation.hpp"
+#include "doca/dpa/protection.hpp"
 
 namespace softdpu::doca {
 namespace {
@@ -38,9 +40,12 @@ public:
     }
 
     void run(uint32_t rank) override {
-        Activation activation(
-            *program_, kernel_,
-            {.kind = Activation::Kind::launch, .owner = this, .rank = rank, .ranks = ranks_});
+        Activation activation(*program_, kernel_,
+                              {.kind = Activation::Kind::launch,
+                               .owner = this,
+                               .rank = rank,
+                               .ranks = ranks_,
+                               .arrow = rank == 0 ? arrow_ : 0});
         if (activation.run(arguments_.bytes.data()) != Activation::Exit::returned) return;
         if (--running_ != 0 || !completion_) return;
         try {
@@ -59,6 +64,7 @@ private:
     unsigned ranks_;
     std::atomic<unsigned> running_;
     diag::Site origin_ = diag::current_call.site;
+    diag::trace::Arrow arrow_ = diag::trace::depart();
     PackedArguments arguments_;
 };
 
@@ -138,8 +144,14 @@ void Dpa::interrupt_on_fault(const std::shared_ptr<device::Counter>& counter) {
     if (program_) program_->interrupt_on_fault(counter);
 }
 
+// It is for an mmap, whose memory any thread may come to touch on the card's behalf.
+void Dpa::check_heap_range(Range range) const {
+    program().heap.check(range);
+    protection::open_to_host(range);
+}
+
 std::byte* Dpa::heap_bytes(uint64_t address, size_t size) const {
-    check_heap_range({address, size});
+    program().heap.check({address, size});
     return pointer_to(address);
 }
 
@@ -157,6 +169,7 @@ doca_error_t Dpa::rpc(doca_dpa_func_t* function, uint64_t& result, va_list* argu
 
 void Dpa::launch(const Launch& launch, va_list* arguments) const {
     check_range(launch.threads, 1, max_threads_per_kernel, "the number of threads");
+    const diag::trace::Span span("post", "launch");
     const auto pending = std::make_shared<PendingLaunch>(healthy_program(), launch, arguments);
     if (launch.wait_event == nullptr) return pending->complete({});
     check_range(launch.wait_threshold, 0, max_launch_threshold, "the wait threshold");

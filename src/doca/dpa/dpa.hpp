@@ -34,7 +34,7 @@ public:
     doca_dpa_dev_t device_handle();
     uint32_t uar_id() const { return handle.subject().serial; }
 
-    void check_heap_range(Range range) const override { program().heap.check(range); }
+    void check_heap_range(Range range) const override;
     std::shared_ptr<std::byte> allocate_shared(size_t size) override {
         return program().allocate_shared(size);
     }

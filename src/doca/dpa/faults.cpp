@@ -1,5 +1,12 @@
 #include "doca/dpa/faults.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "diag/source_line.hpp"
+#include "doca/dpa/protection.hpp"
+
 #include <ucontext.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -40,6 +47,22 @@ void pass_to_program(int signal, siginfo_t* info, void* context) {
     }
 }
 
+// The access then goes ahead, so that one run can show every such mistake.
+void report_host_access(uint64_t address, diag::Site instruction) {
+    Activation::Crash crash;
+    record_frames(crash);
+    const std::span frames = std::span(crash.frames).first(crash.frame_count);
+    const auto with_line = std::find_if(
+        std::find(frames.begin(), frames.end(), instruction), frames.end(), [](diag::Site frame) {
+            const diag::SourceLine where = diag::source_line(frame);
+            return where.line != 0 && where.binary.find("/libc.so") == std::string::npos;
+        });
+    diag::report({diag::dpa_pointer_on_host,
+                  fmt::format("host code touches {:#x}, which is in a DPA heap", address),
+                  with_line != frames.end() ? *with_line : instruction});
+    protection::open_to_host({address, 1});
+}
+
 void on_fault(int signal, siginfo_t* info, void* raw_context) {
     const auto& context = *static_cast<ucontext_t*>(raw_context);
     Activation* activation = Activation::current();
@@ -55,6 +78,8 @@ void on_fault(int signal, siginfo_t* info, void* raw_context) {
         }
         return;
     }
+    if (protection::caused(*info))
+        return report_host_access(address_of(info->si_addr), program_counter(context) + 1);
     // Inside our own code a lock may be held, so there is no safe way out.
     const bool from_outside = info->si_code <= 0 && info->si_pid != getpid();
     if (activation == nullptr || grace::inside() || from_outside)

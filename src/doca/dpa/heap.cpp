@@ -2,9 +2,13 @@
 
 #include <sys/mman.h>
 
+#include <cstring>
+
 #include <cstdlib>
 
+#include "diag/schedule.hpp"
 #include "doca/common/violation.hpp"
+#include "doca/dpa/protection.hpp"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" [[gnu::weak]] void __asan_init();
@@ -21,14 +25,27 @@ bool uses_host_heap() {
 
 // With a gap, so that a small overrun harms no other block.
 uint64_t footprint(uint64_t size) {
-    return align_up(size, block_alignment) + block_alignment;
+    const uint64_t length = align_up(size, block_alignment) + block_alignment;
+    return protection::active() ? align_up(length, page_size()) : length;
+}
+
+uint64_t reserved_bytes(uint64_t capacity) {
+    return 2 * capacity + 2 * most_lingering + (protection::active() ? 8 * GiB : 0);
+}
+
+/// How many freed blocks are kept from reuse, so that a kernel's use of one can be recognised.
+size_t quarantined_blocks() {
+    return diag::checking() && !uses_host_heap() ? 256 : 0;
 }
 
 }  // namespace
 
 DpaHeap::DpaHeap(uint64_t capacity)
     : capacity_(capacity),
-      memory_(uses_host_heap() ? Mapping() : Mapping::anonymous(2 * capacity + 2 * most_lingering)),
+      memory_(uses_host_heap() ? Mapping() : Mapping::anonymous(reserved_bytes(capacity))),
+      shadow_(uses_host_heap() || !diag::checking()
+                  ? Mapping()
+                  : Mapping::anonymous(memory_.size() / block_alignment)),
       space_({address_of(memory_.data()), memory_.size()}) {}
 
 DpaHeap::~DpaHeap() {
@@ -37,8 +54,9 @@ DpaHeap::~DpaHeap() {
     for (const auto& [address, size] : blocks_) reclaim({address, size});
 }
 
-uint64_t DpaHeap::allocate(uint64_t size) {
+uint64_t DpaHeap::allocate(uint64_t size, Use use) {
     check_range(size, 1, UINT64_MAX, "the size");
+    allow_allocation();
     const std::lock_guard lock(mutex_);
     std::optional<uint64_t> address;
     if (size <= capacity_ - used_) {
@@ -58,6 +76,12 @@ uint64_t DpaHeap::allocate(uint64_t size) {
     }
     blocks_[*address] = size;
     used_ += size;
+    mark({*address, size}, true);
+    const protection::DeviceRights rights;
+    if (use == Use::kernels_only) diag::poison(pointer_to(*address), size);
+    if (!uses_host_heap())
+        (use == Use::shared ? protection::open_to_host
+                            : protection::close_to_host)({*address, footprint(size)});
     return *address;
 }
 
@@ -68,21 +92,63 @@ void DpaHeap::release(uint64_t address, bool kernels_running) {
         refuse_argument(
             fmt::format("{:#x} is not the start of an allocated block of this DPA heap", address));
     }
-    lingering_.push_back({address, block->second});
+    mark({address, block->second}, false);
+    lingering_.push_back({{address, block->second}, ++frees_});
     lingering_bytes_ += block->second;
     used_ -= block->second;
     blocks_.erase(block);
-    while (!lingering_.empty() && (!kernels_running || lingering_bytes_ > most_lingering)) {
-        lingering_bytes_ -= lingering_.front().length;
-        reclaim(lingering_.front());
-        lingering_.pop_front();
-    }
+    reclaim_oldest(kernels_running ? SIZE_MAX : quarantined_blocks());
 }
 
 void DpaHeap::settle() {
     const std::lock_guard lock(mutex_);
-    for (const Range block : std::exchange(lingering_, {})) reclaim(block);
-    lingering_bytes_ = 0;
+    reclaim_oldest(quarantined_blocks());
+}
+
+void DpaHeap::reclaim_oldest(size_t keep) {
+    for (; lingering_.size() > keep || lingering_bytes_ > most_lingering; lingering_.pop_front()) {
+        lingering_bytes_ -= lingering_.front().block.length;
+        reclaim(lingering_.front().block);
+    }
+}
+
+void DpaHeap::mark(Range block, bool allocated) {
+    if (shadow_.size() == 0) return;
+    std::byte* first = shadow_.data() + (block.begin - shadowed().begin) / block_alignment;
+    std::memset(first, allocated ? block_alignment : 0, block.length / block_alignment);
+    first[block.length / block_alignment] =
+        static_cast<std::byte>(allocated ? block.length % block_alignment : 0);
+}
+
+// The host may be freeing the block; then either answer will do.
+[[gnu::no_sanitize("thread")]] bool DpaHeap::is_plainly_allocated(Range range) const {
+    if (!shadowed().contains(range.begin, range.length)) return false;
+    const uint64_t last = range.end() - 1 - shadowed().begin;
+    for (uint64_t line = (range.begin - shadowed().begin) / block_alignment;
+         line < last / block_alignment; ++line) {
+        if (shadow()[line] != block_alignment) return false;
+    }
+    return last % block_alignment < shadow()[last / block_alignment];
+}
+
+std::optional<std::string> DpaHeap::judge(Range range, uint64_t frees_seen) const {
+    const std::lock_guard lock(mutex_);
+    if (auto after = blocks_.upper_bound(range.begin); after != blocks_.begin()) {
+        const Range block{std::prev(after)->first, std::prev(after)->second};
+        if (block.contains(range.begin, range.length)) return "";
+        if (range.begin - block.begin <
+            (uses_host_heap() ? block.length + 1 : footprint(block.length)))
+            return fmt::format("is offset {} of a heap block of {} bytes",
+                               range.begin - block.begin, block.length);
+    }
+    for (const Freed& freed : lingering_) {
+        if (!freed.block.contains(range.begin, 1)) continue;
+        if (freed.number > frees_seen) return "";  // Teardown, while the kernel is finishing.
+        return fmt::format("is in a heap block of {} bytes that has been freed",
+                           freed.block.length);
+    }
+    if (!shadowed().contains(range.begin, 1)) return std::nullopt;
+    return "is in the heap, but in no allocated block";
 }
 
 void DpaHeap::reclaim(Range block) {

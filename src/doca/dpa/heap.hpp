@@ -6,6 +6,7 @@
 
 #include "base/os.hpp"
 #include "base/range_allocator.hpp"
+#include "base/relaxed.hpp"
 
 namespace softdpu::doca {
 
@@ -18,7 +19,9 @@ public:
     DpaHeap& operator=(const DpaHeap&) = delete;
     ~DpaHeap();
 
-    uint64_t allocate(uint64_t size);
+    /// Whether SoftDPU's own host code uses the block directly.
+    enum class Use { kernels_only, shared };
+    uint64_t allocate(uint64_t size, Use use = Use::kernels_only);
     /// Programs free blocks while the kernel that woke them is still finishing with them. With
     /// `kernels_running`, the block stays intact until `settle`.
     void release(uint64_t address, bool kernels_running);
@@ -26,16 +29,35 @@ public:
     /// Refuses a range that is not inside one block.
     void check(Range range) const;
 
+    /// The addresses that `shadow` describes: for each 64 bytes, how many are allocated.
+    Range shadowed() const { return {address_of(memory_.data()), 64 * shadow_.size()}; }
+    const uint8_t* shadow() const { return reinterpret_cast<const uint8_t*>(shadow_.data()); }
+    /// Takes no lock, and may say no to a good range.
+    bool is_plainly_allocated(Range range) const;
+    uint64_t frees() const { return frees_; }
+    /// Nothing if the range is not the heap's. Otherwise what is wrong with it, perhaps nothing,
+    /// for a kernel that began when there had been `frees_seen` frees.
+    std::optional<std::string> judge(Range range, uint64_t frees_seen) const;
+
 private:
+    struct Freed {
+        Range block;
+        uint64_t number = 0;
+    };
+
+    void mark(Range block, bool allocated);
+    void reclaim_oldest(size_t keep);
     void reclaim(Range block);
 
     mutable std::mutex mutex_;
     uint64_t capacity_;
     uint64_t used_ = 0;
     Mapping memory_;
+    Mapping shadow_;
     RangeAllocator space_;
     std::map<uint64_t, uint64_t> blocks_;
-    std::deque<Range> lingering_;
+    Relaxed<uint64_t> frees_;
+    std::deque<Freed> lingering_;
     uint64_t lingering_bytes_ = 0;
 };
 

@@ -27,6 +27,7 @@ public:
 
     /// The entry point for which the host's symbol `key` stands.
     const Kernel& kernel(void (*key)(), bool rpc) const;
+    Range range() const { return range_; }
     bool contains(uint64_t address) const { return range_.contains(address, 1); }
     /// Null if the code was built with a real sanitizer.
     softdpu_dpa_hooks* hooks() const { return hooks_; }

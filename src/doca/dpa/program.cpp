@@ -8,13 +8,20 @@
 
 namespace softdpu::doca {
 
+namespace {
+constexpr Duration run_time_look_interval = 250ms;
+}
+
 Program::Program(ProgramConfig config, diag::Subject subject)
     : config(std::move(config)),
       subject(subject),
       image(*this->config.app),
       heap(lab::limits().dpa_heap_bytes),
-      windows(image.hooks()) {
+      windows(image.hooks(), window_cache) {
     if (image.hooks() != nullptr) image.hooks()->access = Activation::before_access;
+    checks_accesses_ =
+        image.hooks() != nullptr && this->config.app->version >= 2 && diag::checking();
+    if (checks_accesses_) Activation::enable_checks(*this, *image.hooks());
     catch_device_faults();
 }
 
@@ -22,6 +29,8 @@ bool Program::admit(Activation& activation) {
     const std::lock_guard lock(lock_);
     if (shut_down_ || fatal_) return false;
     running_.push_back(&activation);
+    if (next_look_ == never && diag::checking())
+        summon(next_look_ = Clock::now() + run_time_look_interval);
     return true;
 }
 
@@ -42,8 +51,19 @@ void Program::become_fatal() {
 
 Time Program::attend(Time now) {
     const std::lock_guard lock(lock_);
-    for (Activation* activation : running_) activation->urge_to_end(0s);
-    return running_.empty() ? dismissed : now + 1ms;
+    if (fatal_) {
+        for (Activation* activation : running_) activation->urge_to_end(0s);
+        return running_.empty() ? dismissed : now + 1ms;
+    }
+    if (now < next_look_) return next_look_;
+    for (Activation* activation : running_) activation->check_run_time();
+    return next_look_ = running_.empty() ? dismissed : now + run_time_look_interval;
+}
+
+void Program::describe(diag::StatusReport& report) {
+    report.text("state", fatal_ ? "fatal" : "started");
+    const std::lock_guard lock(lock_);
+    for (Activation* activation : running_) activation->describe(report);
 }
 
 void Program::interrupt_on_fault(const std::shared_ptr<device::Counter>& counter) {
@@ -84,7 +104,7 @@ void Program::release(uint64_t address) {
 }
 
 std::shared_ptr<std::byte> Program::allocate_shared(size_t size) {
-    return {pointer_to(heap.allocate(size)),
+    return {pointer_to(heap.allocate(size, DpaHeap::Use::shared)),
             [program = shared()](std::byte* block) { program->release(address_of(block)); }};
 }
 

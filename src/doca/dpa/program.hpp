@@ -5,9 +5,11 @@
 #include <softdpu/dpa_types.h>
 
 #include "device/counter.hpp"
+#include "diag/status.hpp"
 #include "doca/dpa/device_output.hpp"
 #include "doca/dpa/heap.hpp"
 #include "doca/dpa/image.hpp"
+#include "doca/dpa/window_cache.hpp"
 #include "doca/dpa/windows.hpp"
 
 namespace softdpu::doca {
@@ -29,6 +31,8 @@ public:
         return std::static_pointer_cast<Program>(shared_from_this());
     }
 
+    /// Whether the checks see its kernels' loads and stores.
+    bool checks_accesses() const { return checks_accesses_; }
     bool fatal() const { return fatal_.load(); }
     /// Ends every kernel, and every wait for one. It does not block, so any thread may call it.
     void become_fatal();
@@ -46,6 +50,7 @@ public:
     const diag::Subject subject;
     Image image;
     DpaHeap heap;
+    WindowCache window_cache;
     Windows windows;
 
 private:
@@ -53,15 +58,19 @@ private:
     bool admit(Activation& activation);
     void dismiss(Activation& activation);
     Time attend(Time now) override;
+    void describe(diag::StatusReport& report);
 
     SpinLock lock_;
     std::vector<Activation*> running_;
     std::atomic<bool> fatal_{false};
     bool shut_down_ = false;
     bool blocks_linger_ = false;
+    bool checks_accesses_ = false;
+    Time next_look_ = never;  ///< At how long its kernels have run.
 
     std::mutex counters_mutex_;
     std::vector<std::weak_ptr<device::Counter>> counters_;
+    diag::StatusEntry status_{subject, [this](diag::StatusReport& report) { describe(report); }};
 };
 
 }  // namespace softdpu::doca

@@ -1,5 +1,9 @@
 #include "doca/dpa/thread.hpp"
 
+#include <algorithm>
+
+#include "diag/trace.hpp"
+
 namespace softdpu::doca {
 
 void require_started(bool started, diag::Subject subject) {
@@ -8,6 +12,60 @@ void require_started(bool started, diag::Subject subject) {
 
 void require_stopped(bool started, diag::Subject subject) {
     if (started) refuse_state(subject, fmt::format("the {} is already started", subject.kind));
+}
+
+ThreadRunner::ThreadRunner(std::shared_ptr<Program> program, diag::Subject subject)
+    : program(std::move(program)),
+      subject_(subject),
+      watchdog_([this] { return awaits_run() ? std::optional<uint64_t>(0) : std::nullopt; },
+                [this] {
+                    std::unique_lock lock(lock_);
+                    const diag::Site started_at = started_at_;
+                    lock.unlock();
+                    diag::report({diag::dpa_thread_not_run,
+                                  fmt::format("the thread of {} has had work for a second, but was "
+                                              "started here and never run",
+                                              state().kernel),
+                                  started_at, subject_});
+                }),
+      status_(subject, [this](diag::StatusReport& report) { describe(report); }) {}
+
+bool ThreadRunner::awaits_run() {
+    const std::lock_guard lock(lock_);
+    return triggered_ && started_at_ != 0;
+}
+
+ThreadRunner::State ThreadRunner::state() {
+    const std::lock_guard lock(lock_);
+    return {.kernel = kernel_ != nullptr ? kernel_->entry->name : "no kernel",
+            .asleep = runnable_ && !active_ && !finished_ && !program->fatal(),
+            .finished = finished_ || program->fatal(),
+            .has_armed_queue = std::any_of(queues_armed_.begin(), queues_armed_.end(),
+                                           [](const auto* armed) { return armed->load(); }),
+            .rescheduled_at = rescheduled_at_};
+}
+
+void ThreadRunner::add_queue(const std::atomic<bool>& armed) {
+    const std::lock_guard lock(lock_);
+    queues_armed_.push_back(&armed);
+}
+
+void ThreadRunner::remove_queue(const std::atomic<bool>& armed) {
+    const std::lock_guard lock(lock_);
+    std::erase(queues_armed_, &armed);
+}
+
+void ThreadRunner::describe(diag::StatusReport& report) {
+    const std::lock_guard lock(lock_);
+    if (kernel_ == nullptr) return;
+    const char* state = active_ ? "running" : "asleep";
+    if (finished_) state = "finished";
+    if (!runnable_) state = started_at_ != 0 ? "started, but not run" : "stopped";
+    report.text("kernel", kernel_->entry->name);
+    report.text("state", state);
+    report.count("activations", activations_);
+    if (triggered_ && started_at_ != 0)
+        report.waits_for("doca_dpa_thread_run: it has work", started_at_);
 }
 
 void ThreadRunner::schedule(std::unique_lock<SpinLock> lock) {
@@ -19,7 +77,10 @@ void ThreadRunner::schedule(std::unique_lock<SpinLock> lock) {
 
 void ThreadRunner::trigger() {
     std::unique_lock lock(lock_);
+    if (!triggered_) identity_.arrow = diag::trace::depart();
     triggered_ = true;
+    ++triggers_;
+    if (started_at_ != 0) watchdog_.wake();
     schedule(std::move(lock));
 }
 
@@ -29,11 +90,13 @@ void ThreadRunner::start(const Kernel& kernel, uint64_t argument, Activation::Id
     argument_ = argument;
     identity_ = identity;
     triggered_ = finished_ = false;
+    started_at_ = diag::current_call.site;
 }
 
 void ThreadRunner::allow_running() {
     std::unique_lock lock(lock_);
     runnable_ = true;
+    started_at_ = 0;
     schedule(std::move(lock));
 }
 
@@ -41,11 +104,13 @@ void ThreadRunner::run(uint32_t /*argument*/) {
     std::unique_lock lock(lock_);
     while (triggered_ && runnable_ && !finished_) {
         triggered_ = false;
+        ++activations_;
         Activation activation(*program, *kernel_, identity_);
         lock.unlock();
         const Activation::Exit exit = activation.run(&argument_);
         lock.lock();
         finished_ = exit != Activation::Exit::returned;
+        rescheduled_at_ = activation.exit_site();
     }
     active_ = false;
 }
@@ -53,6 +118,7 @@ void ThreadRunner::run(uint32_t /*argument*/) {
 void ThreadRunner::stop() {
     std::unique_lock lock(lock_);
     runnable_ = false;
+    started_at_ = 0;
     for (Backoff backoff; active_; lock.lock()) {
         lock.unlock();
         program->end_activations(this);
@@ -61,7 +127,7 @@ void ThreadRunner::stop() {
 }
 
 DpaThread::DpaThread(const Dpa& dpa)
-    : runner(std::make_shared<ThreadRunner>(dpa.healthy_program().shared())),
+    : runner(std::make_shared<ThreadRunner>(dpa.healthy_program().shared(), handle.subject())),
       dependant_(dpa.add_dependant()) {}
 
 DpaThread::Config& DpaThread::configure() {

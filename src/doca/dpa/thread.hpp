@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/execution_units.hpp"
+#include "device/watchdog.hpp"
 #include "doca/dpa/activation.hpp"
 #include "doca/dpa/dpa.hpp"
 
@@ -12,7 +13,7 @@ namespace softdpu::doca {
 /// The part of a thread that completions wake, from any thread, and that may outlive its handle.
 class ThreadRunner final : public device::Job, public std::enable_shared_from_this<ThreadRunner> {
 public:
-    explicit ThreadRunner(std::shared_ptr<Program> program) : program(std::move(program)) {}
+    ThreadRunner(std::shared_ptr<Program> program, diag::Subject subject);
 
     /// One activation follows, however many triggers come before it begins.
     void trigger();
@@ -25,11 +26,28 @@ public:
     /// Waits for the activation in progress.
     void stop();
 
+    /// For the rules about wake-ups.
+    struct State {
+        const char* kernel = nullptr;
+        bool asleep = false;  ///< It has rescheduled, and only a trigger will wake it.
+        bool finished = false;
+        bool has_armed_queue = false;
+        diag::Site rescheduled_at = 0;
+    };
+    State state();
+    /// These count activations and triggers so far.
+    uint64_t activations() const { return activations_; }
+    uint64_t triggers() const { return triggers_; }
+    void add_queue(const std::atomic<bool>& armed);
+    void remove_queue(const std::atomic<bool>& armed);
+
     const std::shared_ptr<Program> program;
 
 private:
     void run(uint32_t /*argument*/) override;
     void schedule(std::unique_lock<SpinLock> lock);
+    bool awaits_run();
+    void describe(diag::StatusReport& report);
 
     SpinLock lock_;
     const Kernel* kernel_ = nullptr;
@@ -39,6 +57,15 @@ private:
     bool triggered_ = false;
     bool active_ = false;
     bool finished_ = false;
+
+    diag::Subject subject_;
+    diag::Site started_at_ = 0;  ///< Until it is run or stopped.
+    diag::Site rescheduled_at_ = 0;
+    Relaxed<uint64_t> activations_;
+    Relaxed<uint64_t> triggers_;
+    std::vector<const std::atomic<bool>*> queues_armed_;
+    device::Watchdog watchdog_;
+    diag::StatusEntry status_;
 };
 
 class Affinity {
@@ -78,8 +105,8 @@ public:
     bool started() const { return started_; }
     void require_started() const;
 
-    const std::shared_ptr<ThreadRunner> runner;
     Handle<CType> handle{this};
+    const std::shared_ptr<ThreadRunner> runner;
 
 private:
     Dpa::Dependant dependant_;

@@ -1,5 +1,7 @@
 #include "doca/dpa/windows.hpp"
 
+#include "doca/dpa/window_cache.hpp"
+
 #include <algorithm>
 #include <cstring>
 
@@ -15,8 +17,9 @@ constexpr const char* window_store = "a store through a window";
 
 }  // namespace
 
-Windows::Windows(softdpu_dpa_hooks* hooks)
+Windows::Windows(softdpu_dpa_hooks* hooks, WindowCache& cache)
     : hooks_(hooks),
+      cache_(cache),
       area_(Mapping::anonymous(window_area_size)),
       space_({address_of(area_.data()), area_.size()}) {
     if (hooks_ == nullptr) return;
@@ -38,6 +41,7 @@ uint64_t Windows::external_pointer(device::Key key, uint64_t address) {
         status = device::Status::no_permission;
     }
     require_access(status, "opening a window", wanted, false);
+    if (!imported && diag::checking()) remember_own({region.location, region.range.length, key});
     if (!imported) return region.location + (address - region.range.begin);
 
     const std::lock_guard lock(mutex_);
@@ -48,7 +52,28 @@ uint64_t Windows::external_pointer(device::Key key, uint64_t address) {
     return window.proxy.begin + (address - region.range.begin);
 }
 
+void Windows::remember_own(device::Segment memory) {
+    const std::lock_guard lock(mutex_);
+    if (std::any_of(own_.begin(), own_.end(),
+                    [&](const auto& known) { return known.key == memory.key; }))
+        return;
+    std::erase_if(own_, [](const auto& known) { return !device::key_history(known.key).live; });
+    own_.push_back(memory);
+    cache_.invalidate();  // Another mmap may have had these addresses.
+}
+
+Range Windows::own_memory_at(uint64_t address) {
+    const std::lock_guard lock(mutex_);
+    Range best;
+    for (const device::Segment& known : own_) {
+        const Range range{known.address, known.length};
+        if (range.contains(address, 0) && range.end() > best.end()) best = range;
+    }
+    return best;
+}
+
 Windows::Window& Windows::open(device::Segment target) {
+    cache_.invalidate();
     std::erase_if(windows_, [&](const Window& window) {
         if (device::key_history(window.target.key).live) return false;
         space_.release(window.reserved);

@@ -14,6 +14,8 @@
 
 namespace softdpu::doca {
 
+class WindowCache;
+
 class Windows {
 public:
     /// The one store that an activation has announced and not yet sent.
@@ -23,9 +25,11 @@ public:
     };
 
     /// Without `hooks` we see no accesses, and must copy whole windows at each `synchronise`.
-    explicit Windows(softdpu_dpa_hooks* hooks);
+    Windows(softdpu_dpa_hooks* hooks, WindowCache& cache);
 
     uint64_t external_pointer(device::Key key, uint64_t address);
+    /// The range of this process's memory that was handed out with `address` in it; else empty.
+    Range own_memory_at(uint64_t address);
     bool covers(uint64_t address) const {
         return address - address_of(area_.data()) < area_.size();
     }
@@ -54,12 +58,16 @@ private:
     void fetch(Range range);
     static void synchronise(Window& window);
 
+    void remember_own(device::Segment memory);
+
     softdpu_dpa_hooks* hooks_;
+    WindowCache& cache_;
     std::atomic<bool> copying_{false};
     std::mutex mutex_;
     Mapping area_;
     RangeAllocator space_;
     std::vector<Window> windows_;
+    std::vector<device::Segment> own_;
     std::vector<const UnsentStore*> unsent_;
     std::vector<std::byte> fetched_;
 };

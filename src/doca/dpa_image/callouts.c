@@ -8,18 +8,45 @@
 
 __attribute__((visibility("default"))) struct softdpu_dpa_hooks softdpu_dpa_hooks;
 
-static inline void before(const volatile void* pointer, uint64_t size, int is_store) {
+/* Inlined into each call-out, so that the return address and the frame are that call's. */
+#define INLINED __attribute__((always_inline)) static inline
+
+INLINED int window_involved(uint64_t address) {
     const struct softdpu_dpa_hooks* hooks = &softdpu_dpa_hooks;
+    return address - hooks->window_begin < hooks->window_size ||
+           __atomic_load_n(&hooks->unsent_stores, __ATOMIC_RELAXED) != 0;
+}
+
+INLINED int plainly_good(uint64_t address, uint64_t size) {
+    const struct softdpu_dpa_hooks* hooks = &softdpu_dpa_hooks;
+    const struct softdpu_dpa_stack* stack =
+        (const void*)((const char*)__builtin_thread_pointer() + hooks->stack_offset);
+    const uint64_t frame = (uintptr_t)__builtin_frame_address(0);
+    const uint64_t offset = address - hooks->heap_begin;
+    if (frame < stack->floor) return 0;
+    if (offset < hooks->heap_size)
+        return size <= 64 && offset % 64 + size <= hooks->heap_shadow[offset / 64];
+    return address - frame < stack->top - frame || address - hooks->image_begin < hooks->image_size;
+}
+
+__attribute__((noinline)) static void before_window(uint64_t address, uint64_t size, int is_store,
+                                                    uint64_t site) {
+    softdpu_dpa_hooks.access(address, size, is_store);
+    if (softdpu_dpa_hooks.check != NULL) softdpu_dpa_hooks.check(address, size, is_store, site);
+}
+
+INLINED void before(const volatile void* pointer, uint64_t size, int is_store) {
     const uint64_t address = (uintptr_t)pointer;
-    if (__builtin_expect(address - hooks->window_begin < hooks->window_size ||
-                             __atomic_load_n(&hooks->unsent_stores, __ATOMIC_RELAXED) != 0,
-                         0)) {
-        hooks->access(address, size, is_store);
+    if (__builtin_expect(window_involved(address), 0)) {
+        before_window(address, size, is_store, (uintptr_t)__builtin_return_address(0));
+    } else if (softdpu_dpa_hooks.check != NULL &&
+               __builtin_expect(!plainly_good(address, size), 0)) {
+        softdpu_dpa_hooks.check(address, size, is_store, (uintptr_t)__builtin_return_address(0));
     }
 }
 
 static inline void send_stores(void) {
-    before(NULL, 0, 1);
+    if (window_involved(0)) softdpu_dpa_hooks.access(0, 0, 1);
 }
 
 void __tsan_init(void) {}
@@ -59,7 +86,7 @@ void* __real_memmove(void* to, const void* from, size_t size);
 void* __real_memset(void* to, int value, size_t size);
 int __real_memcmp(const void* left, const void* right, size_t size);
 
-void* __wrap_memmove(void* to, const void* from, size_t size) {
+INLINED void* move(void* to, const void* from, size_t size) {
     /* The store goes first, as in a structure copy, which may be what is calling. */
     const uintptr_t distance = (uintptr_t)to > (uintptr_t)from ? (uintptr_t)to - (uintptr_t)from
                                                                : (uintptr_t)from - (uintptr_t)to;
@@ -71,7 +98,7 @@ void* __wrap_memmove(void* to, const void* from, size_t size) {
     return to;
 }
 
-void* __wrap_memset(void* to, int value, size_t size) {
+INLINED void* fill(void* to, int value, size_t size) {
     before(to, size, 1);
     __real_memset(to, value, size);
     send_stores();
@@ -84,17 +111,23 @@ int __wrap_memcmp(const void* left, const void* right, size_t size) {
     return __real_memcmp(left, right, size);
 }
 
+void* __wrap_memmove(void* to, const void* from, size_t size) {
+    return move(to, from, size);
+}
 void* __wrap_memcpy(void* to, const void* from, size_t size) {
-    return __wrap_memmove(to, from, size);
+    return move(to, from, size);
 }
 void* __tsan_memcpy(void* to, const void* from, size_t size) {
-    return __wrap_memmove(to, from, size);
+    return move(to, from, size);
 }
 void* __tsan_memmove(void* to, const void* from, size_t size) {
-    return __wrap_memmove(to, from, size);
+    return move(to, from, size);
+}
+void* __wrap_memset(void* to, int value, size_t size) {
+    return fill(to, value, size);
 }
 void* __tsan_memset(void* to, int value, size_t size) {
-    return __wrap_memset(to, value, size);
+    return fill(to, value, size);
 }
 
 void __tsan_atomic_thread_fence(int order) {
@@ -107,7 +140,7 @@ void __tsan_atomic_signal_fence(int order) {
     (void)order;
 }
 
-static inline void before_update(const volatile void* at, uint64_t size) {
+INLINED void before_update(const volatile void* at, uint64_t size) {
     before(at, size, 0);
     before(at, size, 1);
 }

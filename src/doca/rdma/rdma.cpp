@@ -75,7 +75,11 @@ RdmaConnection* Rdma::open_connection() {
                                    .subject = subject(),
                                    .depth = send_queue_size(),
                                    .receive_retries = config_.receive_retries,
-                                   .polled = !on_dpa()});
+                                   .polled = !on_dpa(),
+                                   .struck = [this, tag](bool dropped) {
+                                       if (dropped && !on_dpa() && find_open(tag)->address)
+                                           queue()->complete(notice(Event::ended, tag));
+                                   }});
     ++possible_senders_;
     return slot->get();
 }

@@ -16,7 +16,7 @@ doca_error_t doca_ctx_stop(doca_ctx* ctx) {
 }
 
 void doca_ctx_flush_tasks(doca_ctx* ctx) {
-    entry(__func__, [&] { live<Context>(ctx).flush_tasks(); });
+    entry(__func__, [&] { live<Context>(ctx).flush(); });
 }
 
 doca_error_t doca_ctx_get_state(const doca_ctx* ctx, doca_ctx_states* state) {

@@ -30,7 +30,9 @@ doca_error_t doca_devinfo_destroy_list(doca_devinfo** list) {
 doca_error_t doca_dev_open(doca_devinfo* devinfo, doca_dev** dev) {
     return entry(__func__, [&] {
         doca_dev*& result = out(dev);
-        result = Dev::open(live<DevInfo>(devinfo)).handle.get();
+        const Dev& opened = Dev::open(live<DevInfo>(devinfo));
+        opened.handle.expect_destruction();
+        result = opened.handle.get();
     });
 }
 

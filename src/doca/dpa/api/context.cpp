@@ -4,6 +4,7 @@
 #include "device/explain.hpp"
 #include "doca/common/entry.hpp"
 #include "doca/dpa/dpa.hpp"
+#include "doca/dpa/protection.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;
@@ -161,14 +162,17 @@ doca_error_t doca_dpa_mem_free(doca_dpa* dpa, doca_dpa_dev_uintptr_t address) {
 
 doca_error_t doca_dpa_memset(doca_dpa* dpa, doca_dpa_dev_uintptr_t address, int value,
                              size_t size) {
-    return entry(__func__,
-                 [&] { std::memset(live_dpa(dpa).heap_bytes(address, size), value, size); });
+    return entry(__func__, [&] {
+        const protection::DeviceRights rights;
+        std::memset(live_dpa(dpa).heap_bytes(address, size), value, size);
+    });
 }
 
 doca_error_t doca_dpa_h2d_memcpy(doca_dpa* dpa, doca_dpa_dev_uintptr_t to, void* from,
                                  size_t size) {
     return entry(__func__, [&] {
         std::byte* block = live_dpa(dpa).heap_bytes(to, size);
+        const protection::DeviceRights rights;
         device::move_bytes(block, static_cast<std::byte*>(non_null(from, "the source")), size);
     });
 }
@@ -177,6 +181,7 @@ doca_error_t doca_dpa_d2h_memcpy(doca_dpa* dpa, void* to, doca_dpa_dev_uintptr_t
                                  size_t size) {
     return entry(__func__, [&] {
         const std::byte* block = live_dpa(dpa).heap_bytes(from, size);
+        const protection::DeviceRights rights;
         device::move_bytes(static_cast<std::byte*>(non_null(to, "the destination")), block, size);
     });
 }
@@ -186,6 +191,7 @@ doca_error_t doca_dpa_h2d_buf_memcpy(doca_dpa* dpa, doca_dpa_dev_uintptr_t to, d
     return entry(__func__, [&] {
         std::byte* block = live_dpa(dpa).heap_bytes(to, size);
         const device::Segment source = start_of(from, size);
+        const protection::DeviceRights rights;
         require_access(read_memory(source, block), "copy", source, false);
     });
 }
@@ -195,6 +201,7 @@ doca_error_t doca_dpa_d2h_buf_memcpy(doca_dpa* dpa, doca_buf* to, doca_dpa_dev_u
     return entry(__func__, [&] {
         const std::byte* block = live_dpa(dpa).heap_bytes(from, size);
         const device::Segment destination = start_of(to, size);
+        const protection::DeviceRights rights;
         require_access(write_memory(destination, block), "copy", destination, true);
     });
 }

@@ -91,6 +91,7 @@ doca_dpa_dev_uintptr_t doca_dpa_dev_thread_get_local_storage() {
 
 void doca_dpa_dev_thread_notify(doca_dpa_dev_notification_completion_t completion) {
     device_call(__func__, [&] {
+        before_signalling();
         device_object<ThreadRunner, doca_dpa_dev_notification_completion>(completion).trigger();
     });
 }

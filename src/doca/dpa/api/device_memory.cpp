@@ -55,11 +55,17 @@ void doca_dpa_dev_sync_event_get(doca_dpa_dev_sync_event_t event, uint64_t* valu
 }
 
 void doca_dpa_dev_sync_event_update_set(doca_dpa_dev_sync_event_t event, uint64_t value) {
-    device_call(__func__, [&] { counter_of(event)->set(value); });
+    device_call(__func__, [&] {
+        before_signalling();
+        counter_of(event)->set(value);
+    });
 }
 
 void doca_dpa_dev_sync_event_update_add(doca_dpa_dev_sync_event_t event, uint64_t value) {
-    device_call(__func__, [&] { counter_of(event)->add(value); });
+    device_call(__func__, [&] {
+        before_signalling();
+        counter_of(event)->add(value);
+    });
 }
 
 void doca_dpa_dev_sync_event_wait_gt(doca_dpa_dev_sync_event_t event, uint64_t value,

@@ -81,7 +81,10 @@ uint32_t doca_dpa_dev_devemu_pci_db_get_value(doca_dpa_dev_devemu_pci_db_t doorb
 }
 
 void doca_dpa_dev_devemu_pci_msix_raise(doca_dpa_dev_devemu_pci_msix_t msix) {
-    device_call(__func__, [&] { kernel_interrupt(msix).raise(); });
+    device_call(__func__, [&] {
+        before_signalling();
+        kernel_interrupt(msix).raise();
+    });
 }
 
 doca_dpa_dev_uintptr_t doca_dpa_dev_devemu_pci_msix_get_user_data(

@@ -15,8 +15,11 @@ uint64_t nanoseconds_of(clockid_t clock) {
 
 }  // namespace
 
-void softdpu_dpa_fence() {
-    if (Activation* activation = begin_device_call("a fence")) activation->fence();
+void softdpu_dpa_fence(int spaces, int accesses) {
+    Activation* activation = begin_device_call("a fence");
+    if (activation == nullptr) return;
+    activation->fence();
+    activation->order_windows(spaces, accesses);
 }
 
 // Counted from the first reading, so that converting to cycles cannot overflow.

@@ -1,0 +1,36 @@
+#include "device/fingerprint.hpp"
+
+#include <bit>
+
+namespace softdpu::device {
+namespace {
+
+// Each step can be undone, so a change to any one word always shows.
+uint64_t absorb_word(uint64_t sum, const std::byte* bytes) {
+    uint64_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return std::rotl(sum, 23) + word * 0x9e3779b97f4a7c15;
+}
+
+uint64_t absorb_words(uint64_t sum, const std::byte* bytes, uint64_t length, uint64_t stride = 8) {
+    for (uint64_t offset = 0; offset + 8 < length; offset += stride)
+        sum = absorb_word(sum, bytes + offset);
+    return absorb_word(sum, bytes + length - 8);
+}
+
+}  // namespace
+
+uint64_t long_fingerprint(const std::byte* bytes, uint64_t length) {
+    uint64_t sum = 0;
+    if (length < 8) {
+        for (uint64_t i = 0; i < length; ++i) sum = sum << 8 | static_cast<uint8_t>(bytes[i]);
+        return sum;
+    }
+    if (length <= 256 || diag::on(diag::lateness)) return absorb_words(sum, bytes, length);
+    // Headers and trailers are what programs most often rewrite.
+    sum = absorb_words(sum, bytes, 64);
+    sum = absorb_words(sum, bytes + length - 64, 64);
+    return absorb_words(sum, bytes, length, length / 16);
+}
+
+}  // namespace softdpu::device

@@ -1,0 +1,32 @@
+// For noticing that a source has changed while the card may still be reading it.
+#pragma once
+
+#include <cstring>
+
+#include "device/keys.hpp"
+#include "diag/switches.hpp"
+
+namespace softdpu::device {
+
+/// Where the segment lies, if it is plain memory of this process and its key is live.
+inline std::byte* plain_memory(const KeyEntry& entry, const Segment& segment) {
+    const Region& region = entry.region;
+    if (static_cast<Key>(entry.key.load(std::memory_order_acquire)) != segment.key ||
+        segment.key == 0 || region.kind != Region::Kind::memory || region.counter ||
+        !region.range.contains(segment.address, segment.length)) {
+        return nullptr;
+    }
+    return pointer_to(region.location + (segment.address - region.range.begin));
+}
+
+uint64_t long_fingerprint(const std::byte* bytes, uint64_t length);
+
+/// Covers every byte up to 256, and under the late schedule. Otherwise it takes samples.
+inline uint64_t fingerprint(const std::byte* bytes, uint64_t length) {
+    uint64_t word = 0;
+    if (length != sizeof word) return long_fingerprint(bytes, length);
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+}  // namespace softdpu::device
