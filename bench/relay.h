@@ -11,4 +11,15 @@ struct relay {
     uint64_t laps;
 };
 
+/// One of two DPA threads that pass a growing number back and forth over RDMA.
+struct paddle {
+    uint64_t rdma;
+    uint64_t completion;
+    uint64_t finished;
+    uint64_t stop_at;
+    uint64_t inbox;
+    uint64_t outbox;
+    uint32_t mmap;
+};
+
 #endif

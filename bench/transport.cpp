@@ -1,0 +1,188 @@
+// Work between two processes.
+#include <thread>
+
+#include "peers.hpp"
+#include "support/traffic.hpp"
+
+namespace softdpu::bench {
+namespace {
+
+using namespace test;
+
+/// The microseconds that each of `count` operations takes, after a tenth as many to warm up.
+/// `work` goes on until the given number are done in all.
+double microseconds_for(uint64_t count, const std::function<void(uint64_t)>& work) {
+    work(count / 11);
+    const Time start = Clock::now();
+    work(count);
+    return std::chrono::duration<double, std::micro>(Clock::now() - start).count() /
+           static_cast<double>(count - count / 11);
+}
+
+void require_success_of(Child& child) {
+    if (child.finish() != 0) throw std::runtime_error("the other process failed");
+}
+
+/// Half a round trip, as ucx_perftest reports it.
+double send_latency(uint64_t count) {
+    Child far([](const Channel& near) {
+        const Card card;
+        RdmaTraffic end(card);
+        end.rdma.connect(near);
+        end.open();
+        for (const uint64_t total = std::stoul(near.receive()); end.out.submitted < total;
+             end.send())
+            end.in.await(card.pe, end.out.submitted + 1);
+        near.receive_or_end();
+    });
+    const Card card;
+    RdmaTraffic end(card);
+    end.rdma.connect(far);
+    end.open();
+    far.send(std::to_string(count));
+    const double time = microseconds_for(count, [&](uint64_t total) {
+        while (end.in.completed < total) {
+            end.send();
+            end.in.await(card.pe, end.out.submitted);
+        }
+    });
+    require_success_of(far);
+    return time / 2;
+}
+
+// The rates are taken at the receiver, so they count only what it has verified.
+constexpr uint64_t stream_length = 4'400'000;
+
+double send_rate() {
+    Child far([](const Channel& near) {
+        const Card card;
+        RdmaTraffic end(card);
+        end.rdma.connect(near);
+        end.open();
+        end.out.send_all(card.pe, stream_length);
+    });
+    const Card card;
+    RdmaTraffic end(card);
+    end.rdma.connect(far);
+    const double time =
+        microseconds_for(stream_length, [&](uint64_t total) { end.in.await(card.pe, total); });
+    require_success_of(far);
+    return 1 / time;
+}
+
+double comch_rate() {
+    const Card card;
+    const Comch server(card);
+    Child far([](const Channel& near) {
+        const Card own_card;
+        const Comch client(own_card);
+        ComchTraffic(client, ComchTraffic::End::producer)
+            .lane->send_all(own_card.pe, stream_length);
+        near.receive_or_end();
+    });
+    server.await_connection();
+    ComchTraffic end(server, ComchTraffic::End::consumer);
+    const double time =
+        microseconds_for(stream_length, [&](uint64_t total) { end.lane->await(card.pe, total); });
+    require_success_of(far);
+    return 1 / time;
+}
+
+/// Exports a mebibyte, and at the end sends back what it holds.
+void export_mebibyte(const Channel& near) {
+    std::optional<std::jthread> bystander;
+    if (near.receive() == "threaded") {
+        bystander.emplace(
+            [](const std::stop_token& stop) { eventually([&] { return stop.stop_requested(); }); });
+    }
+    const Card card;
+    const Memory memory(card, pattern(MiB, 2), rdma_access | pci_access);
+    Rdma rdma(card);
+    near.send(memory.export_rdma());
+    near.send(memory.export_pci());
+    rdma.connect(near);
+    near.receive();
+    near.send(std::to_string(hash(memory.contents())));
+}
+
+enum class Bulk { write, read, dma };
+
+double bulk_gigabytes(Bulk kind, bool threaded) {
+    Child far(export_mebibyte);
+    far.send(threaded ? "threaded" : "single");
+    const Card card;
+    Memory own(card, pattern(MiB));
+    Memory over_rdma(card, Imported{far.receive()});
+    Memory over_pci(card, Imported{far.receive()});
+    Rdma rdma(card);
+    rdma.connect(far);
+    Dma dma(card);
+    Memory& other = kind == Bulk::dma ? over_pci : over_rdma;
+    const doca_buf* from = (kind == Bulk::read ? other : own).source();
+    doca_buf* to = (kind == Bulk::read ? own : other).destination();
+    const double time = microseconds_each([&] {
+        doca_buf_reset_data_len(to);
+        if (kind == Bulk::dma) return OK(dma.copy(from, to));
+        OK(card.wait(kind == Bulk::write ? rdma.write(from, to) : rdma.read(from, to)));
+    });
+    far.send("done");
+    if (far.receive() != std::to_string(hash(own.contents())))
+        throw std::runtime_error("the copy is wrong");
+    require_success_of(far);
+    return MiB / 1e3 / time;
+}
+
+const Rows transport_rows([] {
+    const Measure rate{"RDMA send, 8 B, rate", send_rate};
+    std::vector<Row> rdma{
+        {"µs",
+         {"RDMA send, 8 B, latency", [] { return send_latency(550'000); }},
+         {"tag_lat", [] { return ucx_latency_microseconds(); }},
+         {.at_most = 1}},
+        {"M/s", rate, {"tag_bw", [] { return ucx_million_messages(8); }}, {.at_least = 1.2}},
+        // ucx_perftest never yields, so each of its hops takes a whole time slice.
+        {"µs",
+         {"RDMA send, both on one core, round trip",
+          [] {
+              pin_to_one_processor();
+              return 2 * send_latency(22'000);
+          }},
+         {"tag_lat",
+          [] {
+              pin_to_one_processor();
+              return 2 * ucx_latency_microseconds(100);
+          }},
+         {.at_most = 0.1}}};
+    std::vector<Row> others{
+        {"M/s",
+         {"Comch producer to consumer, 64 B, rate", comch_rate, {"SOFTDPU_SIDE=dpu"}},
+         {"tag_bw", [] { return ucx_million_messages(64); }},
+         {.at_least = 1}}};
+
+    const Measure ucx{"tag_bw", [] { return ucx_gigabytes(MiB); }};
+    const Measure copy{"memcpy", [] { return memcpy_gigabytes(MiB); }};
+    for (const auto& [kind, name] : {std::pair{Bulk::write, "RDMA write"},
+                                     {Bulk::read, "RDMA read"},
+                                     {Bulk::dma, "DMA between processes"}}) {
+        std::vector<Row>& rows = kind == Bulk::dma ? others : rdma;
+        const Measure bulk{std::string(name) + ", 1 MiB",
+                           [which = kind] { return bulk_gigabytes(which, false); }};
+        rows.push_back({"GB/s", bulk, ucx, {.at_least = 2}});
+        rows.push_back({"GB/s", bulk, copy, {.at_least = 0.8}});
+        rows.push_back({"GB/s",
+                        {bulk.name + ", multi-threaded exporter",
+                         [which = kind] { return bulk_gigabytes(which, true); }},
+                        ucx});
+    }
+
+    std::vector<Row> rows = and_with_checks(rdma, 1.25);
+    for (Row& row : and_with_checks(others)) rows.push_back(std::move(row));
+    rows.push_back(
+        {"M/s",
+         {rate.name + ", a fault armed but not due", send_rate, {"SOFTDPU_FAULT=dma:nth=1"}},
+         {"no fault", send_rate}});
+    return rows;
+});
+
+}  // namespace
+}  // namespace softdpu::bench
