@@ -14,6 +14,17 @@ file(CREATE_LINK ${SOFTDPU_LIBDIR} ${SDK}/lib64 SYMBOLIC)
 file(CREATE_LINK ${SOFTDPU_TRIPLET}/pkgconfig ${SDK}/lib/pkgconfig SYMBOLIC)
 file(CONFIGURE OUTPUT ${SDK}/applications/VERSION CONTENT "${DOCA_VERSION}\n")
 
+# The releases that --api chooses, as include/doca_version.h has them.
+set(SOFTDPU_OTHER_VERSIONS 2.9.2005 3.1.0105 3.2.2023 3.3.0109)
+
+# Builds for the DPU name its triplet, and builds for the host theirs, whatever this machine is.
+set(other_triplets aarch64-linux-gnu x86_64-linux-gnu)
+list(REMOVE_ITEM other_triplets ${SOFTDPU_TRIPLET})
+foreach(triplet IN LISTS other_triplets)
+    file(CREATE_LINK ${SOFTDPU_TRIPLET} ${SDK}/lib/${triplet} SYMBOLIC)
+    install(FILES ${SDK}/lib/${triplet} DESTINATION lib)
+endforeach()
+
 install(DIRECTORY include/ DESTINATION include)
 install(DIRECTORY ${SDK}/applications DESTINATION .)
 install(DIRECTORY ${SDK}/${SOFTDPU_LIBDIR}/pkgconfig DESTINATION ${SOFTDPU_LIBDIR})
@@ -22,8 +33,16 @@ install(FILES ${SDK}/lib/pkgconfig DESTINATION lib)
 install(FILES LICENSE DESTINATION share/doc/softdpu)
 
 function(softdpu_pkg_config name libs requires)
-    configure_file(${PROJECT_SOURCE_DIR}/cmake/package.pc.in
-                   ${SDK}/${SOFTDPU_LIBDIR}/pkgconfig/${name}.pc @ONLY)
+    set(template ${PROJECT_SOURCE_DIR}/cmake/package.pc.in)
+    set(folder ${SDK}/${SOFTDPU_LIBDIR}/pkgconfig)
+    set(version ${DOCA_VERSION})
+    set(to_prefix ../../..)
+    configure_file(${template} ${folder}/${name}.pc @ONLY)
+    set(to_prefix ../../../..)
+    foreach(version IN LISTS SOFTDPU_OTHER_VERSIONS)
+        string(REGEX MATCH "^[0-9]+[.][0-9]+" release ${version})
+        configure_file(${template} ${folder}/softdpu-${release}/${name}.pc @ONLY)
+    endforeach()
 endfunction()
 
 # softdpu_library(doca_dma PACKAGE doca-dma SOURCES ... [NEEDS doca_common ...])

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include <doca_compat.h>
+#include <doca_dev.h>
 #include <doca_error.h>
 #include <doca_log.h>
 
@@ -18,11 +19,30 @@ struct doca_argp_param;
 
 enum doca_argp_type {
     DOCA_ARGP_TYPE_UNKNOWN,
-    DOCA_ARGP_TYPE_STRING,  /**< The callback gets a char*. */
-    DOCA_ARGP_TYPE_INT,     /**< An int*. */
-    DOCA_ARGP_TYPE_BOOLEAN, /**< A bool*. The flag takes no value. */
-    DOCA_ARGP_TYPE_JSON_OBJ /**< The object's text, as a char*. */
+    DOCA_ARGP_TYPE_STRING,   /**< The callback gets a char*. */
+    DOCA_ARGP_TYPE_INT,      /**< An int*. */
+    DOCA_ARGP_TYPE_BOOLEAN,  /**< A bool*. The flag takes no value. */
+    DOCA_ARGP_TYPE_JSON_OBJ, /**< The object's text, as a char*. */
+#if SOFTDPU_DECLARE_SINCE(301)
+    DOCA_ARGP_TYPE_DOUBLE,     /**< A double*. */
+    DOCA_ARGP_TYPE_DEVICE,     /**< "pci/ADDRESS" or "aux/N", as a struct doca_argp_device_ctx*. */
+    DOCA_ARGP_TYPE_DEVICE_REP, /**< "pci/ADDRESS", as a struct doca_argp_device_rep_ctx*. */
+#endif
 };
+
+#if SOFTDPU_DECLARE_SINCE(301)
+/** The device is open, and the program's to close. */
+struct doca_argp_device_ctx {
+    struct doca_dev* dev;
+    const char* devargs; /**< What followed the identifier and a comma, or null. */
+};
+
+/** The representor of the host's function on the device's port. */
+struct doca_argp_device_rep_ctx {
+    struct doca_argp_device_ctx dev_ctx;
+    struct doca_dev_rep* dev_rep;
+};
+#endif
 
 typedef doca_error_t (*doca_argp_param_cb_t)(void* value, void* config);
 typedef doca_error_t (*doca_argp_cmd_cb_t)(void* config);

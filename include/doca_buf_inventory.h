@@ -57,6 +57,17 @@ DOCA_STABLE doca_error_t doca_buf_inventory_set_user_data(struct doca_buf_invent
 DOCA_STABLE doca_error_t doca_buf_inventory_get_user_data(
     const struct doca_buf_inventory* inventory, union doca_data* user_data);
 
+#if SOFTDPU_DECLARE_SINCE(302)
+/** These point a buffer at another range of its mmap, as if it had been got afresh. */
+DOCA_EXPERIMENTAL doca_error_t doca_buf_inventory_buf_reuse_by_args(struct doca_buf* buf,
+                                                                    void* address, size_t length,
+                                                                    void* data, size_t data_length);
+DOCA_EXPERIMENTAL doca_error_t doca_buf_inventory_buf_reuse_by_addr(struct doca_buf* buf,
+                                                                    void* address, size_t length);
+DOCA_EXPERIMENTAL doca_error_t doca_buf_inventory_buf_reuse_by_data(struct doca_buf* buf,
+                                                                    void* data, size_t length);
+#endif
+
 #ifdef __cplusplus
 }
 #endif

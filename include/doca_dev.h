@@ -119,6 +119,16 @@ DOCA_STABLE doca_error_t doca_devinfo_rep_get_pci_func_type(const struct doca_de
 DOCA_STABLE doca_error_t doca_devinfo_rep_get_is_hotplug(const struct doca_devinfo_rep* devinfo,
                                                          uint8_t* hotplug);
 
+#if SOFTDPU_DECLARE_SINCE(301)
+DOCA_EXPERIMENTAL doca_error_t doca_devinfo_get_pci_func_type(const struct doca_devinfo* devinfo,
+                                                              enum doca_pci_func_type* type);
+/** The N of "mlx5_core.sf.N". NOT_SUPPORTED for a device that is no sub-function. */
+DOCA_EXPERIMENTAL doca_error_t doca_devinfo_get_sf_index(const struct doca_devinfo* devinfo,
+                                                         uint32_t* index);
+DOCA_EXPERIMENTAL doca_error_t doca_devinfo_rep_get_pf_index(const struct doca_devinfo_rep* devinfo,
+                                                             uint32_t* index);
+#endif
+
 #ifdef __cplusplus
 }
 #endif

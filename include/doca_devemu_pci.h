@@ -184,6 +184,23 @@ DOCA_EXPERIMENTAL doca_error_t doca_devemu_pci_msix_destroy(struct doca_devemu_p
 DOCA_EXPERIMENTAL doca_error_t doca_devemu_pci_msix_get_dpa_handle(
     struct doca_devemu_pci_msix* msix, doca_dpa_dev_devemu_pci_msix_t* handle);
 
+#if SOFTDPU_DECLARE_SINCE(303)
+/** The part of a function that doorbells, interrupts and DMA belong to. */
+struct doca_devemu_pci_ep;
+
+DOCA_EXPERIMENTAL struct doca_devemu_pci_ep* doca_devemu_pci_dev_as_ep(
+    struct doca_devemu_pci_dev* device);
+DOCA_EXPERIMENTAL doca_error_t doca_devemu_pci_ep_mmap_create(struct doca_devemu_pci_ep* endpoint,
+                                                              struct doca_mmap** mmap);
+DOCA_EXPERIMENTAL doca_error_t doca_devemu_pci_ep_create_db_on_dpa(
+    struct doca_devemu_pci_ep* endpoint, struct doca_devemu_pci_db_completion* completion,
+    uint8_t bar, uint64_t start, uint32_t id, uint64_t user_data,
+    struct doca_devemu_pci_db** doorbell);
+DOCA_EXPERIMENTAL doca_error_t doca_devemu_pci_ep_create_msix_on_dpa(
+    struct doca_devemu_pci_ep* endpoint, uint8_t bar, uint64_t start, uint16_t vector,
+    uint64_t user_data, struct doca_devemu_pci_msix** msix);
+#endif
+
 #ifdef __cplusplus
 }
 #endif

@@ -183,6 +183,13 @@ DOCA_EXPERIMENTAL doca_error_t doca_devemu_pci_cap_bar_msix_pba_region_get_max_n
 DOCA_EXPERIMENTAL doca_error_t doca_devemu_pci_cap_bar_msix_pba_region_get_start_addr_alignment(
     const struct doca_devinfo* devinfo, uint32_t* value);
 
+#if SOFTDPU_DECLARE_SINCE(301)
+/** The later names of doca_devemu_pci_dev_create_rep and doca_devemu_pci_dev_destroy_rep. */
+DOCA_EXPERIMENTAL doca_error_t doca_devemu_pci_type_create_rep(
+    const struct doca_devemu_pci_type* type, struct doca_dev_rep** representor);
+DOCA_EXPERIMENTAL doca_error_t doca_devemu_pci_type_destroy_rep(struct doca_dev_rep* representor);
+#endif
+
 #ifdef __cplusplus
 }
 #endif

@@ -62,6 +62,12 @@ DOCA_STABLE void doca_dma_task_memcpy_set_dst(struct doca_dma_task_memcpy* task,
                                               struct doca_buf* destination);
 DOCA_STABLE struct doca_buf* doca_dma_task_memcpy_get_dst(const struct doca_dma_task_memcpy* task);
 
+#if SOFTDPU_DECLARE_SINCE(302)
+/** Tasks complete in order here, whatever is chosen. */
+DOCA_EXPERIMENTAL doca_error_t doca_dma_set_ordered_completions(struct doca_dma* dma,
+                                                                uint8_t ordered);
+#endif
+
 #ifdef __cplusplus
 }
 #endif

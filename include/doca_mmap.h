@@ -92,6 +92,12 @@ DOCA_STABLE doca_error_t doca_mmap_cap_is_export_pci_supported(const struct doca
 DOCA_STABLE doca_error_t doca_mmap_cap_is_create_from_export_pci_supported(
     const struct doca_devinfo* devinfo, uint8_t* supported);
 
+#if SOFTDPU_DECLARE_SINCE(302)
+/** The key that names a started mmap in the device's queues. */
+DOCA_EXPERIMENTAL doca_error_t doca_mmap_get_mkey(const struct doca_mmap* mmap,
+                                                  struct doca_dev* dev, uint32_t* key);
+#endif
+
 #ifdef __cplusplus
 }
 #endif

@@ -15,6 +15,15 @@
 #include <doca_sync_event.h>
 #include <doca_types.h>
 
+/* Programs rely on this header to bring in rdma-core's, or at least the kernel's constants. */
+#if !defined(SOFTDPU_EITHER_SIDE) && !defined(__DPA__)
+#if __has_include(<rdma/rdma_cma.h>)
+#include <rdma/rdma_cma.h>
+#elif __has_include(<rdma/ib_user_verbs.h>)
+#include <rdma/ib_user_verbs.h>
+#endif
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -10,10 +10,32 @@
 extern "C" {
 #endif
 
+#if SOFTDPU_API == 209
+#define DOCA_VERSION_MAJOR 2
+#define DOCA_VERSION_MINOR 9
+#define DOCA_VERSION_PATCH 2005
+#define DOCA_VERSION_STRING "2.9.2005"
+#elif SOFTDPU_API == 300
 #define DOCA_VERSION_MAJOR 3
 #define DOCA_VERSION_MINOR 0
 #define DOCA_VERSION_PATCH 58
 #define DOCA_VERSION_STRING "3.0.0058"
+#elif SOFTDPU_API == 301
+#define DOCA_VERSION_MAJOR 3
+#define DOCA_VERSION_MINOR 1
+#define DOCA_VERSION_PATCH 105
+#define DOCA_VERSION_STRING "3.1.0105"
+#elif SOFTDPU_API == 302
+#define DOCA_VERSION_MAJOR 3
+#define DOCA_VERSION_MINOR 2
+#define DOCA_VERSION_PATCH 2023
+#define DOCA_VERSION_STRING "3.2.2023"
+#else
+#define DOCA_VERSION_MAJOR 3
+#define DOCA_VERSION_MINOR 3
+#define DOCA_VERSION_PATCH 109
+#define DOCA_VERSION_STRING "3.3.0109"
+#endif
 
 /* Releases as numbers that can be compared. An official patch number counts in thousands. */
 #define DOCA_VERSION_CALC_EXACT(major, minor, patch) \
@@ -33,8 +55,14 @@ static inline const char* doca_version(void) {
     return DOCA_VERSION_STRING;
 }
 
-/** The release of the libraries that it runs with. */
+/** The release of the libraries that it runs with. Ours serve each program as its own release. */
+#if SOFTDPU_API == 300
 DOCA_EXPERIMENTAL const char* doca_version_runtime(void);
+#else
+static inline const char* doca_version_runtime(void) {
+    return DOCA_VERSION_STRING;
+}
+#endif
 
 #ifdef __cplusplus
 }

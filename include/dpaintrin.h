@@ -37,6 +37,7 @@ uint64_t softdpu_dpa_thread_nanoseconds(void);
 #define __dpa_thread_memory_writeback() __dpa_thread_fence(__DPA_MEMORY, __DPA_W, __DPA_W)
 #define __dpa_thread_window_writeback() __dpa_thread_fence(__DPA_MMIO, __DPA_W, __DPA_W)
 #define __dpa_thread_window_read_inv() __dpa_thread_fence(__DPA_MMIO, __DPA_R, __DPA_R)
+#define __dpa_compiler_barrier() __asm__ __volatile__("" : : : "memory")
 
 /* These follow this machine's clocks, and say nothing about a card's speed. */
 /** Elapsed time, in ticks of 1.8 GHz. */

@@ -20,4 +20,11 @@
 #endif
 #endif
 
+/* For calls that later releases add. The libraries define them all. */
+#ifdef SOFTDPU_EITHER_SIDE
+#define SOFTDPU_DECLARE_SINCE(release) 1
+#else
+#define SOFTDPU_DECLARE_SINCE(release) (SOFTDPU_API >= (release))
+#endif
+
 #endif

@@ -19,7 +19,7 @@ Inputs ending in .c or .dpa are sources; all others are device objects. Options 
 two, and their value after '=' or as the next word.
 
   -hostcc COMPILER          gcc, clang, g++ or clang++
-  -mcpu TARGETS             nv-dpa-bf3, nv-dpa-cx7 or nv-dpa-cx8, separated by commas
+  -mcpu TARGETS             nv-dpa-bf3, nv-dpa-cx7, nv-dpa-cx8 or nv-dpa-cx9, separated by commas
   -o FILE                   the archive, or with -c the object
   -c                        compile each source to a device object, NAME.dpa.o
   -app-name NAME            the struct doca_dpa_app* to define (default __dpa_a_out)
@@ -31,7 +31,8 @@ two, and their value after '=' or as the next word.
   -keep, -keep-dir DIR      keep the intermediate files
   -v, -dryrun               show the commands; -dryrun does not run them
   -h, -V                    show this text, or the version
-  -flto, -disable-asm-checks, -dpa-proc-attr FILE   accepted and ignored
+  -dpa-proc-attr FILE       must exist; every feature is available, whatever it lists
+  -flto, -disable-asm-checks   accepted and ignored
 )";
 
 namespace {
@@ -143,7 +144,8 @@ private:
 
     void read_targets(const std::string& list) {
         for (const std::string& target : split(list, ",")) {
-            if (target != "nv-dpa-bf3" && target != "nv-dpa-cx7" && target != "nv-dpa-cx8") {
+            if (target != "nv-dpa-bf3" && target != "nv-dpa-cx7" && target != "nv-dpa-cx8" &&
+                target != "nv-dpa-cx9") {
                 throw std::runtime_error(fmt::format("unknown -mcpu target '{}'", target));
             }
             has_target_ = true;
@@ -185,7 +187,7 @@ private:
         {"mcpu", [this](const std::string& list) { read_targets(list); }},
         {"optf", [this](const std::string& path) { read_file_of_options(path); }},
         {"options-file", [this](const std::string& path) { read_file_of_options(path); }},
-        {"dpa-proc-attr", [](const std::string&) {}},
+        {"dpa-proc-attr", [](const std::string& path) { read_text_file(path); }},
     };
 };
 

@@ -5,7 +5,7 @@ namespace softdpu::doca {
 void ArgCommand::add(std::unique_ptr<ArgParam> param) {
     const char* missing = nullptr;
     if (param->callback == nullptr) missing = "a callback";
-    if (param->type <= DOCA_ARGP_TYPE_UNKNOWN || param->type > DOCA_ARGP_TYPE_JSON_OBJ)
+    if (param->type <= DOCA_ARGP_TYPE_UNKNOWN || param->type > DOCA_ARGP_TYPE_DEVICE_REP)
         missing = "a type";
     if (param->description.empty()) missing = "a description";
     if (param->short_name.empty() && param->long_name.empty()) missing = "a name";

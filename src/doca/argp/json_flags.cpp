@@ -99,17 +99,20 @@ private:
     }
 
     std::string text_of(const Key& key, const Json& value, doca_argp_type type) {
+        if (type == DOCA_ARGP_TYPE_DEVICE || type == DOCA_ARGP_TYPE_DEVICE_REP)
+            type = DOCA_ARGP_TYPE_STRING;
         if (type == DOCA_ARGP_TYPE_STRING && value.is_string()) {
             auto text = value.get<std::string>();
             if (text.find('\0') == std::string::npos) return text;
         }
         if ((type == DOCA_ARGP_TYPE_INT && value.is_number_integer()) ||
             (type == DOCA_ARGP_TYPE_BOOLEAN && value.is_boolean()) ||
+            (type == DOCA_ARGP_TYPE_DOUBLE && value.is_number()) ||
             (type == DOCA_ARGP_TYPE_JSON_OBJ && value.is_structured())) {
             return value.dump();
         }
-        static constexpr std::array expected{"", "a quoted string", "a whole number",
-                                             "true or false", "an object"};
+        static constexpr std::array expected{
+            "", "a quoted string", "a whole number", "true or false", "an object", "a number"};
         refuse(key, fmt::format("\"{}\" must be {}", key.back(), expected.at(type)));
     }
 

@@ -2,11 +2,13 @@
 
 #include <doca_version.h>
 
+#include <charconv>
 #include <climits>
 #include <system_error>
 
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
+#include "doca/argp/device_flags.hpp"
 #include "doca/argp/json_flags.hpp"
 #include "doca/common/log.hpp"
 
@@ -26,6 +28,17 @@ int integer_value(const GivenFlag& flag) {
                                      flag.origin, flag.param->spelling(), flag.value)};
     }
     return static_cast<int>(value);
+}
+
+// Not strtod, which follows the program's locale.
+double real_value(const GivenFlag& flag) {
+    double value = 0;
+    const char* end = flag.value.data() + flag.value.size();
+    const auto result = std::from_chars(flag.value.data(), end, value);
+    if (result.ec == std::errc() && result.ptr == end) return value;
+    throw UsageError{DOCA_ERROR_INVALID_VALUE,
+                     fmt::format("{}{} needs a number, not '{}'", flag.origin,
+                                 flag.param->spelling(), flag.value)};
 }
 
 int level_value(const GivenFlag& flag) {
@@ -256,6 +269,10 @@ void ArgParser::apply(GivenFlag& flag) {
     void* value = flag.value.data();
     if (flag.param->type == DOCA_ARGP_TYPE_INT) value = &number;
     if (flag.param->type == DOCA_ARGP_TYPE_BOOLEAN) value = &truth;
+    double real = flag.param->type == DOCA_ARGP_TYPE_DOUBLE ? real_value(flag) : 0;
+    if (flag.param->type == DOCA_ARGP_TYPE_DOUBLE) value = &real;
+    if (flag.param->type == DOCA_ARGP_TYPE_DEVICE) value = &open_named_device(flag).dev_ctx;
+    if (flag.param->type == DOCA_ARGP_TYPE_DEVICE_REP) value = &open_named_device(flag);
     require_success(flag.param->callback(value, config_),
                     fmt::format("{}the program refused {}", flag.origin, flag.param->spelling()));
 }

@@ -20,6 +20,13 @@ struct RegisterWriteEvent {
     Handle<CType> handle{this};
 };
 
+struct PciEndpoint {
+    using CType = doca_devemu_pci_ep;
+
+    PciDevice& device;
+    Handle<CType> handle{this};
+};
+
 class PciDevice final : public Context {
 public:
     using CType = doca_devemu_pci_dev;
@@ -53,6 +60,7 @@ public:
 
     const std::shared_ptr<lab::EmulatedFunction> function;
     const std::shared_ptr<device::DriverLink> link;
+    PciEndpoint endpoint{*this};
     Handle<CType> handle{this};
 
 private:

@@ -1,0 +1,47 @@
+// The names that releases after 3.0 give to calls.
+#include "doca/common/entry.hpp"
+#include "doca/common/mmap.hpp"
+#include "doca/devemu/doorbell.hpp"
+
+using namespace softdpu;
+using namespace softdpu::doca;
+
+doca_error_t doca_devemu_pci_type_create_rep(const doca_devemu_pci_type* type,
+                                             doca_dev_rep** representor) {
+    return entry(__func__, [&] {
+        out(representor);
+        create<DevRep>(representor, *DevInfoRep::of(live<PciType>(type).create_function()));
+    });
+}
+
+doca_error_t doca_devemu_pci_type_destroy_rep(doca_dev_rep* representor) {
+    return entry(__func__, [&] { destroy_function(representor); });
+}
+
+doca_devemu_pci_ep* doca_devemu_pci_dev_as_ep(doca_devemu_pci_dev* device) {
+    return entry_value(__func__, [&] { return live<PciDevice>(device).endpoint.handle.get(); });
+}
+
+doca_error_t doca_devemu_pci_ep_mmap_create(doca_devemu_pci_ep* endpoint, doca_mmap** mmap) {
+    return entry(__func__, [&] { create<Mmap>(mmap, live<PciEndpoint>(endpoint).device.link); });
+}
+
+doca_error_t doca_devemu_pci_ep_create_db_on_dpa(doca_devemu_pci_ep* endpoint,
+                                                 doca_devemu_pci_db_completion* completion,
+                                                 uint8_t bar, uint64_t start, uint32_t id,
+                                                 uint64_t user_data,
+                                                 doca_devemu_pci_db** doorbell) {
+    return entry(__func__, [&] {
+        create<Doorbell>(doorbell, live<PciEndpoint>(endpoint).device,
+                         live<DoorbellCompletion>(completion), bar, start, id, user_data);
+    });
+}
+
+doca_error_t doca_devemu_pci_ep_create_msix_on_dpa(doca_devemu_pci_ep* endpoint, uint8_t bar,
+                                                   uint64_t start, uint16_t vector,
+                                                   uint64_t user_data,
+                                                   doca_devemu_pci_msix** msix) {
+    return entry(__func__, [&] {
+        create<Interrupt>(msix, live<PciEndpoint>(endpoint).device, bar, start, vector, user_data);
+    });
+}

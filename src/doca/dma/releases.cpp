@@ -1,0 +1,10 @@
+// Calls that releases after 3.0 add.
+#include "doca/common/entry.hpp"
+#include "doca/dma/dma.hpp"
+
+using namespace softdpu;
+using namespace softdpu::doca;
+
+doca_error_t doca_dma_set_ordered_completions(doca_dma* dma, uint8_t /*ordered*/) {
+    return entry(__func__, [&] { live<Dma>(dma).require_idle(); });
+}

@@ -1,0 +1,28 @@
+# A build step: it reads the libraries' sources, and writes the table that `softdpu api` shows.
+add_executable(api-table api-table/main.cpp api-table/functions.cpp api-table/support.cpp)
+target_include_directories(api-table PRIVATE .)
+target_compile_options(api-table PRIVATE -O1 -fno-sanitize=all)
+
+get_property(libraries GLOBAL PROPERTY SOFTDPU_LIBRARIES)
+set(arguments)
+set(inputs)
+foreach(library IN LISTS libraries)
+    get_target_property(package ${library} PACKAGE)
+    get_target_property(folder ${library} SOURCE_DIR)
+    get_target_property(sources ${library} SOURCES)
+    list(FILTER sources INCLUDE REGEX "[.]cpp$")
+    list(APPEND arguments --library ${package})
+    foreach(source IN LISTS sources)
+        cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder})
+        list(APPEND arguments ${source})
+        list(APPEND inputs ${source})
+    endforeach()
+endforeach()
+file(GLOB_RECURSE headers ${PROJECT_SOURCE_DIR}/src/doca/*.hpp)
+
+set(table ${SDK}/share/softdpu/api.tsv)
+file(MAKE_DIRECTORY ${SDK}/share/softdpu)
+add_custom_command(OUTPUT ${table} COMMAND api-table ${table} ${arguments}
+                   DEPENDS api-table ${inputs} ${headers} VERBATIM COMMENT "Listing the API")
+add_custom_target(api_table ALL DEPENDS ${table})
+install(FILES ${table} DESTINATION share/softdpu)
