@@ -1,5 +1,6 @@
 // api-table OUTPUT --library NAME SOURCE... [--library NAME SOURCE...]...
 // Writes a line for each entry point: its library, name, status and what it lacks, between tabs.
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <fstream>

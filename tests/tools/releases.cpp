@@ -1,0 +1,138 @@
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "support/shell.hpp"
+
+namespace softdpu::test {
+namespace {
+
+class Releases : public InScratch {
+protected:
+    static Captured shell(const std::string& line, const std::string& release = "3.0") {
+        return run({"sh", "-c", line}, {"--api", release});
+    }
+
+    static Captured compile(const std::string& name, const std::string& release = "3.0") {
+        return shell("cc -Werror -DDOCA_ALLOW_EXPERIMENTAL_API " + name + ".c -o " + name +
+                         " $(pkg-config --cflags --libs doca-rdma)",
+                     release);
+    }
+
+    /// The status of each function that `softdpu api` lists.
+    static std::map<std::string, std::string> statuses(const Command& programs = {}) {
+        std::map<std::string, std::string> found;
+        for (const auto& call :
+             nlohmann::json::parse(output_of(softdpu(Command{"api", "--json"} + programs)))) {
+            found[call.at("name")] = call.at("status");
+        }
+        return found;
+    }
+};
+
+TEST_F(Releases, HeadersAndPackagesAgreeAndTheProgramRunsUnderAnyRelease) {
+    write_file("version.c", R"(#include <doca_version.h>
+        #include <stdio.h>
+        int main(void) { printf("%d.%d %s\n", DOCA_VERSION_MAJOR, DOCA_VERSION_MINOR, doca_version_runtime()); })");
+    for (const std::string release : {"2.9", "3.0", "3.1", "3.2", "3.3"}) {
+        output_of(compile("version", release));
+        EXPECT_EQ(output_of(shell("./version", "3.2")),
+                  release + " " + output_of(shell("pkg-config --modversion doca-common", release)));
+    }
+}
+
+TEST_F(Releases, ACallIsDeclaredFromTheReleaseThatAddedIt) {
+    write_file(
+        "later.c",
+        "#include <doca_dev.h>\nint main(void) { return !doca_devinfo_get_sf_index(0, 0); }");
+    EXPECT_NE(compile("later").status, 0);
+    EXPECT_EQ(compile("later", "3.1").status, 0);
+}
+
+TEST_F(Releases, TheRdmaHeaderBringsTheKernelsConstants) {
+    write_file("name.c", "#include <doca_rdma.h>\nint main(void) { return IB_DEVICE_NAME_MAX; }");
+    EXPECT_EQ(compile("name").output, "");
+}
+
+TEST_F(Releases, DeviceCodeBuildsAsLaterReleasesBuildIt) {
+    write_file("the attributes.yaml", "Feature_list:\n  Device_Emulation: true\n");
+    write_file("kernel.c",
+               "#include <doca_dpa_dev.h>\n_Static_assert(SOFTDPU_API == 303, "
+               "\"\");\n__dpa_global__ void kernel(void) {}");
+    const std::string dpacc =
+        "dpacc kernel.c -o kernel.a -hostcc=cc -mcpu=nv-dpa-bf3,nv-dpa-cx9 "
+        "-device-libs=-ldoca_dpa_dev_verbs --dpa-proc-attr=blob";
+    EXPECT_THAT(shell(dpacc, "3.3").output, HasSubstr("blob"));
+    EXPECT_THAT(shell("dpa-app-attributes2blob absent.yaml blob").output,
+                HasSubstr("cannot read absent.yaml"));
+    EXPECT_EQ(
+        output_of(shell("dpa-app-attributes2blob 'the attributes.yaml' blob && " + dpacc, "3.3")),
+        "");
+}
+
+TEST_F(Releases, BuildsFindTheSdkWhereTheyExpectIt) {
+    if (softdpu({"build", "--", "true"}).status != 0)
+        GTEST_SKIP() << "namespaces are forbidden here";
+    write_file(
+        "main.c",
+        "#include <doca_dma.h>\nint main(void) { return !doca_error_get_name(DOCA_SUCCESS); }");
+    write_file("Makefile", R"(DOCA = /opt/mellanox/doca
+FOLDERS = lib64 lib/x86_64-linux-gnu lib/aarch64-linux-gnu
+all: $(FOLDERS)
+	grep -q '^3[.]0[.]' $(DOCA)/applications/VERSION
+$(FOLDERS):
+	$(CC) -I$(DOCA)/include main.c $(DOCA)/$@/libdoca_common.so && ./a.out
+	PKG_CONFIG_PATH=$(DOCA)/$@/pkgconfig pkg-config --exists doca-dma
+)");
+    write_file("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.16)
+        project(user C)
+        find_package(PkgConfig REQUIRED)
+        pkg_check_modules(DOCA REQUIRED IMPORTED_TARGET doca-dma>=3.1)
+        add_executable(main main.c)
+        target_link_libraries(main PkgConfig::DOCA))");
+    output_of(softdpu({"build", "--", "make"}));
+    output_of(softdpu({"build", "--api", "3.1", "--", "sh", "-c",
+                       "cmake -B out -G Ninja && ninja -C out && out/main"}));
+}
+
+TEST_F(Releases, ApiListsExactlyWhatTheLibrariesExport) {
+    std::set<std::string> exported;
+    const std::string symbols =
+        output_of(shell("nm -D --defined-only -j " + shell_quoted(sdk) + "/lib64/lib*.so"));
+    for (const std::string& line : split(symbols, "\n")) {
+        if (line.starts_with("doca_") || line.starts_with("flexio_"))
+            exported.insert(line.substr(0, line.find('@')));
+    }
+    ASSERT_GT(exported.size(), 500);
+    for (const auto& [name, status] : statuses()) {
+        EXPECT_TRUE(exported.erase(name) == 1 || name.starts_with("softdpu_")) << name;
+    }
+    EXPECT_THAT(exported, testing::IsEmpty());
+}
+
+TEST_F(Releases, ApiTellsWorkingFromPartialAndUnsupported) {
+    auto found = statuses();
+    EXPECT_EQ(found["doca_dma_create"], "working");
+    EXPECT_EQ(found["doca_clock_get_timestamp"], "partial");
+    EXPECT_EQ(found["doca_mmap_export_pci"], "partial");
+    EXPECT_EQ(found["doca_pe_set_notification_handle"], "unsupported");
+    EXPECT_EQ(found["flexio_resources_create"], "unsupported");
+}
+
+TEST_F(Releases, ApiNamesTheCallsOfAProgramThatDoNotWork) {
+    write_file("user.c", R"(#include <doca_pe.h>
+        void doca_pcc_start(void);
+        int main(void) { doca_pcc_start(); doca_pe_progress(0); return doca_pe_set_notification_handle(0, 0); })");
+    output_of(shell("cc -w user.c -o user -ldoca_common -shared -fPIC"));
+    using testing::Pair;
+    EXPECT_THAT(statuses({"user"}),
+                ElementsAre(Pair("doca_pcc_start", "unsupported"),
+                            Pair("doca_pe_set_notification_handle", "unsupported")));
+    EXPECT_THAT(output_of(softdpu({"api", "user"})),
+                HasSubstr("1 working, 0 partial, 2 unsupported"));
+    const Captured source = softdpu({"api", "user.c"});
+    EXPECT_EQ(source.status, 1);
+    EXPECT_THAT(source.output, HasSubstr("user.c is not a program"));
+}
+
+}  // namespace
+}  // namespace softdpu::test
