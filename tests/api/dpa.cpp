@@ -1,9 +1,11 @@
 // The settings of DPA objects, and each kind of request that a kernel can post.
+#include <doca_buf_array.h>
+#include <doca_comch_msgq.h>
 
-#include "support/dpa.hpp"
 #include "api/kernels.h"
 #include "support/accessors.hpp"
 #include "support/comch.hpp"
+#include "support/dpa.hpp"
 #include "support/rdma.hpp"
 
 extern "C" {
@@ -78,7 +80,8 @@ TEST_F(DpaCalls, AThreadKeepsItsSettings) {
     EXPECT_STORES(affinity, doca_dpa_eu_affinity_set, doca_dpa_eu_affinity_get, 5U);
     const Own thread(query(doca_dpa_thread_create, dpa.dpa), doca_dpa_thread_destroy);
     OK(doca_dpa_thread_set_affinity(thread, affinity));
-    EXPECT_EQ(query(doca_dpa_eu_affinity_get, query(doca_dpa_thread_get_affinity, thread)), 5);
+    auto* kept = const_cast<doca_dpa_eu_affinity*>(query(doca_dpa_thread_get_affinity, thread));
+    EXPECT_EQ(query(doca_dpa_eu_affinity_get, kept), 5);
     EXPECT_STORES(thread, doca_dpa_thread_set_local_storage, doca_dpa_thread_get_local_storage,
                   dpa.place(0));
     OK(doca_dpa_thread_set_func_arg(thread, rest, 9));
@@ -129,6 +132,7 @@ TEST_F(DpaCalls, AThreadGroupCanBeStopped) {
     const Own group(query(doca_dpa_thread_group_create, dpa.dpa, 1), doca_dpa_thread_group_destroy);
     EXPECT_EQ(query(doca_dpa_thread_group_get_num_threads, group), 1);
     OK(doca_dpa_thread_group_set_thread(group, thread, 0));
+    OK(doca_dpa_thread_start(thread));
     OK(doca_dpa_thread_group_start(group));
     EXPECT_EQ(doca_dpa_thread_group_stop(group), DOCA_SUCCESS);
 }

@@ -16,6 +16,7 @@ void log_to_files(const Channel& /*parent*/) {
     FILE* file = std::fopen(path.c_str(), "a");
     auto* fixed = query(doca_log_backend_create_with_file, file);
     OK(doca_log_backend_set_level_lower_limit_strict(fixed));
+    OK(doca_log_backend_set_level_upper_limit(fixed, DOCA_LOG_LEVEL_WARNING));
     OK(doca_log_backend_set_level_upper_limit_strict(fixed));
     query(doca_log_backend_create_with_fd, fileno(file));
 
@@ -23,13 +24,14 @@ void log_to_files(const Channel& /*parent*/) {
     doca_log(DOCA_LOG_LEVEL_INFO, source, __FILE__, __LINE__, __func__, "both");
     OK(doca_log_unregister_source(source));
     OK(doca_log_level_set_global_lower_limit(DOCA_LOG_LEVEL_DEBUG));
-    OK(doca_log_level_set_global_upper_limit(DOCA_LOG_LEVEL_INFO));
+    OK(doca_log_level_set_global_upper_limit(DOCA_LOG_LEVEL_ERROR));
     EXPECT_EQ(doca_log_level_get_global_lower_limit(), DOCA_LOG_LEVEL_DEBUG);
-    EXPECT_EQ(doca_log_level_get_global_upper_limit(), DOCA_LOG_LEVEL_INFO);
-    DOCA_LOG_DBG("loose");
-    DOCA_LOG_ERR("strict");
-    EXPECT_THAT(split(read_file(path), "\n"), ElementsAre(HasSubstr("both"), HasSubstr("both"),
-                                                          HasSubstr("loose"), HasSubstr("strict")));
+    EXPECT_EQ(doca_log_level_get_global_upper_limit(), DOCA_LOG_LEVEL_ERROR);
+    DOCA_LOG_DBG("verbose");
+    DOCA_LOG_ERR("severe");
+    EXPECT_THAT(split(read_file(path), "\n"),
+                ElementsAre(HasSubstr("both"), HasSubstr("both"), HasSubstr("verbose"),
+                            HasSubstr("severe")));
 }
 
 TEST(LogCalls, AStrictBackendKeepsItsLimitsWhenTheGlobalOnesChange) {

@@ -118,7 +118,7 @@ TEST_F(MemoryCalls, ACacheTaskCanBeGivenAnotherBuffer) {
                        doca_data{});
     EXPECT_KEEPS(task, doca_mmap_advise_task_invalidate_cache_set_buf,
                  doca_mmap_advise_task_invalidate_cache_get_buf, memory.source(8));
-    doca_task_free(doca_mmap_advise_task_invalidate_cache_as_task(task));
+    doca_task_free(doca_mmap_advise_task_invalidate_cache_as_doca_task(task));
 }
 
 }  // namespace

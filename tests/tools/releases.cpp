@@ -56,7 +56,7 @@ TEST_F(Releases, TheRdmaHeaderBringsTheKernelsConstants) {
 TEST_F(Releases, DeviceCodeBuildsAsLaterReleasesBuildIt) {
     write_file("the attributes.yaml", "Feature_list:\n  Device_Emulation: true\n");
     write_file("kernel.c",
-               "#include <doca_dpa_dev.h>\n_Static_assert(SOFTDPU_API == 303, "
+               "#include <softdpu/release.h>\n_Static_assert(SOFTDPU_API == 303, "
                "\"\");\n__dpa_global__ void kernel(void) {}");
     const std::string dpacc =
         "dpacc kernel.c -o kernel.a -hostcc=cc -mcpu=nv-dpa-bf3,nv-dpa-cx9 "
