@@ -24,7 +24,8 @@ struct Descriptor {
     Bytes encode() const;
 
     Kind kind = Kind::pci_memory;
-    uint16_t node = 0;
+    uint8_t node = 0;
+    uint8_t door = 0;  ///< Where other machines reach the exporter; 0 if they do not.
     uint32_t rights = 0;
     uint64_t lab = 0;  ///< A hash of its name.
     uint64_t process = 0;

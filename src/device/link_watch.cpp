@@ -1,5 +1,7 @@
 #include "device/link_watch.hpp"
 
+#include "fabric/network.hpp"
+
 namespace softdpu::device {
 namespace {
 
@@ -12,7 +14,11 @@ bool endpoint_open(const Link& link) {
 class LinkWatch::Watcher final : public fabric::Agent {
 public:
     Watcher(Link link, std::function<void()> ended)
-        : link_(std::move(link)), ended_(std::move(ended)) {}
+        : link_(std::move(link)), ended_(std::move(ended)) {
+        if (!link_.peer->is_remote()) return;
+        fabric::follow_word(*link_.peer, key_entry(*link_.peer, link_.endpoint).key,
+                            link_.endpoint);
+    }
 
     void cancel() {
         const std::lock_guard lock(mutex_);

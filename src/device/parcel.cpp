@@ -1,6 +1,10 @@
 #include "device/parcel.hpp"
 
+#include <cstring>
+
 #include "base/fork.hpp"
+#include "device/remote_parcel.hpp"
+#include "fabric/device_thread.hpp"
 #include "fabric/roster.hpp"
 
 namespace softdpu::device {
@@ -47,16 +51,33 @@ Parcel::Parcel() {
 }
 
 Parcel::~Parcel() {
+    if (ticket_ != 0) forget_ticket(ticket_);
     SpareParcels& spare = spare_parcels.get();
     const std::lock_guard lock(spare.mutex);
     if (spare.blocks.size() < SpareParcels::most) spare.blocks.push_back(std::move(block_));
 }
 
-void Parcel::send(std::shared_ptr<fabric::Peer> owner, const Packet& packet) {
+void Parcel::send(std::shared_ptr<fabric::Peer> owner, Packet packet, const std::byte* from) {
     owner_ = std::move(owner);
+    const bool remote = owner_->is_remote();
+    packet.length = std::min(packet.length, remote ? remote_capacity(packet) : capacity);
+    if (!remote && packet.op != Op::read && from != nullptr && from != payload()) {
+        std::memcpy(payload(), from, packet.length);
+    }
     sent_ = contents().packet = packet;
-    announced_ = false;
+    announced_ = remote;
     contents().finished.store(0, std::memory_order_release);
+    if (!remote) return;
+    kicks_heard_ = owner_->arena().header().kicks_heard;
+    ticket_ = send_remotely(*owner_, packet, from, contents());
+}
+
+// The answer that there is something to wait for may be older than the kick which ends that wait,
+// or be to a packet that asked for no kick.
+bool Parcel::missed_kick(Status status) const {
+    if (!owner_->is_remote() || !is_wait(status) || !fabric::on_device_thread()) return false;
+    return kicks_heard_ != owner_->arena().header().kicks_heard ||
+           (status == Status::no_receive && (sent_.flags & Packet::wake_me) == 0);
 }
 
 Status Parcel::collect(Packet& packet) {
@@ -67,6 +88,9 @@ Status Parcel::collect(Packet& packet) {
     const bool lost = owner_->lost();  // First: what it finished before it died still counts.
     const bool finished = contents().finished.load(std::memory_order_acquire) != 0;
     if (!finished && !lost) return Status::pending;
+    if (finished && missed_kick(contents().status)) fabric::self().kick();
+    if (!finished && ticket_ != 0) forget_ticket(ticket_);
+    ticket_ = 0;
     owner_.reset();
     packet = sent_;
     if (!finished) return Status::peer_lost;

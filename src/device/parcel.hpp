@@ -25,8 +25,9 @@ public:
 
     std::byte* payload() const { return contents().payload.data(); }
 
-    /// The owner kicks this process when it has finished.
-    void send(std::shared_ptr<fabric::Peer> owner, const Packet& packet);
+    /// Takes as much of `from` as it can, and cuts the packet to match. The owner kicks this
+    /// process when it has finished.
+    void send(std::shared_ptr<fabric::Peer> owner, Packet packet, const std::byte* from);
     /// Who has the parcel now; null if we do.
     const fabric::Peer* out_with() const { return owner_.get(); }
     /// `pending`, or else the outcome, with `packet` as the owner left it.
@@ -35,10 +36,16 @@ public:
 private:
     Contents& contents() const { return *reinterpret_cast<Contents*>(block_->data()); }
 
+    bool missed_kick(Status status) const;
+
     std::unique_ptr<fabric::ArenaBlock> block_;
     std::shared_ptr<fabric::Peer> owner_;
     Packet sent_;
     bool announced_ = false;
+
+    // For a remote owner.
+    uint64_t ticket_ = 0;
+    uint32_t kicks_heard_ = 0;
 };
 
 }  // namespace softdpu::device

@@ -1,11 +1,10 @@
 #include "device/rendezvous.hpp"
 
-#include <fmt/core.h>
-
 #include <map>
 
 #include "base/fork.hpp"
 #include "fabric/device_thread.hpp"
+#include "fabric/network.hpp"
 #include "fabric/roster.hpp"
 
 namespace softdpu::device {
@@ -15,8 +14,9 @@ using fabric::Message;
 using fabric::MessageType;
 
 // Names are users' text, so only their hash reaches the file system.
-std::string service_entry(uint64_t service) {
-    return fmt::format("{:016x}", service);
+std::shared_ptr<fabric::Peer> local_server(uint64_t service) {
+    const auto holder = fabric::join_lab().holder(fabric::numbered_entry(service));
+    return holder ? fabric::attach(holder->process) : nullptr;
 }
 
 void send_reliably(const fabric::Peer& peer, const Message& message) {
@@ -33,9 +33,14 @@ public:
         std::function<void(Answer)> answered;
     };
 
+    struct Service {
+        std::function<void(Call)> called;
+        Listener::Reach reach = Listener::Reach::machine;
+    };
+
     // Held during callbacks, which is what lets destructors wait for them.
     std::mutex mutex;
-    std::map<uint64_t, std::function<void(Call)>> listeners;
+    std::map<uint64_t, Service> listeners;
     std::map<uint64_t, Pending> dials;
     uint64_t next_token = 1;
 
@@ -68,7 +73,10 @@ void on_call(const std::shared_ptr<fabric::Peer>& caller, const Message& message
     const Call call{{caller, message.value}, message.token, message.detail};
     std::unique_lock lock(switchboard().mutex);
     const auto listener = switchboard().listeners.find(message.service);
-    if (listener != switchboard().listeners.end()) return listener->second(call);
+    if (listener != switchboard().listeners.end() &&
+        (!caller->is_remote() || listener->second.reach == Listener::Reach::network)) {
+        return listener->second.called(call);
+    }
     lock.unlock();
     call.reject();
 }
@@ -81,6 +89,23 @@ void on_answer(const std::shared_ptr<fabric::Peer>& server, const Message& messa
                               ? Answer{{server, message.value}, message.detail}
                               : Answer{});
     switchboard().dials.erase(dial);
+}
+
+std::unique_ptr<Dial> call_server(const std::shared_ptr<fabric::Peer>& server, uint64_t service,
+                                  RemoteKey endpoint, uint64_t detail,
+                                  std::function<void(Answer)> answered) {
+    if (!server) return nullptr;
+    std::unique_lock lock(switchboard().mutex);
+    const uint64_t token = switchboard().next_token++;
+    switchboard().dials[token] = {server, std::move(answered)};
+    lock.unlock();
+    send_reliably(*server, {.type = MessageType::call,
+                            .value = endpoint,
+                            .token = token,
+                            .service = service,
+                            .detail = detail});
+    if (server->lost()) switchboard().summon(Clock::now());
+    return std::make_unique<Dial>(token);
 }
 
 [[gnu::constructor]] void serve_calls() {
@@ -101,15 +126,16 @@ void Call::reject() const {
     send_reliably(*link.peer, {.type = MessageType::reject, .token = token});
 }
 
-std::unique_ptr<Listener> Listener::open(const std::string& name,
-                                         std::function<void(Call)> called) {
+std::unique_ptr<Listener> Listener::open(const std::string& name, std::function<void(Call)> called,
+                                         Reach reach) {
     const uint64_t service = hash(name);
+    const uint8_t door = reach == Reach::network ? fabric::network_door() : 0;
     const lab::Directory& directory = fabric::join_lab();
     const std::lock_guard lock(
         switchboard().mutex);  // A caller may come as soon as the name shows.
-    auto claim = directory.claim(service_entry(service), fabric::self().id());
+    auto claim = directory.claim(fabric::numbered_entry(service), fabric::self().id(), door);
     if (!claim) return nullptr;
-    switchboard().listeners[service] = std::move(called);
+    switchboard().listeners[service] = {std::move(called), reach};
     return std::make_unique<Listener>(service, std::move(*claim));
 }
 
@@ -120,21 +146,25 @@ Listener::~Listener() {
 
 std::unique_ptr<Dial> Dial::place(const std::string& name, RemoteKey endpoint, uint64_t detail,
                                   std::function<void(Answer)> answered) {
-    const auto holder = fabric::join_lab().holder(service_entry(hash(name)));
-    const auto server = holder ? fabric::attach(holder->process) : nullptr;
-    if (!server) return nullptr;
+    return call_server(local_server(hash(name)), hash(name), endpoint, detail, std::move(answered));
+}
 
-    std::unique_lock lock(switchboard().mutex);
-    const uint64_t token = switchboard().next_token++;
-    switchboard().dials[token] = {server, std::move(answered)};
-    lock.unlock();
-    send_reliably(*server, {.type = MessageType::call,
-                            .value = endpoint,
-                            .token = token,
-                            .service = hash(name),
-                            .detail = detail});
-    if (server->lost()) switchboard().summon(Clock::now());
-    return std::make_unique<Dial>(token);
+std::unique_ptr<Dial> Dial::place(unsigned node, const std::vector<std::string>& names,
+                                  RemoteKey endpoint, uint64_t detail,
+                                  std::function<void(Answer)> answered) {
+    std::vector<uint64_t> services;
+    for (const std::string& name : names) {
+        if (fabric::over_network(node)) {
+            services.push_back(hash(name));
+        } else if (auto dial = place(name, endpoint, detail, answered)) {
+            return dial;
+        }
+    }
+    const auto found = services.empty() ? std::nullopt : fabric::find_remote_holder(node, services);
+    if (!found) return nullptr;
+    return call_server(fabric::attach_remote(node, static_cast<uint8_t>(found->holder.door),
+                                             found->holder.process),
+                       found->entry, endpoint, detail, std::move(answered));
 }
 
 Dial::~Dial() {

@@ -22,9 +22,11 @@ struct Call {
 /// Holds a name. Callbacks here run on the device thread, and never after their owner's destructor.
 class Listener {
 public:
+    enum class Reach { machine, network };
+
     /// Null if a live process already holds `name`.
-    static std::unique_ptr<Listener> open(const std::string& name,
-                                          std::function<void(Call)> called);
+    static std::unique_ptr<Listener> open(const std::string& name, std::function<void(Call)> called,
+                                          Reach reach = Reach::machine);
     Listener(uint64_t service, lab::Directory::Claim claim)
         : service_(service), claim_(std::move(claim)) {}
     Listener(const Listener&) = delete;
@@ -46,6 +48,10 @@ class Dial {
 public:
     /// Null if nobody holds `name`.
     static std::unique_ptr<Dial> place(const std::string& name, RemoteKey endpoint, uint64_t detail,
+                                       std::function<void(Answer)> answered);
+    /// Calls the first of `names` that is held on the machine of `node`, which may be this one.
+    static std::unique_ptr<Dial> place(unsigned node, const std::vector<std::string>& names,
+                                       RemoteKey endpoint, uint64_t detail,
                                        std::function<void(Answer)> answered);
     explicit Dial(uint64_t token) : token_(token) {}
     Dial(const Dial&) = delete;

@@ -242,6 +242,7 @@ void move_bytes(std::byte* to, const std::byte* from, uint64_t length) {
 
 Status respond(fabric::Peer& owner, Packet& packet, std::byte* payload, const PageView* view) {
     if (owner.lost()) return Status::peer_lost;
+    if (owner.is_remote()) return Status::needs_owner;
     if (packet.endpoint == 0) {
         return packet.op == Op::send ? Status::peer_closed
                                      : access_memory(owner, packet, payload, view);

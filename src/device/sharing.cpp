@@ -4,14 +4,19 @@
 #include <algorithm>
 
 #include "device/descriptor.hpp"
+#include "fabric/network.hpp"
 #include "fabric/roster.hpp"
 #include "lab/settings.hpp"
 
 namespace softdpu::device {
 namespace {
 
+bool is_over_pci(Descriptor::Kind kind) {
+    return kind == Descriptor::Kind::pci_memory || kind == Descriptor::Kind::pci_event;
+}
+
 PageView map_moved_pages(const fabric::Peer& owner, RemoteKey key) {
-    if (owner.is_self() || !lab::settings().routes.shared) return {};
+    if (owner.is_self() || owner.is_remote() || !lab::settings().routes.shared) return {};
     const KeyEntry& entry = key_entry(owner, key);
     fabric::Pin pin;
     if (!pin.hold(owner, entry.key, key)) return {};
@@ -29,7 +34,8 @@ Descriptor::Bytes export_key(Registration& registration, Descriptor::Kind kind, 
     registration.publish();
     const Region& region = registration.entry().region;
     return Descriptor{.kind = kind,
-                      .node = static_cast<uint16_t>(lab::settings().node),
+                      .node = static_cast<uint8_t>(lab::settings().node),
+                      .door = is_over_pci(kind) ? uint8_t{0} : fabric::network_door(),
                       .rights = region.rights & rights,
                       .lab = hash(lab::settings().lab),
                       .process = fabric::self().id(),
@@ -54,13 +60,14 @@ Import open_descriptor(const void* bytes, size_t length,
     if (descriptor.lab != hash(settings.lab)) {
         refuse(fmt::format("comes from another lab; this process is in '{}'", settings.lab));
     }
-    const bool over_pci = descriptor.kind == Descriptor::Kind::pci_memory ||
-                          descriptor.kind == Descriptor::Kind::pci_event;
+    const bool over_pci = is_over_pci(descriptor.kind);
     if (over_pci && descriptor.node != settings.node) {
         refuse(fmt::format("was exported over PCI on node {}, and this is node {}", descriptor.node,
                            settings.node));
     }
-    auto owner = fabric::attach(descriptor.process);
+    auto owner = !over_pci && fabric::over_network(descriptor.node)
+                     ? fabric::attach_remote(descriptor.node, descriptor.door, descriptor.process)
+                     : fabric::attach(descriptor.process);
     if (!owner) {
         throw diag::Failure(diag::peer_lost,
                             "the process that exported this descriptor has ended or cannot be "

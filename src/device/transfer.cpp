@@ -172,7 +172,12 @@ Status Transfer::open(Access& access, const Work& work, const Segment& segment, 
     if (!region.range.contains(segment.address, segment.length)) return fail(Status::out_of_range);
     if (access.rights != 0 && (region.rights & access.rights) == 0)
         return fail(Status::no_permission);
-    if (access.remote && *access.owner != link_.peer) return fail(Status::other_process);
+    if (access.remote && *access.owner != link_.peer) {
+        // An import outlives a cut link, after which its owner comes back as a new peer.
+        if (!link_.peer->is_remote() || (*access.owner)->id() != link_.peer->id())
+            return fail(Status::other_process);
+        access.owner = &link_.peer;
+    }
     if (region.kind == Region::Kind::memory && !region.counter && !access.remote) {
         access.pointer = pointer_to(region.location + (segment.address - region.range.begin));
     }
@@ -295,11 +300,7 @@ Status Transfer::exchange(const Work& work, const std::shared_ptr<fabric::Peer>&
     if (status != Status::needs_owner) return absorb(work, packet, status, in_parcel);
 
     if (!parcel_) parcel_.emplace();
-    packet.length = std::min(packet.length, Parcel::capacity);
-    if (packet.op != Op::read && payload != nullptr && !in_parcel) {
-        std::memcpy(parcel_->payload(), payload, packet.length);
-    }
-    parcel_->send(owner, packet);
+    parcel_->send(owner, packet, payload);
     return Status::ok;
 }
 

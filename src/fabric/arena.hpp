@@ -16,14 +16,16 @@ inline constexpr uint16_t protocol_version = 1;
 
 /// Why a process was kicked, beyond "look at your queues".
 enum News : uint32_t {
-    news_closure = 1,  ///< A peer closed an endpoint.
-    news_relay = 2,    ///< Kick all your peers: one of them watches a counter of yours.
+    news_closure = 1,     ///< A peer closed an endpoint.
+    news_relay = 2,       ///< Kick all your peers: one of them watches a counter of yours.
+    news_to_pass_on = 4,  ///< Marks a remote peer's stand-in as kicked.
 };
 
 struct ArenaHeader {
-    std::atomic<uint32_t> exited;      ///< The owner called exit(); it was not killed.
-    std::atomic<uint32_t> frozen;      ///< The owner is moving pages; do not touch its memory.
-    std::atomic<uint32_t> slots_used;  ///< High-water mark of the pin slots.
+    std::atomic<uint32_t> exited;       ///< The owner called exit(); it was not killed.
+    std::atomic<uint32_t> frozen;       ///< The owner is moving pages; do not touch its memory.
+    std::atomic<uint32_t> slots_used;   ///< High-water mark of the pin slots.
+    std::atomic<uint32_t> kicks_heard;  ///< In a stand-in: how often the remote peer has kicked us.
     alignas(64) std::atomic<uint32_t> news;
 };
 

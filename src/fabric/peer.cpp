@@ -18,25 +18,26 @@ struct OwnPeer {
         random_word(), getpid(),
         Peer::Files{make_memory_file("softdpu-arena", Arena::size), make_eventfd(),
                     make_memory_file("softdpu-pages", pages_file_size)},
-        true);
+        Peer::Where::self);
 };
 
 PerProcess<OwnPeer> own_peer;
 
 }  // namespace
 
-Peer::Peer(uint64_t id, pid_t pid, Files files, bool is_self)
+Peer::Peer(uint64_t id, pid_t pid, Files files, Where where)
     : id_(id),
       pid_(pid),
-      is_self_(is_self),
+      where_(where),
       files_(std::move(files)),
       arena_(files_.arena),
       // A peer in another pid namespace has no pid here.
-      may_copy_(pid > 0 && lab::settings().routes.direct) {
-    if (!is_self) files_.arena.reset();
+      may_copy_(pid > 0 && !is_remote() && lab::settings().routes.direct) {
+    if (!is_self()) files_.arena.reset();
 }
 
 void Peer::kick(uint32_t news) const {
+    if (is_remote()) news |= news_to_pass_on;
     if (news != 0) arena_.header().news.fetch_or(news);
     signal_eventfd(files_.doorbell.get());
 }
@@ -44,7 +45,7 @@ void Peer::kick(uint32_t news) const {
 Peer::Copy Peer::copy_guarded(bool to_peer, uint64_t address, std::byte* local, uint64_t length,
                               uint64_t last) {
     const Copy outcome = copy(to_peer, address, local, length, last);
-    if (outcome != Copy::forbidden || !is_self_) return outcome;
+    if (outcome != Copy::forbidden || !is_self()) return outcome;
     // Drivers free memory that they have left mapped, where the kernel would have kept the pages.
     const uint64_t page = align_down(address, page_size());
     if (msync(pointer_to(page), address + length - page, MS_ASYNC) != 0) return Copy::unmapped;

@@ -16,13 +16,17 @@ public:
         Fd pages;     ///< The memory file that holds its moved pages.
     };
 
-    Peer(uint64_t id, pid_t pid, Files files, bool is_self);
+    enum class Where { self, local, remote };
+
+    Peer(uint64_t id, pid_t pid, Files files, Where where);
 
     uint64_t id() const { return id_; }
     /// A short form of the identity, for shared words that have no room for all of it. Never 0.
     uint16_t tag() const { return static_cast<uint16_t>(id_) | 1U; }
     pid_t pid() const { return pid_; }
-    bool is_self() const { return is_self_; }
+    bool is_self() const { return where_ == Where::self; }
+    /// Reached over the network; see network.hpp.
+    bool is_remote() const { return where_ == Where::remote; }
     const Arena& arena() const { return arena_; }
     const Files& files() const { return files_; }
 
@@ -45,7 +49,7 @@ public:
 private:
     uint64_t id_;
     pid_t pid_;
-    bool is_self_;
+    Where where_;
     Files files_;
     Arena arena_;
     std::atomic<bool> lost_{false};

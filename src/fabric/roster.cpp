@@ -11,6 +11,7 @@
 #include "base/scope_exit.hpp"
 #include "diag/finding.hpp"
 #include "fabric/device_thread.hpp"
+#include "fabric/network.hpp"
 #include "fabric/socket.hpp"
 #include "lab/settings.hpp"
 
@@ -73,6 +74,7 @@ public:
         std::vector<std::shared_ptr<Peer>> all{shared_self()};
         const std::lock_guard lock(mutex_);
         for (const auto& entry : members_) all.push_back(entry.second.peer);
+        all.insert(all.end(), remotes_.begin(), remotes_.end());
         return all;
     }
 
@@ -82,10 +84,26 @@ public:
         for (const auto& [id, member] : members_) {
             if (!tag || tag == member.peer->tag()) member.peer->kick();
         }
+        for (const auto& remote : remotes_) {
+            if (!tag || tag == remote->tag()) remote->kick();
+        }
+    }
+
+    void set_enrolled(const std::shared_ptr<Peer>& remote, bool enrolled) {
+        const std::lock_guard lock(mutex_);
+        std::erase(remotes_, remote);
+        if (enrolled) remotes_.push_back(remote);
+    }
+
+    // Handlers other than the parcels' take locks, so they must not run in the middle of a wait.
+    void deliver_later(const std::shared_ptr<Peer>& sender, const Message& message) {
+        backlog_.emplace_back(sender, message);
+        summon(Clock::now());
     }
 
     bool send(const Peer& peer, const Message& message) {
         if (peer.is_self()) return send_message(loopback(), message);
+        if (peer.is_remote()) return send_to_remote(peer, message);
         std::unique_lock lock(mutex_);
         const auto member = members_.find(peer.id());
         if (member == members_.end()) return false;
@@ -203,9 +221,7 @@ private:
             if (!line->peer->is_self()) admit(line, line->peer, true);
             return;
         }
-        // Other handlers take locks, so they must not run in the middle of a wait.
-        backlog_.emplace_back(line->peer, message);
-        summon(Clock::now());
+        deliver_later(line->peer, message);
     }
 
     static void handle(const std::shared_ptr<Peer>& sender, const Message& message) {
@@ -244,6 +260,7 @@ private:
 
     std::mutex mutex_;
     std::map<uint64_t, Member> members_;
+    std::vector<std::shared_ptr<Peer>> remotes_;
     std::vector<std::shared_ptr<Line>> lines_;
 
     // The device thread's own.
@@ -292,8 +309,22 @@ void set_message_handler(MessageType type, MessageHandler handler) {
     message_handlers.at(static_cast<size_t>(type)) = handler;
 }
 
+void enrol_remote(const std::shared_ptr<Peer>& peer) {
+    roster().set_enrolled(peer, true);
+}
+
+void strike_remote(const std::shared_ptr<Peer>& peer) {
+    roster().set_enrolled(peer, false);
+}
+
+void deliver_later(const std::shared_ptr<Peer>& sender, const Message& message) {
+    roster().deliver_later(sender, message);
+}
+
 void keep_serving() {
-    if (on_device_thread()) roster().serve_all();
+    if (!on_device_thread()) return;
+    roster().serve_all();
+    serve_network();
 }
 
 }  // namespace softdpu::fabric

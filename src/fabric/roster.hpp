@@ -30,6 +30,11 @@ bool send_to(const Peer& peer, const Message& message);
 using MessageHandler = void (*)(const std::shared_ptr<Peer>& sender, const Message& message);
 void set_message_handler(MessageType type, MessageHandler handler);
 
+// For the network, whose peers count among the live ones. Call the last on the device thread.
+void enrol_remote(const std::shared_ptr<Peer>& peer);
+void strike_remote(const std::shared_ptr<Peer>& peer);
+void deliver_later(const std::shared_ptr<Peer>& sender, const Message& message);
+
 /// On the device thread, serves parcels and notices deaths in the middle of some other wait, so
 /// that two device threads never wait for each other. Elsewhere it does nothing.
 void keep_serving();

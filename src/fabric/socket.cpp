@@ -132,7 +132,8 @@ std::shared_ptr<Peer> peer_from_hello(const Fd& socket, Received hello) {
         throw diag::Failure(diag::system_failure,
                             fmt::format("the files of process {} did not arrive", who.pid));
     }
-    return std::make_shared<Peer>(hello.message.value, who.pid, std::move(hello.files), false);
+    return std::make_shared<Peer>(hello.message.value, who.pid, std::move(hello.files),
+                                  Peer::Where::local);
 }
 
 }  // namespace softdpu::fabric

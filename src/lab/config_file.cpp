@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <toml++/toml.h>
 
+#include <charconv>
 #include <functional>
 #include <map>
 
@@ -54,6 +55,7 @@ public:
                   {"model", [&](const toml::node& node) { read_model(node); }},
                   {"gpu", [&](const toml::node& node) { read_gpu(node); }},
                   {"limits", [&](const toml::node& node) { read_limits(node); }},
+                  {"network", [&](const toml::node& node) { read_network(node); }},
               });
     }
 
@@ -172,6 +174,52 @@ private:
             };
         }
         visit(table, "limits", keys);
+    }
+
+    void read_network(const toml::node& table) {
+        Network& network = topology_.network;
+        visit(table, "network",
+              {
+                  {"nodes", [&](const toml::node& node) { read_nodes(node); }},
+                  {"secret",
+                   [&](const toml::node& node) {
+                       network.secret = node.value_exact<std::string>().value_or("");
+                   }},
+                  {"timeout_seconds",
+                   [&](const toml::node& node) {
+                       network.timeout =
+                           std::chrono::seconds(node.value_exact<int64_t>().value_or(0));
+                       if (network.timeout.count() < 1 || network.timeout.count() > 86400) {
+                           refuse(node,
+                                  "network.timeout_seconds must be a whole number from 1 to 86400");
+                       }
+                   }},
+              });
+        if (network.secret.size() < 16)
+            refuse(table, "network.secret must be a quoted text of at least 16 characters");
+        const unsigned own = topology_.host.front().node;
+        if (!network.nodes.contains(own))
+            refuse(table,
+                   fmt::format("[network.nodes] has no address for this process's node, {}", own));
+    }
+
+    void read_nodes(const toml::node& table) {
+        if (!table.is_table())
+            refuse(table, "'network.nodes' must be a table: write [network.nodes]");
+        for (const auto& [key, value] : *table.as_table()) {
+            unsigned node = 0;
+            const auto [end, error] = std::from_chars(key.str().begin(), key.str().end(), node);
+            if (error != std::errc{} || end != key.str().end() || node >= max_nodes) {
+                refuse(key.source(),
+                       fmt::format("a key of [network.nodes] is a node's number, from 0 to {}",
+                                   max_nodes - 1));
+            }
+            const auto address = NetAddress::parse(value.value_exact<std::string>().value_or(""));
+            if (!address)
+                refuse(value,
+                       R"(expected a quoted IPv4 address such as "10.0.0.1" or "10.0.0.1:17930")");
+            topology_.network.nodes[node] = *address;
+        }
     }
 
     const std::string& path_;

@@ -92,7 +92,8 @@ Directory::Claim::~Claim() {
     if (file_) unlinkat(directory_->fd_.get(), entry_.c_str(), 0);
 }
 
-std::optional<Directory::Claim> Directory::claim(const std::string& entry, uint64_t process) const {
+std::optional<Directory::Claim> Directory::claim(const std::string& entry, uint64_t process,
+                                                 uint8_t door) const {
     const Fd exclusive = exclude_other_changes();
     const std::string name = file_name(entry);
     if (read_holder(fd_.get(), name)) return std::nullopt;
@@ -100,9 +101,7 @@ std::optional<Directory::Claim> Directory::claim(const std::string& entry, uint6
 
     Fd file(checked(openat(fd_.get(), name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600),
                     "create a file in " + path_));
-    Holder holder{};
-    holder.process = process;
-    holder.pid = getpid();
+    const Holder holder{process, getpid(), door};
     checked(write(file.get(), &holder, sizeof holder), "write a file in " + path_);
     struct flock lock = whole_file_lock();
     checked(fcntl(file.get(), F_OFD_SETLK, &lock), "lock a file in " + path_);

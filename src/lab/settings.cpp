@@ -40,9 +40,11 @@ Routes parse_routes(const std::string& text) {
             routes.direct = true;
         } else if (route == "deferred" && route == text) {
             routes.deferred = true;
+        } else if (route == "network") {
+            routes.network = true;
         } else if (route != "owner") {
             refuse_setting("SOFTDPU_ROUTES", text,
-                           "a list of shared, direct and owner, or deferred");
+                           "a list of shared, direct, owner and network, or deferred");
         }
     }
     return routes;
@@ -92,6 +94,10 @@ Settings Settings::from_environment() {
         } catch (const std::system_error& error) {
             throw diag::Failure(diag::config_invalid, error.what());
         }
+    }
+    if (result.routes.network && result.topology.network.nodes.empty()) {
+        throw diag::Failure(diag::config_invalid,
+                            "the route 'network' needs [network] in the configuration file");
     }
     if (const std::string pci = environment("SOFTDPU_PCI"); !pci.empty()) {
         const auto address = PciAddress::parse(pci);

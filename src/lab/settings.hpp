@@ -13,6 +13,7 @@ struct Routes {
     bool shared = true;     ///< Move exported pages onto a memory file, and map them.
     bool direct = true;     ///< process_vm_readv and process_vm_writev.
     bool deferred = false;  ///< Ask the owner for everything, even when it is this process.
+    bool network = false;   ///< RDMA goes over the network, even within this process.
 };
 
 struct Settings {

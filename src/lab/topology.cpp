@@ -1,5 +1,6 @@
 #include "lab/topology.hpp"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -35,6 +36,22 @@ std::optional<PciAddress> PciAddress::parse(std::string_view text) {
 
 std::string PciAddress::text() const {
     return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, device, function);
+}
+
+std::optional<NetAddress> NetAddress::parse(const std::string& text) {
+    NetAddress address{.port = Network::default_port};
+    const size_t colon = text.find(':');
+    if (inet_pton(AF_INET, text.substr(0, colon).c_str(), address.ipv4.data()) != 1)
+        return std::nullopt;
+    if (colon == std::string::npos) return address;
+    const char* last = text.data() + text.size();
+    const auto [end, error] = std::from_chars(text.data() + colon + 1, last, address.port);
+    const bool room = address.port != 0 && address.port + Network::doors - 1 <= UINT16_MAX;
+    return error == std::errc{} && end == last && room ? std::optional(address) : std::nullopt;
+}
+
+std::string NetAddress::text() const {
+    return fmt::format("{}.{}.{}.{}:{}", ipv4[0], ipv4[1], ipv4[2], ipv4[3], port);
 }
 
 std::array<uint8_t, 6> Function::mac() const {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -81,6 +83,28 @@ struct Limits {
     uint64_t lab_processes = 256;
 };
 
+struct NetAddress {
+    std::array<uint8_t, 4> ipv4{};
+    uint16_t port = 0;
+
+    /// Reads "10.0.0.1" or "10.0.0.1:17930".
+    static std::optional<NetAddress> parse(const std::string& text);
+    std::string text() const;
+    bool operator==(const NetAddress&) const = default;
+};
+
+/// How the nodes of a lab that spans machines reach each other.
+struct Network {
+    static constexpr uint16_t default_port = 17930;
+    /// Each process takes the first free one of this many ports, from its node's on.
+    static constexpr unsigned doors = 64;
+
+    /// Nodes with the same address and port are on one machine. Empty if the lab has no network.
+    std::map<unsigned, NetAddress> nodes;
+    std::string secret;
+    std::chrono::seconds timeout{5};
+};
+
 /// Which card's accelerators the device offers.
 enum class Model : uint8_t { any, bluefield2, bluefield3 };
 
@@ -102,6 +126,7 @@ struct Topology {
     PciAddress gpu{.bus = 0xca};
     Limits limits;
     Model model = Model::any;
+    Network network;
 };
 
 }  // namespace softdpu::lab

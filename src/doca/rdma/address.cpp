@@ -2,7 +2,10 @@
 
 #include <arpa/inet.h>
 
+#include <algorithm>
+
 #include "doca/common/violation.hpp"
+#include "fabric/network.hpp"
 
 namespace softdpu::doca {
 namespace {
@@ -24,17 +27,33 @@ RdmaAddress::RdmaAddress(Value address) : value(std::move(address)) {
     }
 }
 
-std::vector<std::string> RdmaAddress::listener_names() const {
+std::vector<unsigned> RdmaAddress::nodes() const {
     const auto owner = lab::owner_of_address(bytes_);
-    if (!owner) return {};
-    if (!owner->empty()) return {service_name(*owner, value.port)};
-    std::vector<std::string> names;
-    for (unsigned step = 0; step < lab::max_nodes; ++step) {
-        const lab::Topology node((lab::settings().node + step) % lab::max_nodes);
-        for (const lab::Side side : {lab::Side::host, lab::Side::dpu}) {
-            for (const lab::Function& function : node.functions(side))
-                names.push_back(listener_name(function, value.port));
+    if (owner && !owner->empty()) return {bytes_[14]};
+    std::vector<unsigned> nodes;
+    if (owner) {
+        for (unsigned step = 0; step < lab::max_nodes; ++step)
+            nodes.push_back((lab::settings().node + step) % lab::max_nodes);
+        std::stable_partition(nodes.begin(), nodes.end(),
+                              [](unsigned node) { return !fabric::over_network(node); });
+    } else if (value.type == DOCA_RDMA_ADDR_TYPE_IPv4) {
+        // Programs give a machine's real address both to their own sockets and to us.
+        for (const auto& [node, machine] : lab::settings().topology.network.nodes) {
+            if (std::equal(machine.ipv4.begin(), machine.ipv4.end(), &bytes_[12]))
+                nodes.push_back(node);
         }
+    }
+    return nodes;
+}
+
+std::vector<std::string> RdmaAddress::listener_names(unsigned node) const {
+    const std::string owner = lab::owner_of_address(bytes_).value_or("");
+    if (!owner.empty()) return {service_name(owner, value.port)};
+    std::vector<std::string> names;
+    const lab::Topology topology(node);
+    for (const lab::Side side : {lab::Side::host, lab::Side::dpu}) {
+        for (const lab::Function& function : topology.functions(side))
+            names.push_back(listener_name(function, value.port));
     }
     return names;
 }

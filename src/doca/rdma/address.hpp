@@ -22,8 +22,10 @@ public:
     /// Refuses text that is not an address of that type.
     explicit RdmaAddress(Value address);
 
-    /// The names under which a listener at this address may be found, nearest first.
-    std::vector<std::string> listener_names() const;
+    /// The nodes that a listener at this address may be on, nearest first.
+    std::vector<unsigned> nodes() const;
+    /// The names that it may have on one of them.
+    std::vector<std::string> listener_names(unsigned node) const;
 
     const Value value;
     Handle<CType> handle{this};

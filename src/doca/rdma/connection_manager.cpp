@@ -17,9 +17,12 @@ void Rdma::require_connection_manager() const {
 
 void Rdma::listen(uint16_t port) {
     require_connection_manager();
-    auto listener = device::Listener::open(listener_name(device, port), [this](device::Call call) {
-        calls_.post(std::move(call), *queue(), notice(Event::called));
-    });
+    auto listener = device::Listener::open(
+        listener_name(device, port),
+        [this](device::Call call) {
+            calls_.post(std::move(call), *queue(), notice(Event::called));
+        },
+        device::Listener::Reach::network);
     if (!listener) {
         refuse_state(subject(),
                      fmt::format("port {} of {} already has a listener", port, device.name),
@@ -44,10 +47,16 @@ void Rdma::connect_to(const RdmaAddress& address, doca_data user_data) {
     const auto answered = [this, tag = connection.tag](device::Answer answer) {
         answers_.post(std::move(answer), *queue(), notice(Event::answered, tag));
     };
-    for (const std::string& name : address.listener_names()) {
-        connection.dial = device::Dial::place(name, connection.endpoint().key(),
-                                              std::bit_cast<uint32_t>(device.ipv4()), answered);
-        if (connection.dial) return;
+    try {
+        for (const unsigned node : address.nodes()) {
+            connection.dial =
+                device::Dial::place(node, address.listener_names(node), connection.endpoint().key(),
+                                    std::bit_cast<uint32_t>(device.ipv4()), answered);
+            if (connection.dial) return;
+        }
+    } catch (...) {
+        disconnect(connection);
+        throw;
     }
     diag::report(
         {diag::peer_not_found,

@@ -1,0 +1,124 @@
+// Lines to processes on other machines. A line carries nothing until each end has proved that it
+// knows the lab's secret, and ends when its far end has been silent for too long.
+#pragma once
+
+#include <cstring>
+#include <map>
+#include <optional>
+
+#include "base/wait.hpp"
+#include "fabric/arena.hpp"
+#include "fabric/transport.hpp"
+
+namespace softdpu::fabric {
+
+/// Begins every message on a line.
+struct Frame {
+    enum class Kind : uint16_t {
+        // The handshake, in order. Its ends are the caller and the callee.
+        hello,      ///< The caller's Identity.
+        challenge,  ///< The callee's Identity.
+        proof,      ///< The caller's signature of both; `first` is its count of losses.
+        welcome,    ///< The same from the callee.
+        refusal,
+
+        heartbeat,
+        goodbye,  ///< The process is exiting.
+        kick,     ///< `first` is the News.
+        follow,   ///< Say when the arena's word at `first` no longer holds `second`.
+        changed,
+        lookup,  ///< Who holds the entries named? `first` is a token.
+        found,
+        message,  ///< A Message.
+        parcel,   ///< A Label, and the first of the `first` bytes that go with it.
+        piece,    ///< More of those bytes.
+    };
+
+    Kind kind = Kind::heartbeat;
+    uint16_t version = protocol_version;
+    uint32_t number = 0;
+    uint64_t first = 0;
+    uint64_t second = 0;
+};
+
+struct Identity {
+    uint64_t process = 0;
+    uint64_t lab = 0;
+    std::array<uint64_t, 2> nonce{};
+    uint32_t node = 0;
+    int32_t pid = 0;
+};
+
+template <class T>
+Bytes bytes_of(const T& value) {
+    return std::as_bytes(std::span(&value, 1));
+}
+
+/// Takes a T off the front of `bytes`. False if there are too few.
+template <class T>
+bool take_from(Bytes& bytes, T& value) {
+    if (bytes.size() < sizeof value) return false;
+    std::memcpy(static_cast<void*>(&value), bytes.data(), sizeof value);
+    bytes = bytes.subspan(sizeof value);
+    return true;
+}
+
+/// Not thread-safe.
+class Lines final : private Transport::Events {
+public:
+    using Id = Transport::LineId;
+
+    class Owner {
+    public:
+        /// How often this process has given the other up for lost.
+        virtual uint64_t losses_of(uint64_t process) const = 0;
+        virtual void opened(Id line, const Identity& far_end, uint64_t its_losses) = 0;
+        /// False if the frame makes no sense, which ends the line.
+        virtual bool heard(Id line, const Frame& frame, Bytes body) = 0;
+        /// Also for a line that never opened. `refused` if that was over the secret or the lab.
+        virtual void ended(Id line, bool refused) = 0;
+
+    protected:
+        ~Owner() = default;
+    };
+
+    explicit Lines(Owner& owner);
+
+    Transport& transport() const { return *transport_; }
+    Id dial(lab::NetAddress address);
+    /// `head` is small, and goes between the frame and `body`.
+    void send(Id line, Frame frame, Bytes head = {}, Bytes body = {});
+    /// The owner is not told.
+    void close(Id line);
+    /// Sends heartbeats and ends silent lines. Returns when it is next wanted.
+    Time keep_alive(Time now);
+
+    static constexpr size_t longest_head = 256;
+
+private:
+    struct Line {
+        /// The frame that the handshake needs next; nothing once it is over.
+        std::optional<Frame::Kind> expected;
+        Identity own{};
+        Identity far_end{};
+        uint32_t sent = 0;
+        uint32_t received = 0;
+        unsigned silent_beats = 0;
+    };
+
+    void accepted(Id id) override;
+    void received(Id id, Bytes message) override;
+    void failed(Id id) override { end(id, false); }
+
+    bool shake_hands(Id id, Line& line, const Frame& frame, Bytes body);
+    void prove(Id id, const Line& line, Frame::Kind kind);
+    void end(Id id, bool refused);
+
+    Owner& owner_;
+    const lab::Network& config_;
+    std::map<Id, Line> lines_;
+    Time next_beat_{};
+    std::unique_ptr<Transport> transport_;
+};
+
+}  // namespace softdpu::fabric

@@ -1,0 +1,399 @@
+#include "fabric/network.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <condition_variable>
+#include <set>
+
+#include "base/fork.hpp"
+#include "base/scope_exit.hpp"
+#include "diag/finding.hpp"
+#include "fabric/device_thread.hpp"
+#include "fabric/lines.hpp"
+#include "fabric/roster.hpp"
+#include "lab/settings.hpp"
+
+namespace softdpu::fabric {
+namespace {
+
+PieceHandler piece_handler = nullptr;
+
+const lab::Network& network_config() {
+    return lab::settings().topology.network;
+}
+
+lab::NetAddress door_address(unsigned node, unsigned door) {
+    lab::NetAddress address = network_config().nodes.at(node);
+    address.port = static_cast<uint16_t>(address.port + door - 1);
+    return address;
+}
+
+class Network final : public Agent, private Lines::Owner {
+public:
+    uint8_t open() {
+        const lab::Directory& directory = join_lab();
+        const Lock lock(mutex_);
+        if (door_ != 0) return door_;
+        directory_ = &directory;
+        if (!lines_) lines_.emplace(static_cast<Owner&>(*this));
+        const Fd exclusive = directory.exclude_other_changes();
+        for (unsigned door = 1; door <= lab::Network::doors; ++door) {
+            if (!lines_->transport().listen(door_address(lab::settings().node, door))) continue;
+            // The device thread attends to its agents next, so those that wait need no kick.
+            watch_descriptor(lines_->transport().descriptor(), [this] { serve(); });
+            summon(Clock::now());
+            return door_ = static_cast<uint8_t>(door);
+        }
+        throw diag::Failure(diag::limit_exceeded,
+                            fmt::format("all {} ports from {} on are in use", lab::Network::doors,
+                                        door_address(lab::settings().node, 1).text()));
+    }
+
+    void leave() {
+        Lock lock(mutex_);
+        if (!lines_) return;
+        for (auto& entry : remotes_) {
+            pass_on_kicks(entry.second);
+            tell(entry.second, {Frame::Kind::goodbye});
+        }
+        summon(Clock::now());
+        // They close their lines once they have read everything.
+        changed_.wait_for(lock, 1s, [&] { return remotes_.empty(); });
+        while (!remotes_.empty()) lose(remotes_.begin()->first);
+        stop_watching(lines_->transport().descriptor());
+        lines_.reset();
+    }
+
+    std::shared_ptr<Peer> attach(unsigned node, uint8_t door, uint64_t id) {
+        open();
+        Lock lock(mutex_);
+        const auto arrived = [&] { return remotes_.contains(id); };
+        if (!arrived() && door != 0 && door <= lab::Network::doors)
+            knock(lock, node, door, door, arrived);
+        return arrived() ? remotes_.at(id).peer : nullptr;
+    }
+
+    // Any process of that machine can read its directory.
+    std::optional<RemoteHolder> look_up(unsigned node, std::span<const uint64_t> entries) {
+        open();
+        Lock lock(mutex_);
+        const auto informant = [&]() -> Remote* {
+            for (auto& entry : remotes_) {
+                if (entry.second.machine == network_config().nodes.at(node)) return &entry.second;
+            }
+            return nullptr;
+        };
+        for (;;) {
+            if (informant() == nullptr)
+                knock(lock, node, 1, lab::Network::doors, [&] { return informant() != nullptr; });
+            if (informant() == nullptr) return std::nullopt;
+            const std::shared_ptr<Peer> asked = informant()->peer;
+            const uint64_t token = ++last_token_;
+            tell(*informant(), {.kind = Frame::Kind::lookup, .first = token}, {},
+                 std::as_bytes(entries));
+            summon(Clock::now());
+            changed_.wait(lock, [&] { return answers_.contains(token) || asked->lost(); });
+            if (const auto answer = answers_.extract(token)) return answer.mapped();
+        }
+    }
+
+    bool send(const Peer& peer, const Frame& frame, Bytes head = {}, Bytes body = {}) {
+        const Lock lock(mutex_);
+        if (peer.lost()) return false;
+        const Remote& remote = remotes_.at(peer.id());
+        constexpr size_t most = Transport::ideal_message - sizeof(Frame) - Lines::longest_head;
+        tell(remote, frame, head, body.first(std::min(body.size(), most)));
+        for (size_t offset = most; offset < body.size(); offset += most) {
+            tell(remote, {Frame::Kind::piece}, {},
+                 body.subspan(offset, std::min(body.size() - offset, most)));
+        }
+        // What UCX could not send at once goes on only while somebody progresses it.
+        if (!serving_ && !lines_->transport().arm()) summon(Clock::now());
+        return true;
+    }
+
+    /// True if something came that another agent may be waiting for.
+    bool serve() {
+        const Lock lock(mutex_);
+        if (!lines_ || serving_) return false;
+        serving_ = true;
+        const ScopeExit done([&] { serving_ = false; });
+        // Bounded, so that a busy peer cannot keep the thread from its other work.
+        for (int turn = 0; turn < 64 && lines_->transport().progress(); ++turn) continue;
+        return std::exchange(stirred_, false);
+    }
+
+private:
+    using Lock = std::unique_lock<std::recursive_mutex>;
+
+    struct Remote {
+        std::shared_ptr<Peer> peer;
+        lab::NetAddress machine;
+        uint64_t its_losses = 0;
+        /// Two processes that call each other at once have two. Each sends only on its first.
+        std::vector<Lines::Id> lines{};
+        std::set<std::pair<uint64_t, uint64_t>> followed{};  ///< Our words, as offset and value.
+        Label label{};                                       ///< Of the parcel that is arriving.
+        Range still_to_come{};
+    };
+
+    void tell(const Remote& remote, const Frame& frame, Bytes head = {}, Bytes body = {}) {
+        lines_->send(remote.lines.front(), frame, head, body);
+    }
+
+    /// Tries the doors in turn until `answered`. One that is slow does not hold up the next.
+    template <class Condition>
+    void knock(Lock& lock, unsigned node, unsigned first, unsigned last, Condition answered) {
+        std::vector<Lines::Id> tried;
+        const auto settled = [&](Lines::Id line) { return knocks_.at(line) != Knock::waiting; };
+        const auto all_settled = [&] { return std::all_of(tried.begin(), tried.end(), settled); };
+        const Time deadline = Clock::now() + network_config().timeout;
+        for (unsigned door = first;
+             door <= last && lines_ && !answered() && Clock::now() < deadline; ++door) {
+            tried.push_back(lines_->dial(door_address(node, door)));
+            knocks_[tried.back()] = Knock::waiting;
+            summon(Clock::now());
+            changed_.wait_for(lock, 250ms, [&] { return answered() || settled(tried.back()); });
+        }
+        // A line that is half open may be the far end's first already, so it is left to finish.
+        changed_.wait_until(lock, deadline, [&] { return answered() || all_settled(); });
+        bool refused = false;
+        for (const Lines::Id line : tried)
+            refused = knocks_.extract(line).mapped() == Knock::refused || refused;
+        if (!refused || answered()) return;
+        throw diag::Failure(diag::config_invalid,
+                            fmt::format("node {} at {} and this process do not have the same "
+                                        "network.secret, lab and SoftDPU release",
+                                        node, door_address(node, 1).text()));
+    }
+
+    void settle(Lines::Id line, bool refused) {
+        if (const auto knock = knocks_.find(line); knock != knocks_.end())
+            knock->second = refused ? Knock::refused : Knock::over;
+        changed_.notify_all();
+    }
+
+    uint64_t losses_of(uint64_t process) const override {
+        const auto found = losses_.find(process);
+        return found != losses_.end() ? found->second : 0;
+    }
+
+    void opened(Lines::Id line, const Identity& far_end, uint64_t its_losses) override {
+        // It has given up on us since we last met, and has dropped all that we shared.
+        if (remotes_.contains(far_end.process) &&
+            remotes_.at(far_end.process).its_losses < its_losses)
+            lose(far_end.process);
+        if (!remotes_.contains(far_end.process)) {
+            // A kick is left in the stand-in arena, and rings our own device thread to pass it on.
+            Peer::Files files{make_memory_file("softdpu-remote", Arena::size),
+                              Fd(checked(fcntl(self().files().doorbell.get(), F_DUPFD_CLOEXEC, 0),
+                                         "copy a descriptor")),
+                              Fd()};
+            const auto peer = std::make_shared<Peer>(far_end.process, far_end.pid, std::move(files),
+                                                     Peer::Where::remote);
+            const auto machine = network_config().nodes.find(far_end.node);
+            remotes_.emplace(far_end.process,
+                             Remote{peer,
+                                    machine != network_config().nodes.end() ? machine->second
+                                                                            : lab::NetAddress{},
+                                    its_losses});
+            enrol_remote(peer);
+        }
+        remotes_.at(far_end.process).lines.push_back(line);
+        far_ends_[line] = far_end.process;
+        settle(line, false);
+    }
+
+    void ended(Lines::Id line, bool refused) override {
+        if (const auto found = far_ends_.find(line); found != far_ends_.end()) lose(found->second);
+        settle(line, refused);
+    }
+
+    void lose(uint64_t process) {
+        const Remote remote = std::move(remotes_.extract(process).mapped());
+        for (const Lines::Id line : remote.lines) {
+            lines_->close(line);
+            far_ends_.erase(line);
+        }
+        if (remote.peer->arena().header().exited == 0) ++losses_[process];
+        remote.peer->mark_lost();
+        strike_remote(remote.peer);
+        self().kick(news_closure);
+        changed_.notify_all();
+    }
+
+    bool heard(Lines::Id line, const Frame& frame, Bytes body) override {
+        Remote& remote = remotes_.at(far_ends_.at(line));
+        const Arena& stand_in = remote.peer->arena();
+        const bool is_key = frame.first % 8 == 0 && Arena::key_area.contains(frame.first, 8);
+        switch (frame.kind) {
+            case Frame::Kind::parcel:
+                remote.still_to_come = {0, frame.first};
+                return take_from(body, remote.label) && take_piece(remote, body);
+            case Frame::Kind::piece: return !body.empty() && take_piece(remote, body);
+            case Frame::Kind::kick:
+                ++stand_in.header().kicks_heard;
+                stirred_ = true;
+                if ((frame.first & news_closure) != 0) self().kick(news_closure);
+                return true;
+            case Frame::Kind::follow:
+                if (!is_key) return false;
+                remote.followed.emplace(frame.first, frame.second);
+                if (self().arena().at<std::atomic<uint64_t>>(frame.first)->load() != frame.second)
+                    report_changes(remote);
+                return true;
+            case Frame::Kind::changed: {
+                uint64_t expected = frame.second;
+                if (is_key)
+                    stand_in.at<std::atomic<uint64_t>>(frame.first)
+                        ->compare_exchange_strong(expected, 0);
+                self().kick(news_closure);
+                return is_key;
+            }
+            case Frame::Kind::lookup: answer_lookup(remote, frame.first, body); return true;
+            case Frame::Kind::found: {
+                RemoteHolder found;
+                answers_[frame.first] =
+                    take_from(body, found) ? std::optional(found) : std::nullopt;
+                changed_.notify_all();
+                return frame.first <= last_token_;
+            }
+            case Frame::Kind::message: {
+                const auto message = decode_message(body);
+                if (!message || message->type < MessageType::call) return false;
+                deliver_later(remote.peer, *message);
+                return true;
+            }
+            case Frame::Kind::goodbye: stand_in.header().exited = 1; return false;
+            default: return false;
+        }
+    }
+
+    bool take_piece(Remote& remote, Bytes bytes) {
+        Range& rest = remote.still_to_come;
+        if (bytes.size() > rest.length) return false;
+        const Piece piece{rest.begin, rest.end(), bytes};
+        rest = {rest.begin + bytes.size(), rest.length - bytes.size()};
+        piece_handler(*remote.peer, remote.label, piece);
+        stirred_ = stirred_ || piece.last();
+        return true;
+    }
+
+    void answer_lookup(const Remote& remote, uint64_t token, Bytes entries) {
+        const Frame frame{.kind = Frame::Kind::found, .first = token};
+        for (uint64_t entry = 0; take_from(entries, entry);) {
+            const auto holder = directory_->holder(numbered_entry(entry));
+            if (holder && holder->door != 0)
+                return tell(remote, frame, bytes_of(RemoteHolder{entry, *holder}));
+        }
+        tell(remote, frame);
+    }
+
+    void report_changes(Remote& remote) {
+        std::erase_if(remote.followed, [&](const auto& word) {
+            if (self().arena().at<std::atomic<uint64_t>>(word.first)->load() == word.second)
+                return false;
+            tell(remote,
+                 {.kind = Frame::Kind::changed, .first = word.first, .second = word.second});
+            return true;
+        });
+    }
+
+    void pass_on_kicks(Remote& remote) {
+        const uint32_t news = remote.peer->arena().header().news.exchange(0);
+        if ((news & news_closure) != 0) report_changes(remote);
+        if (news != 0) tell(remote, {.kind = Frame::Kind::kick, .first = news});
+    }
+
+    Time attend(Time now) override {
+        const Lock lock(mutex_);
+        if (!lines_) return dismissed;
+        for (auto& entry : remotes_) pass_on_kicks(entry.second);
+        const Time next = lines_->keep_alive(now);
+        if (lines_->transport().arm()) return std::min(next, on_kick);
+        return serve() || !lines_->transport().arm() ? now
+                                                     : std::min(lines_->keep_alive(now), on_kick);
+    }
+
+    enum class Knock { waiting, over, refused };
+
+    // Recursive, because handlers send. Only the device thread receives.
+    std::recursive_mutex mutex_;
+    std::condition_variable_any changed_;
+    std::optional<Lines> lines_;
+    const lab::Directory* directory_ = nullptr;
+    uint8_t door_ = 0;
+    std::map<uint64_t, Remote> remotes_;
+    std::map<Lines::Id, uint64_t> far_ends_;
+    std::map<uint64_t, uint64_t> losses_;
+    std::map<Lines::Id, Knock> knocks_;
+    std::map<uint64_t, std::optional<RemoteHolder>> answers_;
+    uint64_t last_token_ = 0;
+    bool serving_ = false;
+    bool stirred_ = false;
+};
+
+struct NetworkOwner {
+    std::shared_ptr<Network> network = std::make_shared<Network>();
+};
+
+PerProcess<NetworkOwner> network_owner;
+
+Network& network() {
+    return *network_owner.get().network;
+}
+
+}  // namespace
+
+uint8_t network_door() {
+    return network_config().nodes.empty() ? 0 : network().open();
+}
+
+bool over_network(unsigned node) {
+    const auto& nodes = network_config().nodes;
+    return nodes.contains(node) &&
+           (lab::settings().routes.network || nodes.at(node) != nodes.at(lab::settings().node));
+}
+
+std::shared_ptr<Peer> attach_remote(unsigned node, uint8_t door, uint64_t id) {
+    return network().attach(node, door, id);
+}
+
+std::optional<RemoteHolder> find_remote_holder(unsigned node, std::span<const uint64_t> entries) {
+    return network().look_up(node, entries);
+}
+
+std::string numbered_entry(uint64_t entry) {
+    return fmt::format("{:016x}", entry);
+}
+
+bool send_to_remote(const Peer& peer, const Message& message) {
+    return network().send(peer, {Frame::Kind::message}, bytes_of(message));
+}
+
+void follow_word(const Peer& peer, std::atomic<uint64_t>& word, uint64_t value) {
+    word = value;
+    network().send(
+        peer,
+        {.kind = Frame::Kind::follow, .first = peer.arena().offset_of(&word), .second = value});
+}
+
+void set_piece_handler(PieceHandler handler) {
+    piece_handler = handler;
+}
+
+void send_parcel(const Peer& peer, const Label& label, Bytes contents) {
+    network().send(peer, {.kind = Frame::Kind::parcel, .first = contents.size()}, label.bytes,
+                   contents);
+}
+
+void serve_network() {
+    if (network_owner.find() != nullptr && network().serve()) self().kick();
+}
+
+void leave_network() {
+    if (network_owner.find() != nullptr) network().leave();
+}
+
+}  // namespace softdpu::fabric

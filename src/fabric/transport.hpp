@@ -1,0 +1,67 @@
+// Ordered messages between machines. UCX provides them, in a module that is loaded on first use.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "lab/topology.hpp"
+
+namespace softdpu::fabric {
+
+using Bytes = std::span<const std::byte>;
+
+/// Not thread-safe.
+class Transport {
+public:
+    using LineId = uint64_t;
+    using Signature = std::array<std::byte, 32>;
+
+    /// Called only from `progress`.
+    class Events {
+    public:
+        virtual void accepted(LineId line) = 0;
+        virtual void received(LineId line, Bytes message) = 0;
+        /// The line must still be closed.
+        virtual void failed(LineId line) = 0;
+
+    protected:
+        ~Events() = default;
+    };
+
+    /// The longest message that travels without being cut up and copied together again.
+    static constexpr size_t ideal_message = 63 * KiB;
+
+    Transport() = default;
+    Transport(const Transport&) = delete;
+    Transport& operator=(const Transport&) = delete;
+    virtual ~Transport() = default;
+
+    /// False if the port is taken.
+    virtual bool listen(lab::NetAddress address) = 0;
+    virtual LineId dial(lab::NetAddress address) = 0;
+    /// The message is `head` and then `body`; both are free again on return.
+    virtual void send(LineId line, Bytes head, Bytes body) = 0;
+    /// Drops what has not been sent.
+    virtual void close(LineId line) = 0;
+
+    /// False if there was nothing to do.
+    virtual bool progress() = 0;
+    /// Makes `descriptor` readable at the next event. False if there already is one.
+    virtual bool arm() = 0;
+    virtual int descriptor() const = 0;
+
+    // Here, so that OpenSSL too is loaded only when it is used.
+    virtual Signature sign(std::string_view secret, Bytes text) const = 0;
+    virtual bool verify(std::string_view secret, Bytes text, const Signature& signature) const = 0;
+};
+
+/// A transport that uses the interface with the address `own`. Throws a Failure.
+std::unique_ptr<Transport> load_transport(lab::NetAddress own, Transport::Events& events);
+
+}  // namespace softdpu::fabric
+
+/// The module's one entry point.
+extern "C" softdpu::fabric::Transport* softdpu_make_transport(
+    softdpu::lab::NetAddress own, softdpu::fabric::Transport::Events& events);

@@ -1,0 +1,257 @@
+// Runs under two-machines. Every child is on the far machine unless it is given NEAR_MACHINE.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <csignal>
+#include <regex>
+
+#include "device/descriptor.hpp"
+#include "fabric/lines.hpp"
+#include "support/rdma.hpp"
+#include "support/shell.hpp"
+#include "support/test.hpp"
+
+namespace softdpu::test {
+namespace {
+
+const char* const near_machine = "NEAR_MACHINE=1";
+
+[[gnu::constructor]] void move_child_to_far_machine() {
+    if (environment("SOFTDPU_TEST_CHILD").empty() || !environment("NEAR_MACHINE").empty()) return;
+    const auto open_far = [](const char* part) {
+        return Fd(open(fmt::format("/proc/{}/{}", environment("FAR_MACHINE"), part).c_str(),
+                       O_RDONLY | O_CLOEXEC));
+    };
+    checked(setns(open_far("ns/net").get(), CLONE_NEWNET), "enter the far machine's network");
+    // For its /sys. Unlike setns, this works with a sanitizer's thread running.
+    checked(chroot(fmt::format("/proc/{}/root", environment("FAR_MACHINE")).c_str()),
+            "enter the far machine's files");
+    setenv("SOFTDPU_NODE", "1", 1);
+    setenv("SOFTDPU_RUNTIME_DIR", environment("FAR_RUNTIME_DIR").c_str(), 1);
+}
+
+/// The variable that gives a child the lab's configuration with one key changed.
+std::string config_with(const std::string& key, const std::string& value) {
+    const std::string text =
+        std::regex_replace(read_file(environment("SOFTDPU_CONFIG")),
+                           std::regex("\n" + key + " = .*"), "\n" + key + " = " + value);
+    return "SOFTDPU_CONFIG=" + write_file(scratch_directory() + "/lab.toml", text);
+}
+
+bool has_loaded(const std::string& library) {
+    return read_file("/proc/self/maps").find(library) != std::string::npos;
+}
+
+/// Exports "guarded", serves a connection for each request, and at the end says what the memory
+/// holds.
+void guard_memory(const Channel& parent) {
+    const Card card;
+    const Memory memory(card, "guarded", rdma_access);
+    parent.send(memory.export_rdma());
+    Rdma rdma(card, [](doca_rdma* made) { OK(doca_rdma_set_max_num_connections(made, 2)); });
+    while (parent.receive() == "connect") rdma.connect(parent);
+    parent.send(memory.contents());
+    take_findings();
+}
+
+TEST(Network, IsNotLoadedUntilRdmaNeedsItNorWithoutConfiguration) {
+    static constexpr auto export_both = [](const Channel& parent) {
+        const Card card;
+        const Memory memory(card, "some", rdma_access | pci_access);
+        memory.export_pci();
+        EXPECT_FALSE(has_loaded("libucp") || has_loaded("libcrypto"));
+        memory.export_rdma();
+        const bool listens =
+            output_of(capture({"ss", "-Hltn"})).find("LISTEN") != std::string::npos;
+        EXPECT_EQ(has_loaded("libucp"), listens);
+        parent.send(listens ? "listens" : "silent");
+    };
+    for (const bool configured : {false, true}) {
+        Child child(export_both, {configured ? "SOFTDPU_SIDE=host" : "SOFTDPU_CONFIG="});
+        EXPECT_EQ(child.receive(), configured ? "listens" : "silent");
+        EXPECT_EQ(child.finish(), 0);
+    }
+}
+
+TEST(Network, RefusesAPeerWithAnotherSecret) {
+    Child owner(guard_memory, {config_with("secret", "\"some other lab's secret\"")});
+    const Card card;
+    const std::string descriptor = owner.receive();
+    doca_mmap* imported = nullptr;
+    EXPECT_EQ(doca_mmap_create_from_export(nullptr, descriptor.data(), descriptor.size(), card.dev,
+                                           &imported),
+              DOCA_ERROR_BAD_CONFIG);
+    EXPECT_THAT(await_finding("config-invalid"), HasSubstr("network.secret"));
+    EXPECT_REFUSED(Rdma(card).dial("10.93.0.2", 1), DOCA_ERROR_BAD_CONFIG, "config-invalid");
+    owner.send("done");
+    EXPECT_EQ(owner.receive(), "guarded");
+}
+
+TEST(Network, RefusesAParcelThatComesBeforeTheHandshake) {
+    struct Caller final : fabric::Transport::Events {
+        void accepted(uint64_t /*line*/) override {}
+        void failed(uint64_t /*line*/) override {}
+        void received(uint64_t /*line*/, fabric::Bytes message) override {
+            fabric::take_from(message, answer.emplace());
+        }
+        std::optional<fabric::Frame> answer;
+    } caller;
+    Child owner(guard_memory);
+    const std::string descriptor = owner.receive();
+    lab::NetAddress door = lab::NetAddress::parse("10.93.0.2").value();
+    door.port += device::Descriptor::decode(std::as_bytes(std::span(descriptor))).door - 1;
+
+    const auto transport =
+        fabric::load_transport(lab::NetAddress::parse("10.93.0.1").value(), caller);
+    transport->send(transport->dial(door),
+                    fabric::bytes_of(fabric::Frame{fabric::Frame::Kind::parcel}),
+                    std::array<std::byte, 160>{});
+    eventually([&] { return !transport->progress() && caller.answer; });
+    EXPECT_EQ(caller.answer.value().kind, fabric::Frame::Kind::refusal);
+}
+
+TEST(Network, TheConnectionManagerFindsAListenerByAnyOfItsAddresses) {
+    Child bystander(guard_memory);  // It has the first door, and answers for the machine.
+    bystander.receive();
+    Child server([](const Channel& parent) {
+        const Card card;
+        Rdma rdma(card);
+        OK(doca_rdma_start_listen_to_port(rdma.rdma, 7));
+        parent.meet();
+        for (int callers = 1; callers <= 3; ++callers) {
+            card.progress_until([&] { return rdma.disconnections == callers; });
+            parent.meet();
+        }
+    });
+    server.meet();
+    const Card card;
+    for (const char* address : {"10.93.0.2", "127.93.1.1", "127.0.0.1"}) {
+        Rdma rdma(card);
+        OK(rdma.dial(address, 7));
+        card.progress_until([&] { return rdma.established + rdma.failures != 0; });
+        ASSERT_EQ(rdma.established, 1) << address;
+        OK(doca_rdma_connection_disconnect(rdma.connection));
+        server.meet();
+    }
+    EXPECT_EQ(server.finish(), 0);
+}
+
+TEST(Network, ARemoteEventWakesItsOwner) {
+    Child owner([](const Channel& parent) {
+        const Card card;
+        const auto event = started_event(card);
+        const uint8_t* bytes = nullptr;
+        const size_t length = query(doca_sync_event_export_to_remote_net, event, &bytes);
+        parent.send(as_text(bytes, length));
+        Rdma rdma(card);
+        rdma.connect(parent);
+        OK(doca_sync_event_wait_gt_yield(event, 40, UINT64_MAX));
+        EXPECT_EQ(query(doca_sync_event_get, event), 41);
+    });
+    const Card card;
+    const std::string bytes = owner.receive();
+    const Own event(query(doca_sync_event_remote_net_create_from_export, card.dev,
+                          reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()),
+                    doca_sync_event_remote_net_destroy);
+    uint64_t value = 41;
+    Memory word(card, &value, sizeof value);
+    Rdma rdma(card);
+    rdma.connect(owner);
+    auto* task = query(doca_rdma_task_remote_net_sync_event_notify_set_allocate_init, rdma.rdma,
+                       rdma.connection, event, word.source(), doca_data{});
+    OK(card.wait(rdma.submit(doca_rdma_task_remote_net_sync_event_notify_set_as_task(task))));
+    EXPECT_EQ(owner.finish(), 0);
+}
+
+TEST(Network, ALargeMessageWaitsForItsReceiveWhileTheSenderIsBlocked) {
+    static constexpr size_t size = 9'000'001;
+    Child sender([](const Channel& parent) {
+        const Card card;
+        Memory message(card, pattern(size));
+        Rdma rdma(card);
+        rdma.connect(parent);
+        const Op& sent = rdma.send(message.source());
+        await_finding("rdma-no-receive");
+        parent.meet();
+        parent.receive_or_end();
+        OK(card.wait(sent));
+    });
+    const Card card;
+    Memory inbox(card, std::string(size, 0));
+    Rdma rdma(card);
+    rdma.connect(sender);
+    sender.meet();
+    OK(card.wait(rdma.receive(inbox.destination())));
+    EXPECT_TRUE(inbox.contents() == pattern(size));
+    EXPECT_EQ(sender.finish(), 0);
+}
+
+TEST(Network, AKilledPeerFailsTheReceivesThatWaitForIt) {
+    Child victim(guard_memory);
+    victim.receive();
+    const Card card;
+    Memory inbox(card, "....");
+    Rdma rdma(card);
+    const Op& receive = rdma.receive(inbox.destination());
+    victim.send("connect");
+    rdma.connect(victim);
+    victim.kill();
+    EXPECT_REFUSED(card.wait(receive), DOCA_ERROR_IO_FAILED, "peer-lost");
+}
+
+TEST(Network, ACutLinkFailsItsTasksInTimeAndANewConnectionWorksOnceItIsBack) {
+    Child near(
+        [](const Channel& /*parent*/) {
+            const auto set_link = [](const char* state) {
+                output_of(capture({"nsenter", "--target", environment("FAR_MACHINE"), "--net", "ip",
+                                   "link", "set", "far0", state}));
+            };
+            Child owner(guard_memory, {"NEAR_MACHINE="});
+            const Card card;
+            Memory theirs(card, Imported{owner.receive()});
+            Memory ours(card, "written");
+            Rdma before(card);
+            owner.send("connect");
+            before.connect(owner);
+
+            set_link("down");
+            const Time cut = Clock::now();
+            const Op& receive = before.receive(ours.destination());
+            EXPECT_EQ(card.wait(before.write(ours.source(0, 1), theirs.destination())),
+                      DOCA_ERROR_IO_FAILED);
+            EXPECT_EQ(card.wait(receive), DOCA_ERROR_IO_FAILED);
+            EXPECT_LT(Clock::now() - cut, 2s + 2s);  // The timeout, and room for a busy machine.
+            await_finding("peer-lost");
+            set_link("up");
+            eventually([] { return capture({"ping", "-c1", "-W1", "10.93.0.2"}).status == 0; });
+
+            Rdma after(card);
+            owner.send("connect");
+            after.connect(owner);
+            OK(card.wait(after.write(ours.source(), theirs.destination())));
+            owner.send("done");
+            EXPECT_EQ(owner.receive(), "written");
+            EXPECT_THAT(take_findings(), testing::IsSubsetOf({"peer-lost", "peer-stopped"}));
+        },
+        {near_machine, config_with("timeout_seconds", "2")});
+    EXPECT_EQ(near.finish(), 0);
+}
+
+TEST(Network, SaysWhatIsWrongWithItsConfiguration) {
+    static constexpr auto report_finding = [](const Channel& parent) {
+        EXPECT_THROW(Memory(Card(), "some", rdma_access).export_rdma(), std::exception);
+        parent.send(await_finding("config-invalid"));
+    };
+    EXPECT_THAT(Child(report_finding, {config_with("secret", "\"short\"")}).receive(),
+                HasSubstr("at least 16"));
+    EXPECT_THAT(Child(report_finding, {config_with("1", "\"far\"")}).receive(),
+                HasSubstr("lab.toml:6"));
+    EXPECT_THAT(Child(report_finding, {config_with("1", "\"10.93.0.9\"")}).receive(),
+                HasSubstr("not an address of this machine"));
+    EXPECT_THAT(Child(report_finding, {near_machine, "SOFTDPU_NODE=2"}).receive(),
+                HasSubstr("no address"));
+}
+
+}  // namespace
+}  // namespace softdpu::test
