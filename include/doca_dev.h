@@ -2,7 +2,12 @@
 #ifndef SOFTDPU_DOCA_DEV_H
 #define SOFTDPU_DOCA_DEV_H
 
+/* Programs rely on the SDK's headers to bring in these. */
+#include <assert.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include <doca_compat.h>
 #include <doca_error.h>

@@ -91,6 +91,15 @@ TEST_F(Coding, ARawMatrixListsTheCoefficientsOfEachDataBlockInTurn) {
     EXPECT_FINDINGS("argument-invalid");
 }
 
+TEST_F(Coding, AParityMatrixAlsoServesToRecover) {
+    const Coder::Matrix code = coder.coding(2, 1, DOCA_EC_MATRIX_TYPE_VANDERMONDE);
+    const std::string data = pattern(128);
+    const auto lost = result_of(coder, data.substr(64) + *encode(code, data, 64), 64,
+                                [&](auto from, auto to) { return coder.recover(code, from, to); });
+    EXPECT_EQ(lost, data.substr(0, 64));
+    EXPECT_FINDINGS("accelerator-input");
+}
+
 TEST_F(Coding, WrongShapesAndIndicesAreRefused) {
     const Coder::Matrix code = coder.coding(4, 2);
     const std::vector<std::function<void()>> mistakes{
@@ -110,8 +119,7 @@ TEST_F(Coding, WrongShapesAndIndicesAreRefused) {
         EXPECT_FINDINGS("argument-invalid");
     }
     EXPECT_REFUSED(encode(code, pattern(400), 200), std::nullopt, "accelerator-input");
-    EXPECT_REFUSED(encode(coder.recovering(code, {0}), pattern(256), 128), std::nullopt,
-                   "accelerator-input");
+
     EXPECT_REFUSED(encode(code, pattern(256), 127), std::nullopt, "buf-destination-full");
 }
 

@@ -48,7 +48,11 @@ TEST_F(Releases, ACallIsDeclaredFromTheReleaseThatAddedIt) {
     EXPECT_EQ(compile("later", "3.1").status, 0);
 }
 
-TEST_F(Releases, TheRdmaHeaderBringsTheKernelsConstants) {
+TEST_F(Releases, HeadersBringWhatProgramsForgetToInclude) {
+    write_file(
+        "plain.c",
+        "#include <doca_dpa.h>\nint main(void) { bool same = !strcmp(\"\", \"\"); exit(same); }");
+    EXPECT_EQ(compile("plain").output, "");
     write_file("name.c", "#include <doca_rdma.h>\nint main(void) { return IB_DEVICE_NAME_MAX; }");
     EXPECT_EQ(compile("name").output, "");
 }

@@ -6,9 +6,12 @@ Computation::Plan Product::plan(Posting& posting) {
     const Matrix& matrix = live<Matrix>(arguments.matrix);
     multiplier_ = matrix.multiplier;
     const Coefficients& shape = multiplier_->coefficients;
-    if (!matrix.serves(purpose())) {
-        posting.refuse(diag::accelerator_input, "the matrix was made for another type of task",
-                       matrix.handle.subject());
+    // Only a note: with one parity block, the coding matrix is also the one that recovers.
+    if (!matrix.serves(purpose()) && !std::exchange(noted_, true)) {
+        diag::report(
+            {diag::accelerator_input,
+             "the matrix was made for another type of task; the card multiplies by it all the same",
+             posting.request.origin, matrix.handle.subject(), diag::Severity::note});
     }
     if (posting.request.length % (shape.inputs * block_alignment) != 0) {
         posting.refuse(

@@ -22,6 +22,7 @@ private:
     uint64_t compute(Input input, Output output) final;
 
     std::shared_ptr<const Multiplier> multiplier_;
+    bool noted_ = false;
 };
 
 template <Matrix::Purpose Wanted>
