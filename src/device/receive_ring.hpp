@@ -83,7 +83,8 @@ public:
         if (header == nullptr) return std::nullopt;
         const RingShape shape = header->shape;
         if (!std::has_single_bit(shape.depth) || shape.depth > MiB || shape.stride > MiB ||
-            shape.stride % 64 != 0 || shape.stride == 0 || shape.max_segments > max_list_length ||
+            shape.stride % 64 != 0 || shape.stride < sizeof(Slot) + Note::capacity ||
+            shape.max_segments > max_list_length ||
             arena.checked_at<RingHeader>(offset, bytes_for(shape)) == nullptr) {
             return std::nullopt;
         }

@@ -107,10 +107,12 @@ Status access_memory(fabric::Peer& owner, Packet& packet, std::byte* payload,
     } else if (region.kind == Region::Kind::iommu) {
         return access_bus(owner, region.location, packet, payload);
     } else if (region.kind == Region::Kind::import || region.kind == Region::Kind::bus) {
-        // A receive buffer in a third process, which only the receiver can reach.
+        // Memory of a third process, which only the one that imported it can reach.
         if (!owner.is_self()) return Status::needs_owner;
-        if (packet.op != Op::write) return Status::no_permission;
-        return write_memory({packet.address, packet.length, static_cast<Key>(packet.key)}, payload);
+        if (atomic) return Status::no_permission;
+        const Segment theirs{packet.address, packet.length, static_cast<Key>(packet.key)};
+        return packet.op == Op::write ? write_memory(theirs, payload)
+                                      : read_memory(theirs, payload);
     } else if (owner.is_self()) {
         apply_packet(packet, pointer_to(region.location + offset), payload);
     } else {

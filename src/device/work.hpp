@@ -82,7 +82,8 @@ enum class Arrival : uint8_t { none, send, send_immediate, write_immediate };
 
 /// A few bytes that travel beside a message and land in its completion.
 struct Note {
-    static constexpr size_t capacity = 32;
+    static constexpr size_t capacity = 60;
+    static constexpr size_t kernel_capacity = 32;  ///< A kernel can send no more than this.
     uint8_t length = 0;
     std::array<std::byte, capacity> bytes{};
 };

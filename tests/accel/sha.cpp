@@ -127,6 +127,7 @@ TEST_F(Hashing, WorkThatIsHeldBackReadsItsSourceWhenItRuns) {
     doca_ctx_flush_tasks(sha.ctx);
     OK(card.wait(op));
     EXPECT_EQ(spare.contents().substr(0, 20), hash(DOCA_SHA_ALGORITHM_SHA1, "after!"));
+    EXPECT_FINDINGS("buffer-changed-in-flight");
 }
 
 }  // namespace

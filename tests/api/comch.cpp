@@ -17,7 +17,7 @@ TEST(ComchCalls, CapabilitiesAreTheConfiguredLimits) {
     EXPECT_EQ(query(doca_comch_producer_cap_get_max_buf_size, card.info()), MiB);
     EXPECT_EQ(query(doca_comch_consumer_cap_get_max_buf_list_len, card.info()), 1);
     EXPECT_EQ(query(doca_comch_producer_cap_get_max_buf_list_len, card.info()), 1);
-    EXPECT_EQ(query(doca_comch_consumer_cap_get_max_imm_data_len, card.info()), 32);
+    EXPECT_EQ(query(doca_comch_consumer_cap_get_max_imm_data_len, card.info()), 60);
     // Programs ask for 1024 tasks without looking.
     for (const auto ask :
          {doca_comch_cap_get_max_send_tasks, doca_comch_consumer_cap_get_max_num_tasks,

@@ -240,7 +240,7 @@ TEST_F(DpaCalls, MessageQueuesNameTheProducerOfEachMessage) {
     EXPECT_STORES(arrivals, doca_comch_consumer_completion_set_max_num_consumers,
                   doca_comch_consumer_completion_get_max_num_consumers, 1U);
     EXPECT_STORES(arrivals, doca_comch_consumer_completion_set_imm_data_len,
-                  doca_comch_consumer_completion_get_imm_data_len, 8U);
+                  doca_comch_consumer_completion_get_imm_data_len, 60U);
     OK(doca_comch_consumer_completion_set_dpa_thread(arrivals, dpa.thread(rest, 0)));
     OK(doca_comch_consumer_completion_start(arrivals));
     {
@@ -252,7 +252,7 @@ TEST_F(DpaCalls, MessageQueuesNameTheProducerOfEachMessage) {
         const Own consumer(query(doca_comch_msgq_consumer_create, down),
                            doca_comch_consumer_destroy);
         EXPECT_STORES(consumer, doca_comch_consumer_set_imm_data_len,
-                      doca_comch_consumer_get_imm_data_len, 8U);
+                      doca_comch_consumer_get_imm_data_len, 60U);
         OK(doca_comch_consumer_set_dev_max_num_recv(consumer, 4));
         OK(doca_comch_consumer_set_completion(consumer, arrivals, 0));
         const auto consuming = run_on_dpa(doca_comch_consumer_as_ctx(consumer));
@@ -263,7 +263,8 @@ TEST_F(DpaCalls, MessageQueuesNameTheProducerOfEachMessage) {
         Producer sender(card, query(doca_comch_msgq_producer_create, down));
         Consumer receiver(card, query(doca_comch_msgq_consumer_create, up));
 
-        std::array<uint8_t, 2> note{'h', 'i'};
+        // The CPU may send more than a kernel can, so the kernel echoes only the end.
+        std::string note = pattern(58) + "hi";
         auto* send = query(doca_comch_producer_task_send_alloc_init, sender.producer, nullptr,
                            nullptr, 0, 0);
         EXPECT_KEEPS(send, doca_comch_producer_task_send_set_buf,
@@ -272,10 +273,11 @@ TEST_F(DpaCalls, MessageQueuesNameTheProducerOfEachMessage) {
                      doca_comch_producer_task_send_get_consumer_id,
                      query(doca_comch_consumer_get_id, consumer));
         doca_comch_producer_task_send_set_buf(send, nullptr);
-        doca_comch_producer_task_send_set_imm_data(send, note.data(), note.size());
+        doca_comch_producer_task_send_set_imm_data(send, reinterpret_cast<uint8_t*>(note.data()),
+                                                   note.size());
         EXPECT_EQ(as_text(doca_comch_producer_task_send_get_imm_data(send),
                           doca_comch_producer_task_send_get_imm_data_len(send)),
-                  "hi");
+                  note);
         auto* receive =
             query(doca_comch_consumer_task_post_recv_alloc_init, receiver.consumer, nullptr);
         EXPECT_KEEPS(receive, doca_comch_consumer_task_post_recv_set_buf,

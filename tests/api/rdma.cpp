@@ -81,6 +81,40 @@ TEST(RdmaCalls, AConnectionRemembersWhatWasDialledAndOutlastsTheListener) {
     EXPECT_EQ(memory.contents(), "abab");
 }
 
+void lend_to_the_dpu(const Channel& parent) {
+    const Card card;
+    const Memory memory(card, "host....", pci_access);
+    parent.send(memory.export_pci());
+    parent.receive();
+    EXPECT_EQ(memory.contents(), "hosthost");
+}
+
+void copy_within_the_hosts_memory(const Channel& parent) {
+    const Card card;
+    Memory theirs(card, Imported{parent.receive()});
+    Memory own(card, "....");
+    Rdma rdma(card);
+    rdma.connect(parent);
+    OK(card.wait(rdma.read(theirs.source(0, 4), own.destination())));
+    OK(card.wait(rdma.write(own.source(), theirs.destination(4))));
+}
+
+TEST(RdmaCalls, ADpuCanOfferItsHostsMemoryToAnotherNode) {
+    Child host(lend_to_the_dpu);
+    Child target(copy_within_the_hosts_memory, {"SOFTDPU_NODE=1"});
+    const Card card;
+    const Memory imported(card, Imported{host.receive()});
+    target.send(imported.export_rdma());
+    Rdma rdma(card);
+    rdma.connect(target);
+    EXPECT_EQ(target.finish(), 0);
+    host.send("");
+    EXPECT_EQ(host.finish(), 0);
+
+    EXPECT_ANY_THROW(imported.export_pci());
+    EXPECT_FINDINGS("object-state");
+}
+
 /// Tasks may be allocated empty and filled in later.
 class RdmaTaskCalls : public testing::Test {
 protected:

@@ -159,6 +159,7 @@ void Mmap::check_destroyable() const {
 
 void Mmap::stop() {
     check_destroyable();
+    relay_.reset();
     registration_.reset();
     exported_ = false;
 }
@@ -179,10 +180,26 @@ device::Key Mmap::key_for(const Dev& dev) const {
     return registration_->key();
 }
 
-const device::Descriptor::Bytes& Mmap::export_over(device::Descriptor::Kind kind, const Dev& dev) {
-    if (imported_)
-        refuse_state(handle.subject(), "an imported mmap cannot be exported",
+// A DPU offers its host's memory to the network like this. Peers are served by our device thread.
+const device::Descriptor::Bytes& Mmap::relay_over(device::Descriptor::Kind kind, const Dev& dev) {
+    using namespace device;
+    const KeyRecord& origin = key_record(key_for(dev));
+    uint32_t rights = registration_->entry().region.rights;
+    if (kind != Descriptor::Kind::rdma_memory || (rights & pci_rights) == 0) {
+        refuse_state(handle.subject(), "an imported mmap can be exported only from PCI to RDMA",
                      DOCA_ERROR_NOT_PERMITTED);
+    }
+    rights |= (rights & pci_write) != 0 ? rdma_read | rdma_write : uint32_t{rdma_read};
+    if (!relay_)
+        relay_ = register_import(
+            {{.rights = rights, .key = origin.remote, .range = *range_}, origin.owner},
+            handle.subject());
+    exported_ = true;
+    return rdma_descriptor_ = export_key(*relay_, kind, rdma_rights);
+}
+
+const device::Descriptor::Bytes& Mmap::export_over(device::Descriptor::Kind kind, const Dev& dev) {
+    if (imported_) return relay_over(kind, dev);
     if (bus_) refuse_unsupported("exporting the mmap of an emulated function");
     key_for(dev);
     const bool pci = kind == device::Descriptor::Kind::pci_memory;

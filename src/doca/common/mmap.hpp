@@ -57,6 +57,7 @@ public:
     Handle<CType> handle{this};
 
 private:
+    const device::Descriptor::Bytes& relay_over(device::Descriptor::Kind kind, const Dev& dev);
     void require_unstarted(const char* what, doca_error_t error) const;
 
     Config config_;
@@ -71,6 +72,7 @@ private:
     bool exported_ = false;
     bool ever_started_ = false;
     std::unique_ptr<device::Registration> registration_;
+    std::unique_ptr<device::Registration> relay_;  ///< Of an import that was exported again.
     device::Descriptor::Bytes pci_descriptor_{};
     device::Descriptor::Bytes rdma_descriptor_{};
 };

@@ -27,7 +27,8 @@ KernelQueues& producer_queues(doca_dpa_dev_comch_producer_t handle) {
         std::memcpy(post.note.bytes.data(), note, post.note.length);
     }
     device_call(function, [&] {
-        check_range(note_length, 0, device::Note::capacity, "the length of the immediate data");
+        check_range(note_length, 0, device::Note::kernel_capacity,
+                    "the length of the immediate data");
         KernelQueues& queues = producer_queues(producer);
         post.immediate = queues.sender_id();
         post_from_kernel(queues.queue_to(consumer, post.note.length), post);
