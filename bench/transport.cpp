@@ -30,9 +30,8 @@ double send_latency(uint64_t count) {
         RdmaTraffic end(card);
         end.rdma.connect(near);
         end.open();
-        for (const uint64_t total = std::stoul(near.receive()); end.out.submitted < total;
-             end.send())
-            end.in.await(card.pe, end.out.submitted + 1);
+        for (const uint64_t total = std::stoul(near.receive()); end.in.completed < total;)
+            end.answer();
         near.receive_or_end();
     });
     const Card card;
@@ -40,11 +39,9 @@ double send_latency(uint64_t count) {
     end.rdma.connect(far);
     end.open();
     far.send(std::to_string(count));
+    end.send();
     const double time = microseconds_for(count, [&](uint64_t total) {
-        while (end.in.completed < total) {
-            end.send();
-            end.in.await(card.pe, end.out.submitted);
-        }
+        while (end.in.completed < total) end.answer();
     });
     require_success_of(far);
     return time / 2;

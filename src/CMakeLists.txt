@@ -3,7 +3,9 @@ target_include_directories(softdpu_internal INTERFACE . ${PROJECT_SOURCE_DIR}/in
 target_link_libraries(softdpu_internal INTERFACE fmt::fmt Threads::Threads)
 target_compile_definitions(softdpu_internal INTERFACE SOFTDPU_EITHER_SIDE)
 target_compile_options(softdpu_internal INTERFACE
-    -fno-semantic-interposition -ftls-model=initial-exec -fvisibility-inlines-hidden)
+    -fno-semantic-interposition -ftls-model=initial-exec -fvisibility-inlines-hidden -fno-plt
+    # A wide load of fields that were just stored one by one stalls until the stores retire.
+    -fno-tree-slp-vectorize)
 
 function(sources_in variable)
     list(TRANSFORM ARGN APPEND /*.cpp)

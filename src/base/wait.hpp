@@ -24,6 +24,15 @@ inline void cpu_relax() {
 #endif
 }
 
+/// Starts fetching a cache line that another processor may hold, with the right to change it.
+inline void prefetch_to_write(const void* address) {
+#if defined(__x86_64__)
+    asm volatile("prefetchw (%0)" : : "r"(address));  // The builtin needs a -march that has it.
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /// Sleeps while `word` holds `expected`. Works across processes, and may return early.
 void futex_wait(std::atomic<uint32_t>& word, uint32_t expected, Duration limit = forever);
 void futex_wake(std::atomic<uint32_t>& word, int count = INT32_MAX);

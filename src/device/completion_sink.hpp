@@ -33,6 +33,9 @@ public:
     virtual ~CompletionSink() = default;
 
     virtual void complete(const Completion& completion) = 0;
+    /// Only from a source's `poll`: where to write the next completion, in place of calling
+    /// `complete`. Null if the sink has no such place now.
+    virtual Completion* place_for_poller() { return nullptr; }
     /// Whether its reader waits to be woken rather than polling.
     virtual bool asleep() const { return true; }
 

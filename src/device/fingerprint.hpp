@@ -9,7 +9,8 @@
 namespace softdpu::device {
 
 /// Where the segment lies, if it is plain memory of this process and its key is live.
-inline std::byte* plain_memory(const KeyEntry& entry, const Segment& segment) {
+[[gnu::always_inline]] inline std::byte* plain_memory(const KeyEntry& entry,
+                                                      const Segment& segment) {
     const Region& region = entry.region;
     if (static_cast<Key>(entry.key.load(std::memory_order_acquire)) != segment.key ||
         segment.key == 0 || region.kind != Region::Kind::memory || region.counter ||

@@ -14,6 +14,8 @@ constexpr Duration patience = 1s;
 constexpr Duration receive_retry_interval = 10ms;
 /// How long a poller gets to end a wait before the device thread takes an interest.
 constexpr Duration poller_grace = 1ms;
+/// How often it looks again while the poller goes on doing so.
+constexpr Duration poller_check = 4ms;
 /// Past this, sources are read at execution, as the card reads them.
 constexpr uint64_t max_captured_bytes = 64 * MiB;
 
@@ -22,6 +24,8 @@ constexpr uint64_t max_captured_bytes = 64 * MiB;
 QueuePair::QueuePair(Options options)
     : options_(std::move(options)),
       transfer_(lab::settings().routes.deferred),
+      shortcuts_allowed_(!lab::settings().routes.deferred &&
+                         !diag::on(diag::tracing | diag::faults | diag::delays)),
       delays_(hash(options_.subject.kind != nullptr ? options_.subject.kind : "") +
               (uint64_t{options_.subject.serial} << 32 | options_.connection)),
       status_(options_.subject, [this](diag::StatusReport& report) { describe(report); }) {}
@@ -34,6 +38,7 @@ void QueuePair::connect(Link link) {
             local_receiver_ = key_record(static_cast<Key>(link.endpoint)).queue.lock();
         }
     }
+    shortcut_.connect(link, local_receiver_ != nullptr);
     transfer_.connect(std::move(link), local_receiver_ != nullptr);
     connected_.store(true, std::memory_order_release);
 }
@@ -77,6 +82,7 @@ void QueuePair::flush() {
 
 bool QueuePair::has_credit() {
     const std::lock_guard lock(lock_);
+    poller_seen_ = poller_seen_ || !requests_.empty();
     if (!requests_.empty()) run(false);
     return broken_ || device::has_credit(*link().peer, link().endpoint,
                                          static_cast<uint32_t>(requests_.size()));
@@ -137,7 +143,31 @@ Work QueuePair::head() {
 Status QueuePair::advance(const Work& work, bool wake_me) {
     const bool computes = work.request.op == Op::compute && work.request.verdict == Status::ok &&
                           !transfer_.finishing();
-    return computes ? options_.accelerator(work) : transfer_.advance(work, wake_me);
+    if (computes) return options_.accelerator(work);
+    // Only a Transfer can ask to be woken.
+    if (const auto status = try_shortcut(work); status && (status == Status::ok || !wake_me))
+        return *status;
+    const Status status = transfer_.advance(work, wake_me);
+    transfer_under_way_ = is_wait(status);
+    return status;
+}
+
+std::optional<Status> QueuePair::try_shortcut(const Work& work) {
+    const Request& request = work.request;
+    if (!shortcuts_allowed_ || transfer_under_way_ || transfer_.finishing() ||
+        request.op != Op::send || request.verdict != Status::ok || work.payload != nullptr ||
+        request.sources > 1) {
+        return std::nullopt;
+    }
+    const Segment source = request.sources != 0 ? work.segments[0] : Segment{};
+    if (source.length != request.length) return std::nullopt;
+    const Shortcut::Sent sent = shortcut_.send({source,
+                                                request.arrival,
+                                                request.immediate,
+                                                {request.note.bytes.data(), request.note.length}},
+                                               transfer_);
+    if (sent == Shortcut::Sent::declined) return std::nullopt;
+    return sent == Shortcut::Sent::yes ? Status::ok : Status::no_receive;
 }
 
 void QueuePair::run(bool wake_me) {
@@ -206,12 +236,14 @@ void QueuePair::begin_waiting(Status reason) {
     wait_reported_ = false;
     if (options_.polled && !std::exchange(polled_, true)) options_.sink->start_polling(*this);
     const bool prompt = !options_.polled || options_.sink->asleep() || reason == Status::pending;
-    summon(prompt ? waiting_since_ : waiting_since_ + poller_grace);
+    if (prompt || next_look_ == never)
+        summon(prompt ? waiting_since_ : waiting_since_ + poller_grace);
 }
 
 bool QueuePair::poll() {
     const std::unique_lock lock(lock_, std::try_to_lock);
     if (!lock) return true;
+    poller_seen_ = true;
     if (waiting_ != Status::ok) run(false);
     polled_ = waiting_ != Status::ok;
     return polled_;
@@ -232,8 +264,14 @@ Time QueuePair::attend(Time now) {
         report_unflushed(late ? "the late schedule keeps holding it" : "starting now");
         if (!late) held_ = 0;
     }
-    run(true);
-    return std::min(flush_due(), waiting_ != Status::ok ? judge_wait(now) : dismissed);
+    // Asking the peer for a kick at each credit would take the processor from a busy poller.
+    if (next_look_ == never || now >= next_look_)
+        next_look_ =
+            std::exchange(poller_seen_, false) && options_.polled ? now + poller_check : never;
+    if (options_.sink->asleep()) next_look_ = never;
+    run(next_look_ == never);
+    return std::min(
+        {flush_due(), next_look_, waiting_ != Status::ok ? judge_wait(now) : dismissed});
 }
 
 // Fails or reports a wait that has gone on too long, and says when to look again.

@@ -5,7 +5,8 @@
 
 #include "base/ring.hpp"
 #include "device/completion_sink.hpp"
-#include "device/transfer.hpp"
+#include "device/receive_queue.hpp"
+#include "device/shortcut.hpp"
 #include "diag/faults.hpp"
 #include "diag/schedule.hpp"
 #include "diag/status.hpp"
@@ -41,10 +42,32 @@ public:
 
     /// False, with nothing posted, if the queue is full.
     [[nodiscard]] bool post(const Work& work);
+    /// These do a flushed request now, and leave its completion to the caller; or else they do
+    /// nothing and return false. `sent` is called before a receiver in this process hears of it.
+    [[gnu::always_inline]] bool copy_at_once(const Segment& from, const Segment& to) {
+        const std::lock_guard lock(lock_);
+        if (!open_to_shortcuts() || !shortcut_.copy(from, to)) return false;
+        ++completed_;
+        return true;
+    }
+    template <class Sent>
+    [[gnu::always_inline]] bool send_at_once(const Shortcut::Message& message, Sent sent) {
+        const std::lock_guard lock(lock_);
+        if (!open_to_shortcuts() || shortcut_.send(message, transfer_) != Shortcut::Sent::yes)
+            return false;
+        ++completed_;
+        sent();
+        if (local_receiver_) local_receiver_->land();
+        return true;
+    }
+    const OwnKeys& keys() const { return shortcut_.keys(); }
+
     /// Starts what was posted without the flush flag.
     void flush();
     /// Does at once what --schedule has delayed.
     void hurry();
+    /// The same for every queue of this process, or only for those that kernels post to.
+    static void hurry_all(bool only_of_kernels);
     /// Whether a send posted now would find a receive.
     bool has_credit();
     /// Completes everything outstanding, and all that is posted later, as `flushed`.
@@ -63,6 +86,8 @@ private:
 
     Time attend(Time now) override;
     Time judge_wait(Time now);
+    bool open_to_shortcuts() const { return shortcuts_allowed_ && requests_.empty() && !broken_; }
+    std::optional<Status> try_shortcut(const Work& work);
     bool admit(const Work& work, Time due);
     void enqueue(const Work& work, Time due);
     Work head();
@@ -84,6 +109,9 @@ private:
     Options options_;
     SpinLock lock_;
     Transfer transfer_;
+    bool transfer_under_way_ = false;
+    Shortcut shortcut_;
+    bool shortcuts_allowed_;
     std::atomic<bool> connected_{false};
     std::shared_ptr<ReceiveQueue> local_receiver_;
 
@@ -102,6 +130,8 @@ private:
     Time waiting_since_ = never;
     bool wait_reported_ = false;
     bool polled_ = false;
+    bool poller_seen_ = false;  ///< Since the device thread's last look at a wait.
+    Time next_look_ = never;    ///< While the poller is trusted to end the waits.
 
     diag::Delays delays_;
     bool ever_delayed_ = false;

@@ -21,12 +21,7 @@ struct DelayingQueues {
 PerProcess<DelayingQueues> delaying_queues;
 
 [[gnu::destructor]] void hurry_queues_at_exit() {
-    DelayingQueues* queues = delaying_queues.find();
-    if (queues == nullptr) return;
-    const std::lock_guard lock(queues->mutex);
-    for (const auto& entry : queues->all) {
-        if (const auto queue = entry.lock()) static_cast<QueuePair&>(*queue).hurry();
-    }
+    QueuePair::hurry_all(false);
 }
 
 bool segments_overlap(const Segment& first, const Segment& second) {
@@ -128,6 +123,18 @@ void QueuePair::hurry() {
     if (!diag::on(diag::delays)) return;
     const std::lock_guard lock(lock_);
     run_now();
+}
+
+void QueuePair::hurry_all(bool only_of_kernels) {
+    DelayingQueues* queues = delaying_queues.find();
+    if (queues == nullptr) return;
+    std::unique_lock lock(queues->mutex);
+    const auto all = queues->all;
+    lock.unlock();
+    for (const auto& entry : all) {
+        const auto queue = std::static_pointer_cast<QueuePair>(entry.lock());
+        if (queue && !(only_of_kernels && queue->options_.polled)) queue->hurry();
+    }
 }
 
 void QueuePair::run_now() {

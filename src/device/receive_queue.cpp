@@ -15,6 +15,9 @@ namespace {
 /// How long messages may lie in the ring of a program that has stopped polling.
 constexpr Duration look_interval = 10ms;
 
+constexpr uint32_t shortest_stream = 32;
+constexpr Duration stream_rest = 3us;
+
 RingShape ring_shape(const ReceiveQueue::Options& options) {
     return {.depth = std::bit_ceil(options.depth),
             .stride = static_cast<uint32_t>(align_up(sizeof(Slot) + options.inline_bytes, 64)),
@@ -78,6 +81,34 @@ void ReceiveQueue::append(Receive receive, std::span<const Segment> segments) {
     slot.capacity = static_cast<uint32_t>(std::min<uint64_t>(capacity, UINT32_MAX));
     slot.segments = static_cast<uint8_t>(segments.size());
     receives_[posted_ & (receives_.size() - 1)] = receive;
+    publish_credit(slot);
+}
+
+bool ReceiveQueue::post_plain(uint64_t cookie, uint64_t address, uint64_t length, Key key) {
+    const std::lock_guard lock(lock_);
+    if (posted_ - landed_ == ring_.shape().depth || closed_ || orphaned_ || diag::on(diag::tracing))
+        return false;
+    // Nothing is touched yet, so there is no need for a pin.
+    const KeyEntry& entry = keys_[key];
+    if (plain_memory(entry, {address, length, key}) == nullptr ||
+        (entry.region.rights & (local_write | pci_write)) == 0)
+        return false;
+    Segment& segment = *ring_.segments(posted_);
+    segment.address = address;
+    segment.length = length;
+    segment.key = key;
+    Receive& receive = receives_[posted_ & (ring_.shape().depth - 1)];
+    receive.cookie = cookie;
+    receive.origin = diag::current_call.site;
+    Slot& slot = ring_.slot(posted_);
+    slot.first_key = key;
+    slot.capacity = static_cast<uint32_t>(std::min<uint64_t>(length, UINT32_MAX));
+    slot.segments = 1;
+    publish_credit(slot);
+    return true;
+}
+
+inline void ReceiveQueue::publish_credit(Slot& slot) {
     slot.state.store(SlotState::make(posted_, SlotState::posted));
     ++posted_;
 
@@ -97,7 +128,7 @@ bool ReceiveQueue::head_filled() const {
     return ring_.slot(head).state.load() == SlotState::make(head, SlotState::filled);
 }
 
-void ReceiveQueue::land_filled() {
+void ReceiveQueue::land_filled(bool by_poller) {
     for (;;) {
         while (!notices_.empty() && static_cast<int32_t>(landed_ - notices_.front().after) >= 0) {
             notices_.front().sink->complete(notices_.front().completion);
@@ -106,8 +137,49 @@ void ReceiveQueue::land_filled() {
         Slot& slot = ring_.slot(landed_);
         if (landed_ == posted_ || slot.state.load() != SlotState::make(landed_, SlotState::filled))
             return;
-        land_one(slot);
+        if (!land_plain(slot, by_poller)) land_one(slot);
     }
+}
+
+// A message that travelled in the ring, with no note, for one segment of plain memory.
+[[gnu::always_inline]] inline bool ReceiveQueue::land_plain(Slot& slot, bool by_poller) {
+    const uint32_t index = landed_;
+    const uint32_t length = slot.length;
+    if (slot.status != Status::ok || slot.note_length != 0 || slot.segments != 1 ||
+        slot.arrival == Arrival::write_immediate || !ring_.travels_inline(length, 0) ||
+        diag::on(diag::tracing)) {
+        return false;
+    }
+    prefetch_to_write(&slot);  // It is about to be posted again.
+    if (stream_length_ >= shortest_stream) ring_.prepare_to_fill(index + 4, length);
+    const Segment& room = *ring_.segments(index);
+    {
+        fabric::Pin pin;
+        std::byte* bytes = keys_.pinned(pin, {room.address, length, room.key}, 0);
+        if (bytes == nullptr || length > room.length) return false;
+        move_small(bytes, slot.tail(), length);
+    }
+    const auto fill = [&](Completion& completion) {
+        completion.cookie = receives_[index & (ring_.shape().depth - 1)].cookie;
+        completion.length = length;
+        completion.immediate = slot.immediate;
+        completion.connection = slot.connection;
+        completion.index = index;
+        completion.arrow = 0;
+        completion.kind = Completion::Kind::receive;
+        completion.arrival = slot.arrival;
+        completion.status = Status::ok;
+        completion.note.length = 0;
+        ring_.header().landed.store(++landed_, std::memory_order_release);
+    };
+    if (Completion* place = by_poller ? sink_->place_for_poller() : nullptr) {
+        fill(*place);
+    } else {
+        Completion completion;
+        fill(completion);
+        sink_->complete(completion);
+    }
+    return true;
 }
 
 void ReceiveQueue::land_one(Slot& slot) {
@@ -250,11 +322,28 @@ void ReceiveQueue::close(Flushed flushed) {
 }
 
 bool ReceiveQueue::poll() {
+    if (const Time until = rests_until_.load(std::memory_order_relaxed); until != Time{}) {
+        if (Clock::now() < until) return true;
+        rests_until_.store({}, std::memory_order_relaxed);
+    }
     if (polled_.load(std::memory_order_relaxed) && !head_filled()) return true;
     const std::lock_guard lock(lock_);
-    land_filled();
+    const uint32_t before = landed_;
+    land_filled(true);
+    note_stream(landed_ - before);
     in_poll_list_ = polled_ && !closed_;
     return in_poll_list_;
+}
+
+// Watching the very slot that the sender is about to fill costs it a cache miss for each message.
+// In a stream the poller therefore lets a few gather; in an exchange it never waits.
+void ReceiveQueue::note_stream(uint32_t landed) {
+    const bool answered =
+        std::exchange(sent_before_stream_, messages_sent_here) != messages_sent_here;
+    stream_length_ = answered ? 0 : std::min(stream_length_ + landed, shortest_stream);
+    if (stream_length_ == shortest_stream && landed != 0 &&
+        ring_.shape().depth >= 4 * shortest_stream)
+        rests_until_.store(Clock::now() + stream_rest, std::memory_order_relaxed);
 }
 
 void ReceiveQueue::describe(diag::StatusReport& report) {
@@ -265,6 +354,7 @@ void ReceiveQueue::describe(diag::StatusReport& report) {
 }
 
 void ReceiveQueue::arm() {
+    rests_until_ = Time{};
     ring_.header().wake_wanted = 1;
 }
 

@@ -5,6 +5,7 @@
 
 #include "device/completion_sink.hpp"
 #include "device/receive_ring.hpp"
+#include "device/shortcut.hpp"
 #include "diag/status.hpp"
 
 namespace softdpu::device {
@@ -30,6 +31,8 @@ public:
 
     /// False, with nothing posted, if the queue is full.
     [[nodiscard]] bool post(Receive receive, std::span<const Segment> segments);
+    /// The same for one segment of plain memory, but false also if anything is unusual.
+    bool post_plain(uint64_t cookie, uint64_t address, uint64_t length, Key key);
     /// Completes the messages that have arrived.
     void land();
     /// Passes `notice` to `sink` once every message that has already arrived has been completed.
@@ -49,8 +52,11 @@ private:
     void on_closure() override;
     void append(Receive receive, std::span<const Segment> segments);
     void fail_unclaimed(Status status);
-    void land_filled();
+    void land_filled(bool by_poller = false);
+    void note_stream(uint32_t landed);
     void land_one(Slot& slot);
+    bool land_plain(Slot& slot, bool by_poller);
+    void publish_credit(Slot& slot);
     Status copy_out(const std::byte* message, uint32_t length, diag::Site origin);
     void explain_failure(const Slot& slot, Status status, diag::Site origin);
     template <class Predicate>
@@ -64,6 +70,7 @@ private:
     fabric::ArenaBlock memory_;
     ReceiveRing ring_;
 
+    OwnKeys keys_;
     SpinLock lock_;
     std::vector<Receive> receives_;
     uint32_t posted_ = 0;
@@ -84,6 +91,11 @@ private:
     uint32_t landed_at_last_look_ = 0;
     Time next_look_{};
     bool peers_changed_ = false;
+
+    // A stream is many messages in a row that the poller does not answer.
+    uint32_t stream_length_ = 0;
+    uint32_t sent_before_stream_ = 0;
+    std::atomic<Time> rests_until_{};
 
     diag::StatusEntry status_{subject_, [this](diag::StatusReport& report) { describe(report); }};
 };

@@ -108,6 +108,12 @@ public:
         return length + note_length <= shape_.stride - sizeof(Slot);
     }
 
+    /// Starts taking the cache lines that a message of `length` bytes needs in a slot.
+    void prepare_to_fill(uint32_t index, uint64_t length) const {
+        prefetch_to_write(&slot(index));
+        if (sizeof(Slot) + length > 64) prefetch_to_write(slot(index).tail() + 32);
+    }
+
     /// The oldest unclaimed credit.
     std::optional<uint32_t> find_credit() const {
         uint32_t index = header_->claim_hint.load(std::memory_order_relaxed);

@@ -36,6 +36,8 @@ public:
     /// be given; otherwise the same one must be. With `wake_me` the peer kicks us when it helps.
     Status advance(const Work& work, bool wake_me);
 
+    /// A shortcut has sent a message that later requests must not overtake.
+    void left_in_ring(uint32_t slot) { unlanded_ = slot; }
     /// Makes the current request fail as soon as nobody else is working on it.
     void cancel(Status reason = Status::flushed);
     /// Who is working on it.

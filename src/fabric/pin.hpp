@@ -32,7 +32,8 @@ public:
 
     /// Whether `current`, in the arena of `owner`, holds `key`. If it does, what the key names
     /// stays usable for as long as this pin lives.
-    bool hold(const Peer& owner, const std::atomic<uint64_t>& current, uint64_t key) {
+    [[gnu::always_inline]] bool hold(const Peer& owner, const std::atomic<uint64_t>& current,
+                                     uint64_t key) {
         place_->store(key);
         if (owner.arena().header().frozen.load() != 0) wait_for_thaw(owner, key);
         return key != 0 && current.load() == key;

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstring>
+#include <optional>
+#include <stdexcept>
 
 #include "support/comch.hpp"
 #include "support/rdma.hpp"
@@ -50,12 +52,18 @@ public:
         lane.wrong |= std::memcmp(slot.bytes, &lane.completed, 8) != 0 ||
                       std::memcmp(slot.bytes + lane.size_ - 8, &lane.completed, 8) != 0;
         ++lane.completed;
-        doca_buf_reset_data_len(slot.buf);
-        doca_task_submit(slot.task);
+        if (!lane.caller_reposts) lane.repost();
     }
     template <class Task>
     static void on_failed(Task* /*task*/, doca_data slot, doca_data /*context*/) {
         static_cast<Slot*>(slot.ptr)->lane->wrong = true;
+    }
+
+    /// Posts again the receive that completed last.
+    void repost() const {
+        const Slot& slot = slots_[(completed - 1) & (slots_.size() - 1)];
+        doca_buf_reset_data_len(slot.buf);
+        doca_task_submit(slot.task);
     }
 
     /// Polls until `count` have completed in all.
@@ -75,6 +83,7 @@ public:
     uint64_t submitted = 0;
     uint64_t completed = 0;
     bool wrong = false;
+    bool caller_reposts = false;
 
 private:
     struct Slot {
@@ -126,6 +135,15 @@ public:
     }
     void send() {
         while (!out.try_send()) out.await(rdma.card.pe, out.completed + 1);
+    }
+
+    /// Waits for a message and answers it. As in ucx_perftest, the next receive is posted while
+    /// the answer is on its way.
+    void answer() {
+        in.caller_reposts = true;
+        in.await(rdma.card.pe, in.completed + 1);
+        send();
+        in.repost();
     }
 
     Rdma rdma;

@@ -1,9 +1,16 @@
 #include "doca/comch/consumer.hpp"
 
+#include "doca/common/quick_posting.hpp"
+
 namespace softdpu::doca {
 
 doca_error_t PostReceive::post(const Submission& submission) {
     auto& consumer = static_cast<Consumer&>(context());
+    if (const Buf* buf = find<Buf>(arguments.buf);
+        submission.flush && buf != nullptr && buf->view.mmap == consumer.mmap &&
+        QuickPosting::receive(*this, consumer.device, consumer.receives(), arguments.buf)) {
+        return DOCA_SUCCESS;
+    }
     Posting posting(*this, submission, consumer.device, device::Op::none);
     if (arguments.buf != nullptr) {
         const Buf& buf = live<Buf>(arguments.buf);

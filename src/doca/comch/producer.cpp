@@ -1,5 +1,7 @@
 #include "doca/comch/producer.hpp"
 
+#include "doca/common/quick_posting.hpp"
+
 #include <cstring>
 
 namespace softdpu::doca {
@@ -9,6 +11,16 @@ doca_error_t ProducerSend::post(const Submission& submission) {
     const auto note_length = static_cast<uint8_t>(in_range(
         arguments.note_length, 0, device::Note::capacity, "the length of the immediate data"));
     device::QueuePair& queue = producer.queue_to(arguments.consumer, note_length);
+    const auto* note = reinterpret_cast<const std::byte*>(
+        note_length != 0 ? non_null(arguments.note, "the immediate data") : nullptr);
+    device::Shortcut::Message message{.arrival = device::Arrival::send_immediate,
+                                      .immediate = producer.member.id,
+                                      .note = {note, note_length}};
+    if (submission.flush && QuickPosting::send(*this, producer.device, queue, arguments.buf,
+                                               message, producer.limits.comch_buffer_bytes)) {
+        producer.retries.found_work();
+        return DOCA_SUCCESS;
+    }
     if (!queue.has_credit()) {
         producer.retries.found_nothing();
         return DOCA_ERROR_AGAIN;
@@ -20,9 +32,7 @@ doca_error_t ProducerSend::post(const Submission& submission) {
     request.arrival = device::Arrival::send_immediate;
     request.immediate = producer.member.id;
     request.note.length = note_length;
-    if (note_length != 0)
-        std::memcpy(request.note.bytes.data(), non_null(arguments.note, "the immediate data"),
-                    note_length);
+    if (note_length != 0) std::memcpy(request.note.bytes.data(), note, note_length);
     if (arguments.buf != nullptr) request.length = posting.add_sources(arguments.buf, {});
     posting.limit_length(producer.limits.comch_buffer_bytes);
     return posting.post_to(queue);

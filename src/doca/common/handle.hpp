@@ -45,7 +45,7 @@ struct CellRange {
 };
 extern CellRange cells;
 
-inline Cell* cell_at(uint64_t address) {
+[[gnu::always_inline]] inline Cell* cell_at(uint64_t address) {
     const uint64_t length = cells.length.load(std::memory_order_acquire);
     const uint64_t offset = address - cells.begin.load(std::memory_order_relaxed);
     return offset < length && offset % sizeof(Cell) == 0 ? pointer_to<Cell>(address) : nullptr;
@@ -104,7 +104,7 @@ private:
 
 /// The object behind a handle of type `C`, or null.
 template <class T, class C = typename T::CType>
-T* find(uint64_t handle) {
+[[gnu::always_inline]] inline T* find(uint64_t handle) {
     const detail::Cell* cell = detail::cell_at(handle);
     return cell != nullptr && cell->tag.load() == detail::type_tag<C>
                ? static_cast<T*>(cell->object)
@@ -112,13 +112,13 @@ T* find(uint64_t handle) {
 }
 
 template <class T>
-T* find(const typename T::CType* handle) {
+[[gnu::always_inline]] inline T* find(const typename T::CType* handle) {
     return find<T>(address_of(handle));
 }
 
 /// The object behind a handle. Anything else is a `handle-invalid` violation.
 template <class T>
-T& live(const typename T::CType* handle) {
+[[gnu::always_inline]] inline T& live(const typename T::CType* handle) {
     T* object = find<T>(handle);
     if (object == nullptr) {
         detail::refuse_handle(address_of(handle), detail::type_name<typename T::CType>.data());

@@ -1,5 +1,7 @@
 #include "doca/common/mmap.hpp"
 
+#include "device/queue_pair.hpp"
+
 #include <sys/mman.h>
 
 #include "doca/common/violation.hpp"
@@ -54,7 +56,17 @@ Mmap::Mmap(const device::Import& import, const Dev& dev, doca_data user_data)
       ever_started_(true),
       registration_(register_import(import, handle.subject())) {}
 
+namespace {
+
+// Hosts tear down as soon as a kernel signals, and on the card its last posts are out by then.
+void finish_kernels_work() {
+    device::QueuePair::hurry_all(true);
+}
+
+}  // namespace
+
 Mmap::~Mmap() {
+    finish_kernels_work();
     registration_.reset();
     if (config_.free_callback != nullptr && range_) {
         config_.free_callback(pointer_to(range_->begin), range_->length, config_.free_cookie);
@@ -158,6 +170,7 @@ void Mmap::check_destroyable() const {
 }
 
 void Mmap::stop() {
+    finish_kernels_work();
     check_destroyable();
     relay_.reset();
     registration_.reset();

@@ -135,7 +135,10 @@ doca_error_t Posting::post_to(device::ReceiveQueue& queue, device::CompletionSin
 
 void append_result(const doca_buf* list, uint64_t length) {
     Buf* head = find<Buf>(list);
-    if (head != nullptr && head->references() != 0) head->append_to_list(length);
+    if (head == nullptr || head->references() == 0) return;
+    Buf::View& view = head->view;
+    if (!view.whole.contains(view.data.end(), length)) return head->append_to_list(length);
+    view.data.length += length;
 }
 
 }  // namespace softdpu::doca

@@ -14,7 +14,7 @@ CompletionQueue::CompletionQueue(diag::Subject subject)
     : subject_(subject),
       watchdog_(
           [this]() -> std::optional<uint64_t> {
-              if (arrived_ == taken_) return std::nullopt;
+              if (waiting() == 0) return std::nullopt;
               return sleeps_unarmed() ? turn()
                                       : device::Watchdog::moving();  // It may go to sleep later.
           },
@@ -23,7 +23,7 @@ CompletionQueue::CompletionQueue(diag::Subject subject)
                   {diag::pe_notification_lost,
                    fmt::format("a thread sleeps on the notification handle, which is not armed, "
                                "while {} completions wait",
-                               arrived_ - taken_),
+                               waiting()),
                    handle_used_at_, subject_});
           }),
       status_(subject, [this](diag::StatusReport& report) { describe(report); }) {}
@@ -47,6 +47,7 @@ void CompletionQueue::fire() {
 // A whole batch is taken under one lock, though only one completion is reported per call.
 bool CompletionQueue::harvest() {
     poll_sources();
+    if (!harvested_.empty()) return true;
     if (!any_incoming_.load(std::memory_order_acquire)) return false;
     const std::lock_guard lock(lock_);
     std::swap(incoming_, harvested_);
@@ -54,9 +55,9 @@ bool CompletionQueue::harvest() {
     return !harvested_.empty();
 }
 
-bool CompletionQueue::progress() {
+bool CompletionQueue::progress_slowly() {
     while (again_ || !harvested_.empty() || harvest()) {
-        if (!again_) ++taken_;
+        if (!again_ && ++taken_ % fair_turns == 0) poll_sources();
         const device::Completion completion =
             again_ ? *std::exchange(again_, {}) : harvested_.take();
         pacer_.found_work();
@@ -74,7 +75,12 @@ void CompletionQueue::forget(const void* owner) {
     harvested_.erase_if(owned);
     const std::lock_guard lock(lock_);
     incoming_.erase_if(owned);
-    arrived_ = taken_ + harvested_.size() + incoming_.size();
+    arrived_ = taken_ + harvested_.size() + incoming_.size() - arrived_here_;
+}
+
+uint64_t CompletionQueue::waiting() const {
+    const uint64_t taken = taken_;
+    return std::max<uint64_t>(arrived_ + arrived_here_, taken) - taken;
 }
 
 int CompletionQueue::notification_handle() {
@@ -127,15 +133,14 @@ bool CompletionQueue::sleeps_unarmed() {
 }
 
 void CompletionQueue::describe(diag::StatusReport& report) {
-    const uint64_t taken = taken_;
-    report.count("completions waiting", std::max<uint64_t>(arrived_, taken) - taken);
-    report.count("reported", taken);
+    report.count("completions waiting", waiting());
+    report.count("reported", taken_);
     if (handle_used_at_ != 0) report.text("notification", armed_ ? "armed" : "not armed");
     if (sleeps_unarmed()) {
         report.waits_for(
             "doca_pe_request_notification: a thread sleeps on its handle, which is not armed",
             handle_used_at_);
-    } else if (arrived_ > taken) {
+    } else if (waiting() != 0) {
         report.waits_for("a call of doca_pe_progress");
     }
 }
@@ -161,14 +166,8 @@ bool ProgressEngine::may_have_written(Range range, uint64_t turn) const {
     });
 }
 
-bool ProgressEngine::progress() {
-    const SoleUse sole_use = use();
-    if (sole_use.raced()) return false;
-    if (progressing_)
-        refuse_state(handle.subject(), "a callback must not call progress on its own engine");
-    progressing_ = true;
-    const ScopeExit done([&] { progressing_ = false; });
-    return queue->progress();
+void ProgressEngine::refuse_nested_progress() const {
+    refuse_state(handle.subject(), "a callback must not call progress on its own engine");
 }
 
 void ProgressEngine::set_event_mode(doca_pe_event_mode mode) {

@@ -5,6 +5,7 @@
 
 #include "base/os.hpp"
 #include "base/ring.hpp"
+#include "base/scope_exit.hpp"
 #include "device/completion_sink.hpp"
 #include "device/watchdog.hpp"
 #include "diag/status.hpp"
@@ -42,8 +43,30 @@ public:
     void complete(const device::Completion& completion) override;
     bool asleep() const override { return armed_.load(); }
 
+    /// A success, from the thread that calls progress. It needs no lock unless others are ahead.
+    [[gnu::always_inline]] void complete_here(uint64_t cookie, uint32_t length) {
+        device::Completion* completion = place_for_poller();
+        if (completion == nullptr) return complete({.cookie = cookie, .length = length});
+        completion->cookie = cookie;
+        completion->length = length;
+        completion->arrow = 0;
+        completion->status = device::Status::ok;
+    }
+    [[gnu::always_inline]] device::Completion* place_for_poller() override {
+        if (any_incoming_.load(std::memory_order_relaxed) || handle_used_at_ != 0) return nullptr;
+        ++arrived_here_;
+        return &harvested_.append();
+    }
+
     /// Runs at most one callback.
-    bool progress();
+    [[gnu::always_inline]] bool progress() {
+        const uint64_t turn = taken_ + 1;
+        if (harvested_.empty() || again_ || turn % fair_turns == 0) return progress_slowly();
+        taken_ = turn;
+        pacer_.found_work();
+        const device::Completion completion = harvested_.take();
+        return pointer_to<Reportee>(completion.cookie)->report(completion) || progress_slowly();
+    }
     /// Makes `completion` the next to be reported.
     void report_again(const device::Completion& completion) { again_ = completion; }
     void forget(const void* owner);
@@ -55,9 +78,14 @@ public:
     void clear_notification();
 
 private:
+    /// Callbacks that resubmit can keep the harvest from running out, so sources get a turn too.
+    static constexpr uint64_t fair_turns = 256;
+
+    bool progress_slowly();
     bool harvest();
     void fire();
     void check_cleared();
+    uint64_t waiting() const;
     bool sleeps_unarmed();
     void describe(diag::StatusReport& report);
 
@@ -73,6 +101,7 @@ private:
 
     diag::Subject subject_;
     Relaxed<uint64_t> arrived_;
+    Relaxed<uint64_t> arrived_here_;
     Relaxed<uint64_t> taken_;
     Relaxed<diag::Site> handle_used_at_;  ///< The last call about notification.
     bool fired_ = false;                  ///< Since the last clear.
@@ -96,7 +125,14 @@ public:
     /// Held by each call that touches the engine or its tasks.
     SoleUse use() { return {user_, "progress engine"}; }
 
-    bool progress();
+    [[gnu::always_inline]] bool progress() {
+        const SoleUse sole_use = use();
+        if (sole_use.raced()) return false;
+        if (progressing_) refuse_nested_progress();
+        progressing_ = true;
+        const ScopeExit done([&] { progressing_ = false; });
+        return queue->progress();
+    }
     void set_event_mode(doca_pe_event_mode mode);
     void request_notification();
 
@@ -105,6 +141,8 @@ public:
         std::make_shared<CompletionQueue>(handle.subject());
 
 private:
+    [[noreturn]] void refuse_nested_progress() const;
+
     std::vector<Context*> contexts_;
     int graphs_ = 0;
     doca_pe_event_mode mode_ = DOCA_PE_EVENT_MODE_PROGRESS_SELECTIVE;

@@ -16,21 +16,6 @@ void Task::check_submittable() const {
     context_.require_running();
 }
 
-doca_error_t Task::submit(Submission submission) {
-    if (state_ != State::owned || !context_.running()) check_submittable();
-    const SoleUse use = context_.engine_->use();
-    const doca_error_t result = post(submission);
-    if (result != DOCA_SUCCESS) return result;
-    if (submission.flush) context_.unflushed_at_ = 0;
-    submitted_at_ = diag::current_call.site;
-    turn_ = context_.queue()->turn();
-    listener_ = submission.listener;
-    state_ = State::submitted;
-    status_ = DOCA_ERROR_IN_PROGRESS;
-    ++context_.inflight_;
-    return DOCA_SUCCESS;
-}
-
 void Task::release() {
     const SoleUse use = context_.engine_->use();
     if (state_ == State::owned) return recycle();
@@ -56,7 +41,7 @@ bool Task::may_have_written(Range range, uint64_t turn) const {
 }
 
 // The card's own writes are in order, and so may be a peer's: neither is the program's mistake.
-void Task::report_changed_source(const SourceWatch::Source& changed) const {
+[[gnu::noinline]] void Task::report_changed_source(const SourceWatch::Source& changed) const {
     const device::Segment& source = changed.segment;
     if (context_.engine_->may_have_written({source.address, source.length}, turn_)) return;
     const device::KeyHistory key = device::key_history(source.key);
@@ -85,10 +70,11 @@ bool Task::report(const device::Completion& completion) {
         recycle();
         return false;
     }
-    if (succeeded && diag::checking()) {
-        if (const auto* source = sources_.changed()) report_changed_source(*source);
+    if (diag::checking()) {
+        if (const auto* source = succeeded ? sources_.changed() : nullptr)
+            report_changed_source(*source);
+        turn_ = context_.queue()->turn();
     }
-    turn_ = context_.queue()->turn();
     const diag::trace::Span span("task", type_);
     diag::trace::arrive(completion.arrow);
     state_ = State::owned;

@@ -56,7 +56,22 @@ public:
     bool may_have_written(Range range, uint64_t turn) const;
     /// Refuses a task that is freed or in flight, or whose context is not running.
     void check_submittable() const;
-    doca_error_t submit(Submission submission);
+    [[gnu::always_inline]] doca_error_t submit(const Submission& submission) {
+        if (state_ != State::owned || !context_.running()) check_submittable();
+        const SoleUse use = context_.engine_->use();
+        const doca_error_t result = post(submission);
+        if (result != DOCA_SUCCESS) return result;
+        if (submission.flush) context_.unflushed_at_ = 0;
+        if (diag::checking()) {
+            submitted_at_ = diag::current_call.site;
+            turn_ = context_.queue()->turn();
+        }
+        listener_ = submission.listener;
+        state_ = State::submitted;
+        status_ = DOCA_ERROR_IN_PROGRESS;
+        ++context_.inflight_;
+        return DOCA_SUCCESS;
+    }
     /// A task that is still in flight is cancelled: it ends without a callback.
     void release();
 
@@ -72,6 +87,7 @@ protected:
 
 private:
     friend class Posting;
+    friend class QuickPosting;
     template <class T>
     friend class TaskPool;
     enum class State : uint8_t { free, owned, submitted, cancelled };

@@ -33,29 +33,26 @@ struct RdmaArguments {
 
 class RdmaRequest : public Task {
 public:
-    using Task::Task;
+    RdmaRequest(Origin origin, RdmaVerb verb) : Task(origin), verb_(verb) {}
     using Arguments = RdmaArguments;
-
     Arguments arguments;
     uint32_t result_length = 0;
 
-protected:
-    virtual RdmaVerb verb() const = 0;
-
 private:
+    RdmaVerb verb() const { return verb_; }
+    doca_error_t post_in_full(const Submission& submission, device::QueuePair& queue);
     doca_error_t post(const Submission& submission) override;
     void finish(const device::Completion& completion) override;
     void add_transfer(Posting& posting, Posting::Use local) const;
     void add_event_access(Posting& posting) const;
+
+    RdmaVerb verb_;
 };
 
 template <RdmaVerb Verb>
 class RdmaRequestOf : public RdmaRequest {
 public:
-    using RdmaRequest::RdmaRequest;
-
-private:
-    RdmaVerb verb() const override { return Verb; }
+    explicit RdmaRequestOf(Origin origin) : RdmaRequest(origin, Verb) {}
 };
 
 class RdmaReceive : public Task {

@@ -1,0 +1,149 @@
+// The two commonest requests, a copy within this process and a small send, without a Transfer's
+// generality. A shortcut either does all of a request or touches nothing, and it explains nothing:
+// whatever is unusual or wrong, it leaves to the Transfer.
+#pragma once
+
+#include "device/fingerprint.hpp"
+#include "device/receive_ring.hpp"
+#include "device/transfer.hpp"
+#include "fabric/pin.hpp"
+
+namespace softdpu::device {
+
+/// memmove, but inline for the sizes of a small message. An aligned word moves whole.
+[[gnu::always_inline]] inline void move_small(std::byte* to, const std::byte* from,
+                                              uint64_t length) {
+    if (length == 8 && (address_of(to) | address_of(from)) % 8 == 0) {
+        __atomic_store_n(reinterpret_cast<uint64_t*>(to),
+                         __atomic_load_n(reinterpret_cast<const uint64_t*>(from), __ATOMIC_ACQUIRE),
+                         __ATOMIC_RELEASE);
+    } else if (length >= 32 && length <= 64) {
+        std::array<std::byte, 32> head;
+        std::array<std::byte, 32> tail;
+        std::memcpy(head.data(), from, 32);
+        std::memcpy(tail.data(), from + length - 32, 32);
+        std::memcpy(to, head.data(), 32);
+        std::memcpy(to + length - 32, tail.data(), 32);
+    } else {
+        move_bytes(to, from, length);
+    }
+}
+
+/// This process's own key table.
+class OwnKeys {
+public:
+    const KeyEntry& operator[](Key key) const { return table_[key % max_keys]; }
+
+    /// The segment's bytes, if they are plain memory with one of `rights`, or if that is 0.
+    /// They stay usable for as long as `pin` lives.
+    [[gnu::always_inline]] std::byte* pinned(fabric::Pin& pin, const Segment& segment,
+                                             uint32_t rights) const {
+        const KeyEntry& entry = (*this)[segment.key];
+        if (!pin.hold(self_, entry.key, entry.key.load(std::memory_order_relaxed))) return nullptr;
+        std::byte* bytes = plain_memory(entry, segment);
+        return bytes != nullptr && (rights == 0 || (entry.region.rights & rights) != 0) ? bytes
+                                                                                        : nullptr;
+    }
+
+    uint16_t process_tag() const { return self_.tag(); }
+
+private:
+    const fabric::Peer& self_ = fabric::self();
+    const KeyEntry* table_ = &key_entry(self_, 0);
+};
+
+/// How many messages this thread has left in other processes' rings.
+extern constinit thread_local uint32_t messages_sent_here;
+
+class Shortcut {
+public:
+    struct Message {
+        Segment source;  ///< May be empty.
+        Arrival arrival = Arrival::send;
+        uint32_t immediate = 0;
+        std::span<const std::byte> note{};
+    };
+    enum class Sent { yes, no_receive, declined };
+
+    /// With `lands_itself`, the caller empties the peer's ring, which is in this process.
+    void connect(const Link& link, bool lands_itself);
+    const OwnKeys& keys() const { return keys_; }
+
+    [[gnu::always_inline]] bool copy(const Segment& from, const Segment& to) const {
+        fabric::Pin source_pin;
+        fabric::Pin destination_pin;
+        const std::byte* source = keys_.pinned(source_pin, from, 0);
+        std::byte* destination = keys_.pinned(destination_pin, to, local_write | pci_write);
+        if (source == nullptr || destination == nullptr) return false;
+        move_small(destination, source, from.length);
+        return true;
+    }
+
+    /// Tells `transfer` of a message that it leaves in another process's ring.
+    [[gnu::always_inline]] Sent send(const Message& message, Transfer& transfer) {
+        const uint64_t length = message.source.length;
+        const auto note_length = static_cast<uint8_t>(message.note.size());
+        if (!ring_ || !ring_->travels_inline(length, note_length) || peer_->lost())
+            return Sent::declined;
+        fabric::Pin endpoint_pin;
+        fabric::Pin source_pin;
+        if (!endpoint_pin.hold(*peer_, endpoint_->key, endpoint_key_) ||
+            endpoint_->ready.load(std::memory_order_acquire) == 0) {
+            return Sent::declined;
+        }
+        const std::byte* source =
+            length != 0 ? keys_.pinned(source_pin, message.source, 0) : nullptr;
+        if (length != 0 && source == nullptr) return Sent::declined;
+
+        RingHeader& header = ring_->header();
+        const uint32_t index = header.claim_hint.load(std::memory_order_relaxed);
+        Slot& slot = ring_->slot(index);
+        uint64_t state = slot.state.load(std::memory_order_acquire);
+        if (state != SlotState::make(index, SlotState::posted))
+            return SlotState{state}.ahead_of(index) < 0 ? Sent::no_receive : Sent::declined;
+        if (length != 0 && !takes(slot, length)) return Sent::declined;
+        const auto endpoint = static_cast<uint16_t>(endpoint_key_);
+        if (!slot.state.compare_exchange_strong(
+                state, SlotState::make(index, SlotState::claimed, tag_, endpoint)))
+            return Sent::declined;
+
+        slot.arrival = message.arrival;
+        slot.status = Status::ok;
+        slot.note_length = note_length;
+        slot.length = static_cast<uint32_t>(length);
+        slot.immediate = message.immediate;
+        slot.connection = connection_;
+        if (note_length != 0) std::memcpy(slot.tail(), message.note.data(), note_length);
+        if (length != 0) move_small(slot.tail() + note_length, source, length);
+        slot.state.store(SlotState::make(index, SlotState::filled));
+        header.claim_hint.store(index + 1, std::memory_order_relaxed);
+        if (lands_itself_) return Sent::yes;
+
+        ++messages_sent_here;
+        ring_->prepare_to_fill(index + 3, length + note_length);
+        if (length != 0) transfer.left_in_ring(index);
+        if (header.wake_wanted.load() != 0 && header.wake_wanted.exchange(0) != 0) peer_->kick();
+        return Sent::yes;
+    }
+
+private:
+    // Read before the claim, which then fails if the slot has meanwhile been reused.
+    [[gnu::no_sanitize("thread")]] bool takes(const Slot& slot, uint64_t length) const {
+        const Key key = slot.first_key;
+        return length <= slot.capacity && key != 0 &&
+               static_cast<Key>(peer_keys_[key % max_keys].key.load(std::memory_order_acquire)) ==
+                   key;
+    }
+
+    OwnKeys keys_;
+    uint16_t tag_ = keys_.process_tag();
+    std::optional<ReceiveRing> ring_;  ///< Valid while the endpoint is pinned.
+    const fabric::Peer* peer_ = nullptr;
+    const KeyEntry* peer_keys_ = nullptr;
+    const KeyEntry* endpoint_ = nullptr;
+    RemoteKey endpoint_key_ = 0;
+    uint32_t connection_ = 0;
+    bool lands_itself_ = false;
+};
+
+}  // namespace softdpu::device
