@@ -189,6 +189,9 @@ void ReceiveQueue::land_one(Slot& slot) {
         ring_.segments(index), std::min<uint32_t>(slot.segments, ring_.shape().max_segments));
     const diag::trace::Span span("completion", "received");
     diag::trace::arrive(receive.arrow);
+    if (span && slot.status == Status::ok)
+        diag::trace::arrive_from(
+            ring_.arrow_id(fabric::self().id(), fabric::self().arena(), index));
     Completion completion{.cookie = receive.cookie,
                           .length = slot.length,
                           .immediate = slot.immediate,

@@ -114,6 +114,11 @@ public:
         if (sizeof(Slot) + length > 64) prefetch_to_write(slot(index).tail() + 32);
     }
 
+    /// Names a message in the trace. Its sender and its receiver work out the same.
+    uint64_t arrow_id(uint64_t owner, const fabric::Arena& arena, uint32_t index) const {
+        return owner + (arena.offset_of(header_) << 32) + index;
+    }
+
     /// The oldest unclaimed credit.
     std::optional<uint32_t> find_credit() const {
         uint32_t index = header_->claim_hint.load(std::memory_order_relaxed);

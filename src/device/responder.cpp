@@ -7,6 +7,7 @@
 #include "device/counter.hpp"
 #include "device/receive_ring.hpp"
 #include "device/transfer.hpp"
+#include "diag/trace.hpp"
 
 namespace softdpu::device {
 namespace {
@@ -131,6 +132,8 @@ void kick_if_wanted(const fabric::Peer& owner, RingHeader& header) {
 void publish_slot(const fabric::Peer& owner, const ReceiveRing& ring, Packet& packet,
                   Status status) {
     Slot& slot = ring.slot(packet.slot);
+    const diag::trace::Span span("wire", "message");
+    if (span) diag::trace::depart_for(ring.arrow_id(owner.id(), owner.arena(), packet.slot));
     slot.status = status;
     slot.state.store(SlotState::make(packet.slot, SlotState::filled));
     packet.flags &= ~Packet::claimed;

@@ -5,6 +5,7 @@ namespace softdpu::device {
 constinit thread_local uint32_t messages_sent_here = 0;
 
 void Shortcut::connect(const Link& link, bool lands_itself) {
+    if (link.peer->is_remote()) return;
     peer_ = link.peer.get();
     peer_keys_ = &key_entry(*peer_, 0);
     endpoint_ = &key_entry(*peer_, link.endpoint);

@@ -62,6 +62,14 @@ TEST_F(Late, KeepsOrderAndSparesWhatEarlierWorkStillNeeds) {
     EXPECT_EQ(memory.contents(), std::string(32, 'a') + std::string(16, 'b'));
 }
 
+TEST_F(Late, LetsAHostTearDownStraightAfterAKernelsLastPost) {
+    if (ran_again_with({"SOFTDPU_SCHEDULE=late"})) return;
+    operations = dpa.async_ops(dpa.completion(8));
+    post_copy();
+    text.mmap.reset();
+    EXPECT_EQ(text.contents(), "0123456789abcdef0123456789abcdef");
+}
+
 TEST(LateExit, StillDeliversWhatWasPosted) {
     const Card card;
     const Memory target(card, "....", pci_access);
@@ -264,6 +272,7 @@ TEST(Trace, JoinsProcessesEscapesTheirTextAndSurvivesAKill) {
     receiver.kill();
     const Timeline timeline(path);
     EXPECT_TRUE(timeline.leads("send", "doca_rdma_task_send"));
+    EXPECT_TRUE(timeline.leads("message", "doca_rdma_task_receive"));
     EXPECT_TRUE(timeline.leads("receive", "doca_rdma_task_receive"));
     EXPECT_THAT(timeline.events.dump(), HasSubstr(R"("a\"\\\n)"
                                                   "\uFFFD\""));

@@ -117,6 +117,24 @@ TEST_F(Nvme, MistakesGetTheStatusThatTheSpecificationGives) {
     drive->await_line("pci-dma-unmapped");
 }
 
+TEST_F(Nvme, AFaultResetsTheFunctionAtADoorbellWhichTheTraceShows) {
+    EXPECT_EQ(drive->kill(SIGTERM), 0);
+    drive.emplace(Command{softdpu_tool, "run", "--fault", "pci-reset:nth=5", "--trace",
+                          "trace.json", "--", sdk + "/bin/softdpu-nvme", "disk"});
+    drive->await_line(drive_url);
+    Child host([](const Channel&) {
+        const auto driver = std::make_unique<RawDriver>();
+        eventually([&] {
+            driver->host.at(0x1004) = 2;
+            return driver->host.at(0x1c) == 0;  // No longer ready.
+        });
+    });
+    EXPECT_EQ(host.finish(), 0);
+    drive->await_line("fault-injected");
+    eventually(
+        [] { return read_file("trace.json").find(R"("name":"doorbell")") != std::string::npos; });
+}
+
 // QEMU cannot load a library that was built with a sanitizer.
 #ifndef __SANITIZE_ADDRESS__
 
