@@ -18,6 +18,8 @@ constinit thread_local bool is_device_thread = false;
 
 class DeviceThread {
 public:
+    // Made now, because making it under our lock would take the two locks in the other order.
+    DeviceThread() { self(); }
     void enlist(Agent& agent, Time when) {
         std::unique_lock lock(mutex_);
         if (when != Agent::on_kick) start();

@@ -51,6 +51,7 @@ void guard_memory(const Channel& parent) {
     parent.send(memory.export_rdma());
     Rdma rdma(card, [](doca_rdma* made) { OK(doca_rdma_set_max_num_connections(made, 2)); });
     while (parent.receive() == "connect") rdma.connect(parent);
+    rdma.stop();
     parent.send(memory.contents());
     take_findings();
 }

@@ -2,10 +2,16 @@ if(NOT TARGET softdpu_network)
     return()
 endif()
 
+# UCX's hooks on mmap crash ThreadSanitizer, and its thread-local storage crashes LeakSanitizer.
+if(SOFTDPU_SANITIZE)
+    set(for_sanitizers UCX_MEM_EVENTS=no ASAN_OPTIONS=intercept_tls_get_addr=0
+        LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_LIST_DIR}/leaks.supp)
+endif()
+
 function(two_machines_test name environment)
     add_test(NAME network/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/network/two-machines ${ARGN})
     set_tests_properties(network/${name} PROPERTIES
-        TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT "RC_PARAMS=seed=1;${environment}")
+        TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT "RC_PARAMS=seed=1;${for_sanitizers};${environment}")
 endfunction()
 
 # The tests of RDMA between processes, with the second process on the other machine.

@@ -93,9 +93,8 @@ std::string Plugin::address() {
 }
 
 Member* Plugin::member(urom_worker_ctx* context, uint64_t id) {
-    Domains& domains = *static_cast<Plugin*>(context)->domains_;
-    for (auto domain = domains.rbegin(); domain != domains.rend(); ++domain) {
-        if (const auto found = domain->members.find(id); found != domain->members.end())
+    for (Domain& domain : *static_cast<Plugin*>(context)->domains_) {
+        if (const auto found = domain.members.find(id); found != domain.members.end())
             return &found->second;
     }
     return nullptr;

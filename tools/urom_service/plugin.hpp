@@ -7,7 +7,7 @@
 
 namespace softdpu::urom {
 
-/// The domains of a worker, oldest first.
+/// The domains of a worker, newest first.
 struct Domain {
     uint64_t connection = 0;
     uint64_t serial = 0;

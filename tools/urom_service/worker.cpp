@@ -236,7 +236,7 @@ private:
                               [&](const Domain& domain) { return domain.serial == serial; });
                 continue;
             }
-            Domain& domain = domains_.emplace_back(Domain{id, serial, {}});
+            Domain& domain = *domains_.insert(domains_.begin(), Domain{id, serial, {}});
             for (Member& member : body.next<Members>())
                 domain.members[member.id] = std::move(member);
             send_packet(connection.socket, Verb::install, encode(serial));
