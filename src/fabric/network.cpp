@@ -309,11 +309,11 @@ private:
     Time attend(Time now) override {
         const Lock lock(mutex_);
         if (!lines_) return dismissed;
+        // Always, because an attempt to arm that fails, on any thread, uses up the event behind it.
+        const bool stirred = serve();
         for (auto& entry : remotes_) pass_on_kicks(entry.second);
-        const Time next = lines_->keep_alive(now);
-        if (lines_->transport().arm()) return std::min(next, on_kick);
-        return serve() || !lines_->transport().arm() ? now
-                                                     : std::min(lines_->keep_alive(now), on_kick);
+        const Time next = std::min(lines_->keep_alive(now), on_kick);
+        return lines_->transport().arm() && !stirred ? next : now;
     }
 
     enum class Knock { waiting, over, refused };

@@ -8,6 +8,7 @@
 
 #include "device/descriptor.hpp"
 #include "fabric/lines.hpp"
+#include "lab/settings.hpp"
 #include "support/rdma.hpp"
 #include "support/shell.hpp"
 #include "support/test.hpp"
@@ -136,6 +137,18 @@ TEST(Network, TheConnectionManagerFindsAListenerByAnyOfItsAddresses) {
         server.meet();
     }
     EXPECT_EQ(server.finish(), 0);
+}
+
+TEST(Network, AMachineWithNoProcessIsFoundEmptyWithoutWaitingForTheTimeout) {
+    const Card card;
+    Rdma rdma(card);
+    for (int attempt = 1; attempt <= 20; ++attempt) {
+        const Time start = Clock::now();
+        OK(rdma.dial("10.93.0.2", 9));
+        card.progress_until([&] { return rdma.failures == attempt; });
+        EXPECT_LT(Clock::now() - start, lab::settings().topology.network.timeout);
+        EXPECT_FINDINGS("peer-not-found");
+    }
 }
 
 TEST(Network, ARemoteEventWakesItsOwner) {
