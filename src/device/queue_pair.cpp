@@ -95,6 +95,7 @@ void QueuePair::close(Flushed flushed) {
     // A task would have an error callback to show for it.
     if (held_ != 0 && held_since_ != never && flushed == Flushed::dropped)
         report_unflushed("it never left");
+    idle_ = false;
     broken_ = true;
     held_ = 0;
     run(false);
@@ -130,6 +131,7 @@ void QueuePair::enqueue(const Work& work, Time due) {
         segments_.push(work.segments[i]);
     }
     requests_.push({request, captured, due, source_print});
+    idle_.store(false, std::memory_order_relaxed);
 }
 
 Work QueuePair::head() {
@@ -192,6 +194,8 @@ void QueuePair::run(bool wake_me) {
         }
         for (size_t i = 0; i < head_segments_.size(); ++i) segments_.pop();
         requests_.pop();
+        if (requests_.empty())
+            idle_.store(shortcuts_allowed_ && !broken_, std::memory_order_release);
     }
 }
 
@@ -208,10 +212,12 @@ void QueuePair::finish(const Request& request, Status status) {
                         fmt::format("{} of {} bytes", to_string(request.op), request.length),
                         request.origin, options_.subject, link().peer.get()));
         }
+        idle_ = false;
         broken_ = true;
         held_ = 0;
     }
-    const uint32_t index = completed_++;
+    const uint32_t index = completed_;
+    ++completed_;
     const diag::trace::Span span("completion", status == Status::ok ? "done" : "failed");
     diag::trace::arrive(request.arrow);
     if (status == Status::ok ? (request.flags & Request::silent) == 0

@@ -3,6 +3,7 @@
 // next finds that the wait is over.
 #pragma once
 
+#include "base/relaxed.hpp"
 #include "base/ring.hpp"
 #include "device/completion_sink.hpp"
 #include "device/receive_queue.hpp"
@@ -44,15 +45,14 @@ public:
     [[nodiscard]] bool post(const Work& work);
     /// These do a flushed request now, and leave its completion to the caller; or else they do
     /// nothing and return false. `sent` is called before a receiver in this process hears of it.
+    /// They take no lock, so they are only for a queue to which one thread at a time posts.
     [[gnu::always_inline]] bool copy_at_once(const Segment& from, const Segment& to) {
-        const std::lock_guard lock(lock_);
         if (!open_to_shortcuts() || !shortcut_.copy(from, to)) return false;
         ++completed_;
         return true;
     }
     template <class Sent>
     [[gnu::always_inline]] bool send_at_once(const Shortcut::Message& message, Sent sent) {
-        const std::lock_guard lock(lock_);
         if (!open_to_shortcuts() || shortcut_.send(message, transfer_) != Shortcut::Sent::yes)
             return false;
         ++completed_;
@@ -86,7 +86,7 @@ private:
 
     Time attend(Time now) override;
     Time judge_wait(Time now);
-    bool open_to_shortcuts() const { return shortcuts_allowed_ && requests_.empty() && !broken_; }
+    bool open_to_shortcuts() const { return idle_.load(std::memory_order_acquire); }
     std::optional<Status> try_shortcut(const Work& work);
     bool admit(const Work& work, Time due);
     void enqueue(const Work& work, Time due);
@@ -112,6 +112,8 @@ private:
     bool transfer_under_way_ = false;
     Shortcut shortcut_;
     bool shortcuts_allowed_;
+    /// Shortcuts are allowed, and the queue is sound and empty: no other thread has business in it.
+    std::atomic<bool> idle_{shortcuts_allowed_};
     std::atomic<bool> connected_{false};
     std::shared_ptr<ReceiveQueue> local_receiver_;
 
@@ -122,7 +124,7 @@ private:
     uint64_t captured_bytes_ = 0;
     size_t held_ = 0;          ///< How many at the back of `requests_` wait for a flush.
     Time held_since_ = never;  ///< Or `never`, once they have been reported.
-    uint32_t completed_ = 0;
+    Relaxed<uint32_t> completed_;
     bool broken_ = false;
     Flushed flushed_ = Flushed::reported;
 

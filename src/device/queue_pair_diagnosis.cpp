@@ -178,8 +178,8 @@ void QueuePair::describe(diag::StatusReport& report) {
                                  ? fmt::format("connection {} to process {}",
                                                options_.connection % 0x10000, link().peer->pid())
                                  : "work queue";
-    report.line(fmt::format("{}: {} queued, {} completed{}", name, requests_.size(), completed_,
-                            broken_ ? ", closed" : ""));
+    report.line(fmt::format("{}: {} queued, {} completed{}", name, requests_.size(),
+                            uint32_t{completed_}, broken_ ? ", closed" : ""));
     if (held_ != 0) {
         report.waits_for(fmt::format("a flush: {} posted without the flag", held_),
                          requests_[requests_.size() - 1].request.origin);

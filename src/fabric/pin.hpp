@@ -19,7 +19,7 @@ void take_pin_slot();
 /// Pins live on the stack, and a thread holds at most a slot's worth.
 class Pin {
 public:
-    Pin() {
+    [[gnu::always_inline]] Pin() {
         if (detail::next_pin == nullptr) detail::take_pin_slot();
         place_ = detail::next_pin++;
     }

@@ -45,8 +45,7 @@ protected:
 
 TEST_F(Arming, AThreadThatDoesNotRearmIsReportedWhileItHangs) {
     serve_two_copies(ARM_NEVER, 1);
-    EXPECT_THAT(await_finding("dpa-not-rearmed"),
-                HasSubstr("1 completions have waited a second for serve"));
+    EXPECT_THAT(await_finding("dpa-not-rearmed"), HasSubstr("serve rescheduled here"));
     EXPECT_THAT(await_status("WAITS for a request for notification"),
                 HasSubstr("checker/kernels.c:"));
 }

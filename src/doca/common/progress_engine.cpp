@@ -22,7 +22,7 @@ CompletionQueue::CompletionQueue(diag::Subject subject)
               diag::report(
                   {diag::pe_notification_lost,
                    fmt::format("a thread sleeps on the notification handle, which is not armed, "
-                               "while {} completions wait",
+                               "while completions wait ({})",
                                waiting()),
                    handle_used_at_, subject_});
           }),

@@ -30,12 +30,11 @@ ElementQueue::ElementQueue(Program& program, uint32_t size, std::shared_ptr<Thre
           },
           [this] {
               const ThreadRunner::State thread = thread_->state();
-              diag::report(
-                  {diag::dpa_not_rearmed,
-                   fmt::format("{} completions have waited a second for {}, which rescheduled here "
-                               "without requesting notification",
-                               written_ - read_, thread.kernel),
-                   thread.rescheduled_at, subject_});
+              diag::report({diag::dpa_not_rearmed,
+                            fmt::format("{} rescheduled here without requesting notification, and "
+                                        "has left completions unread for a second ({})",
+                                        thread.kernel, written_ - read_),
+                            thread.rescheduled_at, subject_});
           }),
       status_(subject, [this](diag::StatusReport& report) { describe(report); }) {
     if (thread_) thread_->add_queue(armed_);
