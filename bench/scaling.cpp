@@ -24,6 +24,7 @@ double resident_kibibytes() {
 struct Cost {
     double microseconds = 0;
     double kibibytes = 0;  ///< For each object.
+    double process_kibibytes = resident_kibibytes();
 };
 
 /// The growth in memory for each of `count` calls of `make`, after one that pays for what is
@@ -126,8 +127,9 @@ const Rows scaling_rows([] {
         for (const unsigned count : {series.counts[1], series.counts[2]}) {
             rows.push_back({"µs", at("Scaling: one operation with ", count, &Cost::microseconds),
                             at("", series.counts[0], &Cost::microseconds)});
-            rows.push_back({"KiB", at("Scaling: memory for each of ", count, &Cost::kibibytes),
-                            at("", series.counts[0], &Cost::kibibytes)});
+            rows.push_back(
+                {"KiB", at("Scaling: the process's memory with ", count, &Cost::process_kibibytes),
+                 at("", series.counts[0], &Cost::process_kibibytes)});
         }
     }
     rows.push_back({"KiB",
