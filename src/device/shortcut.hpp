@@ -128,7 +128,7 @@ public:
 
 private:
     // Read before the claim, which then fails if the slot has meanwhile been reused.
-    [[gnu::no_sanitize("thread")]] bool takes(const Slot& slot, uint64_t length) const {
+    __attribute__((no_sanitize("thread"))) bool takes(const Slot& slot, uint64_t length) const {
         const Key key = slot.first_key;
         return length <= slot.capacity && key != 0 &&
                static_cast<Key>(peer_keys_[key % max_keys].key.load(std::memory_order_acquire)) ==

@@ -121,7 +121,7 @@ void DpaHeap::mark(Range block, bool allocated) {
 }
 
 // The host may be freeing the block; then either answer will do.
-[[gnu::no_sanitize("thread")]] bool DpaHeap::is_plainly_allocated(Range range) const {
+__attribute__((no_sanitize("thread"))) bool DpaHeap::is_plainly_allocated(Range range) const {
     if (!shadowed().contains(range.begin, range.length)) return false;
     const uint64_t last = range.end() - 1 - shadowed().begin;
     for (uint64_t line = (range.begin - shadowed().begin) / block_alignment;

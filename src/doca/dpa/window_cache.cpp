@@ -16,7 +16,7 @@ uint64_t bits_within(uint64_t address, Range range) {
 }
 
 // The host may be storing to it, and its other bytes may belong to another object.
-[[gnu::no_sanitize("address", "thread")]] uint64_t peek_word(uint64_t address) {
+__attribute__((no_sanitize("address", "thread"))) uint64_t peek_word(uint64_t address) {
     return *pointer_to<const volatile uint64_t>(address);
 }
 
