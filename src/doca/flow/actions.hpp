@@ -1,0 +1,42 @@
+// Turns the actions and monitors of a pipe and its entries into steps.
+#pragma once
+
+#include "doca/flow/resources.hpp"
+
+namespace softdpu::doca {
+
+class ActionTemplate {
+public:
+    /// Any of these may be null.
+    ActionTemplate(const doca_flow_actions* actions, const doca_flow_actions* mask, const doca_flow_action_descs* descriptors);
+
+    /// A control entry is its own template, and passes the same actions again.
+    void append_to(std::vector<net::Action>& steps, const doca_flow_actions* of_entry, SharedResources& shared) const;
+
+private:
+    struct Write {
+        FlowField source;
+        uint64_t mask;
+        std::optional<uint64_t> constant;
+    };
+
+    struct Move {
+        net::action::Move step;
+        std::optional<FlowField> changeable;
+    };
+
+    doca_flow_actions actions_{};
+    std::vector<Write> writes_;
+    std::vector<Move> moves_;
+};
+
+/// What a monitor does besides its steps.
+struct Monitoring {
+    bool counted = false;
+    uint32_t aging_seconds = 0;
+};
+
+/// `of_entry` may be null.
+Monitoring append_monitor(std::vector<net::Action>& steps, const doca_flow_monitor& of_pipe, const doca_flow_monitor* of_entry, SharedResources& shared);
+
+}  // namespace softdpu::doca

@@ -1,0 +1,138 @@
+// Flow's ports, and the library's state between doca_flow_init and doca_flow_destroy.
+#pragma once
+
+#include <deque>
+
+#include "doca/common/dev.hpp"
+#include "doca/flow/pipe.hpp"
+#include "net/network.hpp"
+
+namespace softdpu::doca {
+
+struct FlowSettings {
+    bool in_switch = false;
+    bool isolated = false;
+    bool expert = false;
+    uint16_t queues = 1;
+    uint32_t queue_depth = 0;
+    std::array<uint32_t, shared_resource_types> shared_counts{};
+    doca_flow_entry_process_cb on_entry = nullptr;
+    doca_flow_pipe_process_cb on_pipe = nullptr;
+    doca_flow_shared_resource_unbind_cb on_unbind = nullptr;
+    std::optional<net::Rss> default_rss;
+    net::Rss::Key rss_key = net::Rss::usual_key;
+};
+
+struct FlowConfig {
+    using CType = doca_flow_cfg;
+
+    void set_mode(std::string_view mode);
+
+    FlowSettings settings;
+    Handle<CType> handle{this};
+};
+
+struct FlowPortConfig {
+    using CType = doca_flow_port_cfg;
+
+    /// Older programs give the port's id this way.
+    void set_arguments(std::string_view arguments);
+
+    uint16_t id = 0;
+    const lab::Function* function = nullptr;
+    std::shared_ptr<DevInfoRep> represented;
+    uint16_t private_bytes = 0;
+    bool standing_by = false;
+    std::optional<net::Rss> rss;
+    Handle<CType> handle{this};
+};
+
+bool stands_by(doca_flow_port_operation_state state);
+
+struct FlowTarget {
+    using CType = doca_flow_target;
+    Handle<CType> handle{this};
+};
+
+/// Every Geneve option can be matched here, so a parser has nothing to set up.
+struct FlowParser {
+    using CType = doca_flow_parser;
+    Handle<CType> handle{this};
+};
+
+class FlowPort {
+public:
+    using CType = doca_flow_port;
+
+    FlowPort(const FlowSettings& settings, const FlowPortConfig& config);
+
+    void check_queue(uint16_t queue) const { check_range(queue, 0, queues_.size() - 1, "the queue"); }
+
+    // These take the network's lock.
+    FlowPipe& create_pipe(const PipeSettings& settings, const doca_flow_fwd* forward, const doca_flow_fwd* miss);
+    void destroy_pipe(FlowPipe& pipe);
+    void destroy_pipes();
+    void stand_by(bool standing_by) const;
+    void process(uint16_t queue, uint32_t most);
+    int report_aged(uint16_t queue, uint64_t most);
+
+    // These two need it.
+    void enqueue(uint16_t queue, FlowEntry& entry, doca_flow_entry_op op);
+    Time check_processing(Time now);
+
+    const std::shared_ptr<net::Port> wire;
+    const std::shared_ptr<net::Port> manager;  ///< Of a representor in switch mode.
+    std::vector<uint8_t> private_data;
+    std::list<FlowPipe> pipes;
+    Handle<CType> handle{this};
+
+private:
+    struct Operation {
+        FlowEntry* entry;
+        doca_flow_entry_op op;
+        diag::Site site;
+    };
+
+    struct Queue {
+        std::deque<Operation> waiting;
+        Time neglected_since = never;
+    };
+
+    std::vector<Queue> queues_;
+};
+
+class Flow final : public fabric::Agent {
+public:
+    static void begin(const FlowSettings& settings);
+    static void end();
+
+    /// Refuses unless Flow is initialised.
+    static Flow& get();
+
+    explicit Flow(const FlowSettings& settings) : settings(settings), shared(settings.shared_counts, settings.rss_key) {}
+
+    FlowPort& start_port(const FlowPortConfig& config);
+    void stop_port(FlowPort& port);
+    doca_flow_port* switch_of(const FlowPort* port) const;
+
+    /// With no lock held.
+    void call_back(FlowEntry& entry, uint16_t queue, doca_flow_entry_op op) const;
+
+    /// Pipes or entries have been added. Needs the network's lock, as `ports` does.
+    void changed();
+
+    const FlowSettings settings;
+    SharedResources shared;
+    FlowTarget kernel;
+    std::list<FlowParser> parsers;
+    std::list<FlowPort> ports;
+
+private:
+    Time attend(Time now) override;
+    void check_reachability();
+
+    Time changed_at_ = never;
+    std::shared_ptr<class Inspection> inspection_;
+};
+
+}  // namespace softdpu::doca

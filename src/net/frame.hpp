@@ -1,0 +1,149 @@
+// A frame on its way through the card, and where its headers lie.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <utility>
+
+namespace softdpu::net {
+
+using Bytes = std::span<const uint8_t>;
+using Mac = std::array<uint8_t, 6>;
+
+inline constexpr uint32_t min_frame = 14;
+inline constexpr uint32_t max_frame = 16384;
+
+/// Big-endian numbers of 1 to 8 bytes.
+inline uint64_t load(const uint8_t* bytes, unsigned size) {
+    uint64_t value = 0;
+    for (unsigned i = 0; i < size; ++i) value = value << 8 | bytes[i];
+    return value;
+}
+
+inline void store(uint8_t* bytes, unsigned size, uint64_t value) {
+    for (unsigned i = size; i-- > 0; value >>= 8) bytes[i] = static_cast<uint8_t>(value);
+}
+
+enum class Layer : uint8_t {
+    // These come twice: add `inner` for the ones inside a tunnel.
+    ethernet, vlan0, vlan1, ether_type, ip4, ip6, ports, tcp, udp, icmp,
+    facts,  ///< What the parser found out; see `Facts`.
+    inner,
+    vxlan = 2 * inner, geneve, geneve_option, gtp, gtp_extension, gre, gre_key, esp, mpls, psp, roce,
+    meta,  ///< See `Meta`.
+    count,
+};
+
+constexpr Layer inside(Layer layer, bool inner) {
+    return static_cast<Layer>(static_cast<uint8_t>(layer) + (inner ? static_cast<uint8_t>(Layer::inner) : 0));
+}
+
+struct Facts {
+    enum L2 : uint8_t { no_vlan, several_vlans, one_vlan };
+    enum L3 : uint8_t { no_l3, ip4, ip6 };
+    enum L4 : uint8_t { no_l4, tcp, udp, icmp, esp };
+
+    uint8_t l2, l3, l4, fragmented, l3_ok, l4_ok;
+    uint8_t l3_checksum_ok, l4_checksum_ok;  ///< Only after `Frame::verify_checksums`.
+};
+
+enum class Colour : uint8_t { red, yellow, green };
+
+/// Travels beside a frame inside one card. All of it is big-endian.
+struct Meta {
+    std::array<uint8_t, 44> words;
+    std::array<uint8_t, 4> mark;
+    std::array<uint8_t, 2> port;
+    std::array<uint8_t, 2> random;
+    Colour colour;
+    std::array<uint8_t, 3> syndromes;
+};
+
+/// Up to 64 bits of a header.
+struct Field {
+    uint64_t all_ones() const { return UINT64_MAX >> (64 - bits); }
+    bool operator==(const Field&) const = default;
+
+    Layer layer = Layer::meta;
+    uint8_t offset = 0;
+    uint8_t size = 1;  ///< The bytes that hold it.
+    uint8_t shift = 0;
+    uint8_t bits = static_cast<uint8_t>(8 * size);
+    uint32_t option = 0;  ///< A Geneve option's class and type.
+    const char* name = "";
+};
+
+class Frame {
+public:
+    static constexpr uint32_t headroom = 1024;
+
+    /// Starts again with `length` bytes, which the caller fills.
+    uint8_t* reset(uint32_t length) {
+        start_ = headroom;
+        length_ = length;
+        parsed_ = verified_ = false;
+        meta = {.colour = Colour::green};
+        rss = nullptr;
+        return data();
+    }
+
+    void assign(Bytes bytes) { std::memcpy(reset(static_cast<uint32_t>(bytes.size())), bytes.data(), bytes.size()); }
+    uint8_t* data() { return &buffer_[start_]; }
+    Bytes bytes() const { return {&buffer_[start_], length_}; }
+    uint32_t length() const { return length_; }
+
+    /// Null if the frame has no such header, or only part of one.
+    uint8_t* find(Layer layer);
+    uint8_t* find(const Field& field);
+    const Facts& facts(bool inner = false);
+
+    /// Where the frame or IP packet inside a tunnel starts; 0 if there is none.
+    uint32_t tunnel_payload() { return parse(), tunnel_payload_; }
+
+    bool read(const Field& field, uint64_t& value);
+    bool write(const Field& field, uint64_t value);
+
+    /// Replaces `removed` bytes at `offset`. False if the frame would be too long or too short.
+    bool splice(uint32_t offset, uint32_t removed, Bytes inserted);
+
+    void verify_checksums();
+
+    /// Fills in the outer headers' checksums, where those headers parse. With `keep_absent`, a UDP
+    /// checksum of 0 stays so.
+    void fill_checksums(bool l3, bool l4, bool keep_absent = false);
+
+    /// The hash that chose its queue. It is worked out only for those who ask.
+    uint32_t hash();
+
+    Meta meta{};
+    const struct Rss* rss = nullptr;
+
+private:
+    friend class Parser;
+    static constexpr uint16_t absent = UINT16_MAX;
+
+    void parse() {
+        if (!parsed_) parse_now();
+    }
+    void parse_now();
+    uint16_t l4_checksum(bool inner);
+    uint8_t* l4_checksum_field(bool inner);
+
+    uint32_t start_ = headroom;
+    uint32_t length_ = 0;
+    bool parsed_ = false;
+    bool verified_ = false;
+    uint32_t tunnel_payload_ = 0;
+    std::array<uint16_t, static_cast<size_t>(Layer::count)> offsets_{};
+    std::array<Facts, 2> facts_{};
+    std::array<uint16_t, 2> l4_start_{};
+    std::array<uint16_t, 2> l3_end_{};
+    alignas(64) std::array<uint8_t, headroom + max_frame> buffer_{};
+};
+
+/// The Internet checksum of `bytes`, continuing from the unfolded `sum`.
+uint16_t checksum(Bytes bytes, uint64_t sum = 0);
+
+}  // namespace softdpu::net
