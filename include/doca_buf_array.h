@@ -33,7 +33,6 @@ DOCA_EXPERIMENTAL doca_error_t doca_buf_arr_stop(struct doca_buf_arr* array);
 DOCA_EXPERIMENTAL doca_error_t doca_buf_arr_get_dpa_handle(const struct doca_buf_arr* array,
                                                            doca_dpa_dev_buf_arr_t* handle);
 
-/** GPUs are not supported. */
 DOCA_EXPERIMENTAL doca_error_t doca_buf_arr_set_target_gpu(struct doca_buf_arr* array,
                                                            struct doca_gpu* gpu);
 DOCA_EXPERIMENTAL doca_error_t doca_buf_arr_get_gpu_handle(const struct doca_buf_arr* array,

@@ -51,7 +51,6 @@ DOCA_STABLE doca_error_t doca_ctx_get_user_data(const struct doca_ctx* ctx,
 DOCA_EXPERIMENTAL doca_error_t doca_ctx_set_datapath_on_dpa(struct doca_ctx* ctx,
                                                             struct doca_dpa* dpa);
 
-/** GPUs are not supported. */
 DOCA_EXPERIMENTAL doca_error_t doca_ctx_set_datapath_on_gpu(struct doca_ctx* ctx,
                                                             struct doca_gpu* gpu);
 

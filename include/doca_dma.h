@@ -28,7 +28,6 @@ DOCA_STABLE doca_error_t doca_dma_create(struct doca_dev* dev, struct doca_dma**
 DOCA_STABLE doca_error_t doca_dma_destroy(struct doca_dma* dma);
 DOCA_STABLE struct doca_ctx* doca_dma_as_ctx(struct doca_dma* dma);
 
-/** GPUs are not supported. */
 DOCA_EXPERIMENTAL doca_error_t doca_dma_get_gpu_handle(struct doca_dma* dma,
                                                        struct doca_gpu_dma** handle);
 

@@ -30,24 +30,36 @@ struct doca_gpu_semaphore;
 DOCA_EXPERIMENTAL doca_error_t doca_gpu_create(const char* pci_address, struct doca_gpu** gpu);
 DOCA_EXPERIMENTAL doca_error_t doca_gpu_destroy(struct doca_gpu* gpu);
 /** Both views have one address. `for_cpu` may be null if the type is GPU. */
-DOCA_EXPERIMENTAL doca_error_t doca_gpu_mem_alloc(struct doca_gpu* gpu, size_t size, size_t alignment, enum doca_gpu_mem_type type, void** for_gpu, void** for_cpu);
+DOCA_EXPERIMENTAL doca_error_t doca_gpu_mem_alloc(struct doca_gpu* gpu, size_t size,
+                                                  size_t alignment, enum doca_gpu_mem_type type,
+                                                  void** for_gpu, void** for_cpu);
 DOCA_EXPERIMENTAL doca_error_t doca_gpu_mem_free(struct doca_gpu* gpu, void* memory);
 /** Always NOT_SUPPORTED, as on many real systems: use doca_mmap_set_memrange. */
-DOCA_EXPERIMENTAL doca_error_t doca_gpu_dmabuf_fd(struct doca_gpu* gpu, void* memory, size_t size, int* fd);
+DOCA_EXPERIMENTAL doca_error_t doca_gpu_dmabuf_fd(struct doca_gpu* gpu, void* memory, size_t size,
+                                                  int* fd);
 
 /* ---- Semaphores: arrays of a status and some custom bytes. Items start FREE ---- */
 
-DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_create(struct doca_gpu* gpu, struct doca_gpu_semaphore** semaphore);
+DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_create(struct doca_gpu* gpu,
+                                                         struct doca_gpu_semaphore** semaphore);
 DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_destroy(struct doca_gpu_semaphore* semaphore);
-DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_set_memory_type(struct doca_gpu_semaphore* semaphore, enum doca_gpu_mem_type type);
-DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_set_items_num(struct doca_gpu_semaphore* semaphore, uint32_t count);
-DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_set_custom_info(struct doca_gpu_semaphore* semaphore, uint32_t bytes, enum doca_gpu_mem_type type);
+DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_set_memory_type(
+    struct doca_gpu_semaphore* semaphore, enum doca_gpu_mem_type type);
+DOCA_EXPERIMENTAL doca_error_t
+doca_gpu_semaphore_set_items_num(struct doca_gpu_semaphore* semaphore, uint32_t count);
+DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_set_custom_info(
+    struct doca_gpu_semaphore* semaphore, uint32_t bytes, enum doca_gpu_mem_type type);
 DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_start(struct doca_gpu_semaphore* semaphore);
 DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_stop(struct doca_gpu_semaphore* semaphore);
-DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_get_gpu_handle(struct doca_gpu_semaphore* semaphore, struct doca_gpu_semaphore_gpu** handle);
-DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_get_status(struct doca_gpu_semaphore* semaphore, uint32_t index, struct doca_gpu_semaphore_status* status);
-DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_set_status(struct doca_gpu_semaphore* semaphore, uint32_t index, struct doca_gpu_semaphore_status status);
-DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_get_custom_info_addr(struct doca_gpu_semaphore* semaphore, uint32_t index, void** info);
+DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_get_gpu_handle(
+    struct doca_gpu_semaphore* semaphore, struct doca_gpu_semaphore_gpu** handle);
+DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_get_status(
+    struct doca_gpu_semaphore* semaphore, uint32_t index, enum doca_gpu_semaphore_status* status);
+DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_set_status(struct doca_gpu_semaphore* semaphore,
+                                                             uint32_t index,
+                                                             enum doca_gpu_semaphore_status status);
+DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_get_custom_info_addr(
+    struct doca_gpu_semaphore* semaphore, uint32_t index, void** info);
 
 #ifdef __cplusplus
 }

@@ -84,7 +84,6 @@ doca_rdma_dpa_completion_attach(struct doca_rdma* rdma, struct doca_dpa_completi
 DOCA_EXPERIMENTAL doca_error_t doca_rdma_get_dpa_handle(struct doca_rdma* rdma,
                                                         doca_dpa_dev_rdma_t* handle);
 
-/** GPUs are not supported. */
 DOCA_EXPERIMENTAL doca_error_t doca_rdma_get_gpu_handle(struct doca_rdma* rdma,
                                                         struct doca_gpu_dev_rdma** handle);
 

@@ -8,6 +8,7 @@
 #include <linux/if_tun.h>
 #include <net/if.h>
 #include <sys/ioctl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "diag/finding.hpp"
@@ -16,7 +17,9 @@ namespace softdpu::net {
 
 LinuxLink::LinuxLink(const std::string& interface) {
     const auto refuse = [&](const char* advice) {
-        throw diag::Failure(diag::config_invalid, fmt::format("cannot link a port to {}: {}{}", interface, std::strerror(errno), advice));
+        throw diag::Failure(
+            diag::config_invalid,
+            fmt::format("cannot link a port to {}: {}{}", interface, std::strerror(errno), advice));
     };
     const auto index = static_cast<int>(if_nametoindex(interface.c_str()));
     if (index == 0) refuse("");
@@ -30,7 +33,8 @@ LinuxLink::LinuxLink(const std::string& interface) {
 
     // No protocol until it is bound, or it would hear every interface meanwhile.
     file_ = Fd(socket(AF_PACKET, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    if (!file_) refuse("; this needs CAP_NET_RAW, which `unshare -rn` gives, or a TAP device of your own");
+    if (!file_)
+        refuse("; this needs CAP_NET_RAW, which `unshare -rn` gives, or a TAP device of your own");
     const int on = 1;
     const int room = 8 << 20;
     const packet_mreq promiscuous{.mr_ifindex = index, .mr_type = PACKET_MR_PROMISC};
@@ -38,16 +42,23 @@ LinuxLink::LinuxLink(const std::string& interface) {
     setsockopt(file_.get(), SOL_PACKET, PACKET_IGNORE_OUTGOING, &on, sizeof on);
     setsockopt(file_.get(), SOL_PACKET, PACKET_ADD_MEMBERSHIP, &promiscuous, sizeof promiscuous);
     setsockopt(file_.get(), SOL_SOCKET, SO_RCVBUF, &room, sizeof room);
-    const sockaddr_ll address{.sll_family = AF_PACKET, .sll_protocol = htons(ETH_P_ALL), .sll_ifindex = index};
-    if (bind(file_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) refuse("");
+    const sockaddr_ll address{
+        .sll_family = AF_PACKET, .sll_protocol = htons(ETH_P_ALL), .sll_ifindex = index};
+    if (bind(file_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+        refuse("");
 }
 
-bool LinuxLink::send(Bytes frame) const { return write(file_.get(), frame.data(), frame.size()) > 0; }
+bool LinuxLink::send(Bytes frame) const {
+    return write(file_.get(), frame.data(), frame.size()) > 0;
+}
 
 bool LinuxLink::receive(Frame& frame) {
     iovec room{scratch_.data(), scratch_.size()};
     alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(tpacket_auxdata))> control{};
-    msghdr message{.msg_iov = &room, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+    msghdr message{.msg_iov = &room,
+                   .msg_iovlen = 1,
+                   .msg_control = control.data(),
+                   .msg_controllen = control.size()};
     const ssize_t length = tap_ ? readv(file_.get(), &room, 1) : recvmsg(file_.get(), &message, 0);
     if (length < 0) return false;
     frame.assign({scratch_.data(), length <= ssize_t{max_frame} ? static_cast<size_t>(length) : 0});

@@ -20,16 +20,20 @@ PerProcess<NetworkOwner> network_owner;
 
 }  // namespace
 
-Network& Network::get() { return *network_owner.get().network; }
+Network& Network::get() {
+    return *network_owner.get().network;
+}
 
 Network::Network() {
     if (const std::string path = environment("SOFTDPU_PCAP_IN"); !path.empty()) {
-        for (CaptureReader whole(path); whole.next();) continue;  // Damage is found now, and not half way.
+        for (CaptureReader whole(path); whole.next();)
+            continue;  // Damage is found now, and not half way.
         replay_.file.emplace(path);
         replay_.next = replay_.file->next();
         if (replay_.next) replay_.first_stamp = replay_.next->time;
     }
-    if (const std::string path = environment("SOFTDPU_PCAP_OUT"); !path.empty()) capture_.emplace(path);
+    if (const std::string path = environment("SOFTDPU_PCAP_OUT"); !path.empty())
+        capture_.emplace(path);
 }
 
 void Network::unlock() {
@@ -78,8 +82,11 @@ Drop Network::deliver(Receiver& receiver) {
 
 uint16_t Network::add_receiver(Receiver& receiver) {
     // An id is reused late, so that an old pipe does not feed a new queue.
-    auto slot = receivers_.size() < 0x4000 ? receivers_.insert(receivers_.end(), nullptr) : std::find(receivers_.begin(), receivers_.end(), nullptr);
-    if (slot == receivers_.end()) throw diag::Failure(diag::limit_exceeded, "this process has too many receive queues");
+    auto slot = receivers_.size() < 0x4000
+                    ? receivers_.insert(receivers_.end(), nullptr)
+                    : std::find(receivers_.begin(), receivers_.end(), nullptr);
+    if (slot == receivers_.end())
+        throw diag::Failure(diag::limit_exceeded, "this process has too many receive queues");
     *slot = &receiver;
     return static_cast<uint16_t>(first_queue_id + (slot - receivers_.begin()));
 }
@@ -111,6 +118,10 @@ bool Network::drain() {
 
 void Network::poll() {
     polled_.store(true, std::memory_order_relaxed);
+    serve();
+}
+
+void Network::serve() {
     if (!lock_.try_lock()) return;
     const std::lock_guard lock(*this, std::adopt_lock);
     drain();
@@ -149,7 +160,8 @@ Time Network::attend(Time now) {
 void Network::read_link(const LinuxLink* link) {
     const std::lock_guard lock(*this);
     for (Port* port : ports_) {
-        for (unsigned count = 0; port->link_.get() == link && count < burst && port->link_->receive(frame); ++count) {
+        for (unsigned count = 0;
+             port->link_.get() == link && count < burst && port->link_->receive(frame); ++count) {
             frame.length() == 0 ? port->count_drop(Drop::oversized) : arrive(*port);
         }
     }
@@ -173,7 +185,8 @@ void Network::pipelines_changed() {
 Time Network::replay(Time now) {
     for (unsigned count = 0; replay_.next && replay_.start != never; ++count) {
         const uint64_t stamp = std::max(replay_.next->time, replay_.first_stamp);
-        const Time due = replay_.start + std::chrono::nanoseconds(std::min<uint64_t>(stamp - replay_.first_stamp, INT64_MAX / 4));
+        const Time due = replay_.start + std::chrono::nanoseconds(std::min<uint64_t>(
+                                             stamp - replay_.first_stamp, INT64_MAX / 4));
         if (due > now || count == burst) return due;
         replay_.begun = true;
         Port* port = replay_port();

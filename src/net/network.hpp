@@ -26,7 +26,10 @@ public:
     /// For a thread that waits for frames. It saves the senders a system call.
     void poll();
 
-    /// Such a thread is going to sleep.
+    /// The same for a thread that naps between its calls, and so must not be relied on.
+    void serve();
+
+    /// A thread that polled is going to sleep.
     void arm();
 
     // The rest needs the lock.

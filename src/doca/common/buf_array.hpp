@@ -17,6 +17,7 @@ public:
         size_t element_size = 0;
         uint64_t offset = 0;
         doca_dpa* dpa = nullptr;
+        doca_gpu* gpu = nullptr;
     };
 
     explicit BufArray(size_t count);
@@ -24,7 +25,11 @@ public:
     Config& configure();
     void set_slices(Mmap& mmap, size_t element_size, uint64_t offset);
     void start();
-    void stop() { table_.reset(); }
+    void stop() {
+        table_.reset();
+        gpu_table_.reset();
+    }
+    doca_gpu_buf_arr* gpu_handle() const;
     doca_dpa_dev_buf_arr_t dpa_handle() const;
 
     Handle<CType> handle{this};
@@ -33,6 +38,7 @@ private:
     size_t count_;
     Config config_;
     std::shared_ptr<std::byte> table_;
+    std::shared_ptr<doca_gpu_buf_arr> gpu_table_;
 };
 
 }  // namespace softdpu::doca

@@ -1,6 +1,7 @@
 #include "doca/common/context.hpp"
 
 #include "doca/common/context_watch.hpp"
+#include "doca/common/gpu_queue.hpp"
 #include "doca/common/task.hpp"
 
 namespace softdpu::doca {
@@ -55,9 +56,27 @@ void Context::set_datapath_on_dpa(DpaContext& dpa) {
     dpa_ = dpa.handle.get();
 }
 
+void Context::set_datapath_on_gpu(GpuContext& gpu) {
+    require_idle();
+    if (!runs_on_gpu())
+        refuse_argument("this kind of context cannot run on a GPU", DOCA_ERROR_NOT_SUPPORTED);
+    gpu_ = gpu.handle.get();
+}
+
+GpuContext& Context::gpu() const {
+    return live<GpuContext>(gpu_);
+}
+
+void Context::require_running_on_gpu() const {
+    require_running();
+    if (!on_gpu())
+        refuse_state(subject(), "the context's data path is not on a GPU",
+                     DOCA_ERROR_NOT_SUPPORTED);
+}
+
 doca_error_t Context::start() {
     require_idle();
-    if (engine_ == nullptr && !on_dpa()) {
+    if (engine_ == nullptr && !on_dpa() && !on_gpu()) {
         refuse_state(subject(), "the context has neither a progress engine nor a DPA data path",
                      DOCA_ERROR_NOT_CONNECTED);
     }

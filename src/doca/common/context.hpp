@@ -11,6 +11,7 @@
 namespace softdpu::doca {
 
 class ContextWatch;
+class GpuContext;
 class Task;
 
 const char* to_string(doca_ctx_states state);
@@ -36,6 +37,9 @@ public:
     ProgressEngine* engine() const { return engine_; }
     void set_datapath_on_dpa(DpaContext& dpa);
     bool on_dpa() const { return dpa_ != nullptr; }
+    void set_datapath_on_gpu(GpuContext& gpu);
+    bool on_gpu() const { return gpu_ != nullptr; }
+    void require_running_on_gpu() const;
 
     doca_error_t start();
     doca_error_t stop();
@@ -72,6 +76,8 @@ protected:
         return status != device::Status::flushed;
     }
     virtual bool runs_on_dpa() const { return false; }
+    virtual bool runs_on_gpu() const { return false; }
+    GpuContext& gpu() const;
 
     const std::shared_ptr<CompletionQueue>& queue() const { return engine_->queue; }
     doca_dpa* dpa() const { return dpa_; }
@@ -116,6 +122,7 @@ private:
     Relaxed<doca_ctx_states> state_ = DOCA_CTX_STATE_IDLE;
     ProgressEngine* engine_ = nullptr;
     doca_dpa* dpa_ = nullptr;
+    doca_gpu* gpu_ = nullptr;
     Relaxed<size_t> allocated_;
     Relaxed<size_t> inflight_;
     unsigned callbacks_ = 0;

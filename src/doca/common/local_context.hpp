@@ -18,9 +18,16 @@ protected:
     virtual std::function<device::Status(const device::Work&)> accelerator() { return {}; }
 
     bool on_start() override {
-        work_queue_ = std::make_shared<device::QueuePair>(device::QueuePair::Options{
-            .sink = queue(), .subject = subject(), .accelerator = accelerator()});
+        open_work_queue(queue());
         return true;
+    }
+
+    void open_work_queue(std::shared_ptr<device::CompletionSink> sink) {
+        work_queue_ = std::make_shared<device::QueuePair>(
+            device::QueuePair::Options{.sink = std::move(sink),
+                                       .subject = subject(),
+                                       .polled = !on_gpu(),
+                                       .accelerator = accelerator()});
     }
     void on_stopping() override { work_queue_->close(); }
     void on_stopped() override { work_queue_.reset(); }

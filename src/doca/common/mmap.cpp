@@ -182,12 +182,11 @@ device::Key Mmap::key() const {
     return registration_->key();
 }
 
-device::Key Mmap::key_for(const Dev& dev) const {
+device::Key Mmap::key_for(const lab::Function& function) const {
     if (!registration_)
         refuse_state(handle.subject(), "the mmap is not started", DOCA_ERROR_NOT_PERMITTED);
-    if ((devices_ & device_bit(dev.function())) == 0) {
-        refuse_state(handle.subject(),
-                     fmt::format("{} was not added to the mmap", dev.function().name),
+    if ((devices_ & device_bit(function)) == 0) {
+        refuse_state(handle.subject(), fmt::format("{} was not added to the mmap", function.name),
                      DOCA_ERROR_NOT_FOUND);
     }
     return registration_->key();

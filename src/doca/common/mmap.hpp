@@ -46,7 +46,8 @@ public:
 
     /// Refuses an mmap that is not started.
     device::Key key() const;
-    device::Key key_for(const Dev& dev) const;
+    device::Key key_for(const Dev& dev) const { return key_for(dev.function()); }
+    device::Key key_for(const lab::Function& function) const;
     uint32_t devices() const { return devices_; }
 
     uint32_t buf_count() const { return buf_count_; }

@@ -132,10 +132,17 @@ public:
 
     uint32_t capacity() const { return capacity_; }
 
+    void expand(uint32_t count) {
+        context_.require_running();
+        if (capacity_ == 0)
+            refuse_state(context_.subject(), "tasks of this type were not configured");
+        capacity_ += in_range(count, 1, most_ - capacity_, "the number of added tasks");
+    }
+
     doca_error_t allocate(const typename T::Arguments& arguments, doca_data user_data,
                           typename T::CType*& result) {
         context_.require_running();
-        if (capacity_ == 0 || context_.on_dpa()) {
+        if (capacity_ == 0 || context_.on_dpa() || context_.on_gpu()) {
             refuse_state(context_.subject(),
                          "tasks of this type were not configured before the start");
         }

@@ -13,14 +13,16 @@ public:
     using CType = doca_task_batch;
     using Ended = std::function<void(TaskBatch&)>;
 
-    /// Takes over `tasks`, of which there are at most 16, 32, 64 or 128.
-    TaskBatch(doca_task_batch_max_tasks_number limit, std::vector<Task*> tasks, Ended ended);
-    ~TaskBatch();
+    /// Takes over `task`, which does the work of all `size` of them.
+    TaskBatch(Task& task, uint16_t size, Ended ended)
+        : task_(task), size_(size), ended_(std::move(ended)) {}
+    ~TaskBatch() { task_.release(); }
     void check_destroyable() const;
 
-    Context& context() const { return tasks_.front()->context(); }
-    uint16_t size() const { return static_cast<uint16_t>(tasks_.size()); }
-    doca_error_t status() const { return pending_ != 0 ? DOCA_ERROR_IN_PROGRESS : status_; }
+    Context& context() const { return task_.context(); }
+    Task& first() const { return task_; }
+    uint16_t size() const { return size_; }
+    doca_error_t status() const { return task_.status(); }
     doca_error_t submit(bool validate);
 
     doca_data user_data{};
@@ -29,10 +31,9 @@ public:
 private:
     bool task_ended(Task& task) override;
 
-    std::vector<Task*> tasks_;
+    Task& task_;
+    uint16_t size_;
     Ended ended_;
-    size_t pending_ = 0;
-    doca_error_t status_ = DOCA_SUCCESS;
 };
 
 }  // namespace softdpu::doca

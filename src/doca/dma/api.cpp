@@ -18,11 +18,8 @@ doca_ctx* doca_dma_as_ctx(doca_dma* dma) {
     return entry_value(__func__, [&]() -> doca_ctx* { return live<Dma>(dma).as_ctx.get(); });
 }
 
-doca_error_t doca_dma_get_gpu_handle(doca_dma* dma, doca_gpu_dma** /*handle*/) {
-    return entry(__func__, [&] {
-        live<Dma>(dma);
-        refuse_unsupported("GPUs");
-    });
+doca_error_t doca_dma_get_gpu_handle(doca_dma* dma, doca_gpu_dma** handle) {
+    return entry(__func__, [&] { out(handle) = live<Dma>(dma).gpu_handle(); });
 }
 
 doca_error_t doca_dma_cap_task_memcpy_is_supported(const doca_devinfo* devinfo) {

@@ -22,6 +22,27 @@ doca_error_t Memcpy::post(const Submission& submission) {
     return posting.post_to(dma.work_queue());
 }
 
+bool Dma::on_start() {
+    constexpr uint32_t kernel_queue_depth = 4096;
+    if (!on_gpu()) return LocalContext::on_start();
+    for_kernels_ = GpuQueue::open(gpu(), {subject(), kernel_queue_depth,
+                                          [this](const softdpu_gpu_work& work, uint32_t position) {
+                                              return GpuQueue::post(work_queue(), work, position);
+                                          }});
+    open_work_queue(for_kernels_->sink);
+    return true;
+}
+
+void Dma::on_stopping() {
+    if (on_gpu()) for_kernels_->close();
+    LocalContext::on_stopping();
+}
+
+doca_gpu_dma* Dma::gpu_handle() const {
+    require_running_on_gpu();
+    return reinterpret_cast<doca_gpu_dma*>(for_kernels_->shared());
+}
+
 void Memcpy::finish(const device::Completion& completion) {
     append_result(arguments.destination, completion.length);
 }

@@ -2,6 +2,7 @@
 
 #include <doca_dma.h>
 
+#include "doca/common/gpu_queue.hpp"
 #include "doca/common/local_context.hpp"
 #include "doca/common/posting.hpp"
 
@@ -33,6 +34,15 @@ public:
     const lab::Limits& limits = lab::limits();
     TaskPool<MemcpyTask> tasks{*this, max_tasks};
     Handle<CType> handle{this};
+
+    doca_gpu_dma* gpu_handle() const;
+
+private:
+    bool on_start() override;
+    void on_stopping() override;
+    bool runs_on_gpu() const override { return true; }
+
+    std::shared_ptr<GpuQueue> for_kernels_;
 };
 
 }  // namespace softdpu::doca

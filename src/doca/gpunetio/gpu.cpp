@@ -1,5 +1,7 @@
 #include "doca/gpunetio/gpu.hpp"
 
+#include <sys/mman.h>
+
 #include <bit>
 
 #include "doca/common/dev.hpp"
@@ -12,7 +14,11 @@ Gpu::Gpu(const char* pci_address) {
     if (environment("SOFTDPU_GPU") == "cuda") {
         real_ = std::make_shared<RealGpu>(wanted.text());
     } else if (wanted != own) {
-        throw Violation(diag::device_not_found, DOCA_ERROR_NOT_FOUND, fmt::format("there is no GPU at {}; this node's is at {}, which [gpu] in --config can change", wanted.text(), own.text()));
+        throw Violation(
+            diag::device_not_found, DOCA_ERROR_NOT_FOUND,
+            fmt::format(
+                "there is no GPU at {}; this node's is at {}, which [gpu] in --config can change",
+                wanted.text(), own.text()));
     }
 }
 
@@ -22,15 +28,21 @@ std::shared_ptr<std::byte> Gpu::allocate(size_t size, size_t alignment) {
     if (real_) {
         block = RealGpu::allocate(real_, padded);
     } else {
-        const auto pages = std::make_shared<Mapping>(Mapping::anonymous(padded));
-        block = {pages, pages->data()};
+        void* pages = mmap(nullptr, padded, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (pages == MAP_FAILED) throw std::bad_alloc();
+        // Programs free it under a running queue, which the card survives by having pinned it. So
+        // the pages go, and the addresses stay.
+        block = {static_cast<std::byte*>(pages),
+                 [padded](std::byte* old) { madvise(old, padded, MADV_DONTNEED); }};
     }
     return {block, pointer_to(align_up(address_of(block.get()), alignment))};
 }
 
 void* Gpu::allocate_for_program(size_t size, size_t alignment) {
     check_range(size, 1, 1024 * GiB, "the size");
-    if (alignment > GiB || (alignment != 0 && !std::has_single_bit(alignment))) refuse_argument(fmt::format("the alignment {} is not a power of two", alignment));
+    if (alignment > GiB || (alignment != 0 && !std::has_single_bit(alignment)))
+        refuse_argument(fmt::format("the alignment {} is not a power of two", alignment));
     auto block = allocate(size, std::max<size_t>(alignment, 256));
     const std::lock_guard lock(mutex_);
     return blocks_.emplace(block.get(), block).first->first;
@@ -38,9 +50,8 @@ void* Gpu::allocate_for_program(size_t size, size_t alignment) {
 
 void Gpu::release(void* memory) {
     const std::lock_guard lock(mutex_);
-    const auto block = blocks_.extract(memory);
-    if (!block) refuse_argument(fmt::format("{} is not a block of this GPU, or was already freed", memory));
-    if (!real_) keep_addresses(block.mapped());
+    if (blocks_.erase(memory) == 0)
+        refuse_argument(fmt::format("{} is not a block of this GPU, or was already freed", memory));
 }
 
 GpuSemaphore::Config& GpuSemaphore::configure() {
@@ -50,9 +61,12 @@ GpuSemaphore::Config& GpuSemaphore::configure() {
 
 void GpuSemaphore::start() {
     if (configure().items == 0) refuse_state(handle.subject(), "the semaphore has no items yet");
-    const uint64_t status_bytes = align_up(uint64_t{config_.items} * sizeof(uint32_t), 64) + 64 - sizeof(doca_gpu_semaphore_gpu);
-    shared_ = live_gpu(gpu_).make<doca_gpu_semaphore_gpu>(status_bytes + uint64_t{config_.items} * config_.info.first);
-    *shared_ = {config_.items, config_.info.first, reinterpret_cast<uint32_t*>(shared_.get() + 1), reinterpret_cast<uint8_t*>(shared_.get() + 1) + status_bytes};
+    const uint64_t status_bytes = align_up(uint64_t{config_.items} * sizeof(uint32_t), 64) + 64 -
+                                  sizeof(doca_gpu_semaphore_gpu);
+    shared_ = live_gpu(gpu_).make<doca_gpu_semaphore_gpu>(status_bytes + uint64_t{config_.items} *
+                                                                             config_.info.first);
+    *shared_ = {config_.items, config_.info.first, reinterpret_cast<uint32_t*>(shared_.get() + 1),
+                reinterpret_cast<uint8_t*>(shared_.get() + 1) + status_bytes};
 }
 
 doca_gpu_semaphore_gpu& GpuSemaphore::shared() const {
@@ -62,7 +76,9 @@ doca_gpu_semaphore_gpu& GpuSemaphore::shared() const {
 
 void GpuSemaphore::check_visible(doca_gpu_mem_type type, uint32_t index) const {
     check_range(index, 0, shared().items - 1, "the index");
-    if (type == DOCA_GPU_MEM_TYPE_GPU) refuse_state(handle.subject(), "that part is absent, or in memory that only the GPU sees", DOCA_ERROR_NOT_PERMITTED);
+    if (type == DOCA_GPU_MEM_TYPE_GPU)
+        refuse_state(handle.subject(), "that part is absent, or in memory that only the GPU sees",
+                     DOCA_ERROR_NOT_PERMITTED);
 }
 
 std::atomic_ref<uint32_t> GpuSemaphore::status(uint32_t index) const {

@@ -34,7 +34,14 @@ bool Rdma::on_start() {
     if (on_dpa() && config_.transport == DOCA_RDMA_TRANSPORT_TYPE_DC) {
         refuse_argument("the DC transport cannot be used from the DPA", DOCA_ERROR_NOT_SUPPORTED);
     }
-    sink_ = on_dpa() ? sink_for(config_.completion) : queue();
+    if (on_gpu()) {
+        sink_ = gpu_queues_
+                    .emplace(gpu(), subject(), for_kernels_, config_.max_connections,
+                             send_queue_size(), receive_queue_size())
+                    .receive_sink();
+    } else {
+        sink_ = on_dpa() ? sink_for(config_.completion) : queue();
+    }
     receives_ = device::ReceiveQueue::create({.sink = sink_,
                                               .subject = subject(),
                                               .depth = receive_queue_size(),
@@ -48,6 +55,7 @@ bool Rdma::on_start() {
 
 void Rdma::on_stopping() {
     dpa_handle_.revoke();
+    if (on_gpu()) gpu_queues_->close();
     listeners_.clear();
     for (const device::Call& call : calls_.take_all()) call.reject();
     for (const auto& connection : connections_) {
@@ -68,14 +76,14 @@ RdmaConnection* Rdma::open_connection() {
     if (slot == connections_.end()) return nullptr;
     const auto id = static_cast<uint32_t>(slot - connections_.begin());
     // Kernels see the tag as the connection id.
-    const uint32_t tag = on_dpa() ? id : (++generation_ << 16 | id);
+    const uint32_t tag = for_kernels() ? id : (++generation_ << 16 | id);
     *slot = std::make_unique<RdmaConnection>(
         *this, id, tag, receives_, config_.permissions & device::rdma_rights,
-        device::QueuePair::Options{.sink = sink_,
+        device::QueuePair::Options{.sink = on_gpu() ? gpu_queues_->send_sink(id) : sink_,
                                    .subject = subject(),
                                    .depth = send_queue_size(),
                                    .receive_retries = config_.receive_retries,
-                                   .polled = !on_dpa(),
+                                   .polled = !for_kernels(),
                                    .struck = [this, tag](bool dropped) {
                                        if (dropped && !on_dpa() && find_open(tag)->address)
                                            queue()->complete(notice(Event::ended, tag));
@@ -147,7 +155,7 @@ void Rdma::on_far_end_gone(RdmaConnection& connection, const device::Link& far_e
 void Rdma::disconnect(RdmaConnection& connection) {
     if (!connection.open()) return;
     kernel_queues_[connection.id] = nullptr;
-    if (on_dpa()) grace::wait();
+    if (for_kernels()) grace::wait();
     connection.close(flushed());
     if (!connection.orphaned) --possible_senders_;
     ended_.push_back(std::move(connections_[connection.id]));
@@ -166,6 +174,11 @@ doca_rdma_connection* Rdma::connection_handle(uint32_t tag) const {
     const auto ended = std::find_if(ended_.rbegin(), ended_.rend(),
                                     [&](const auto& connection) { return connection->tag == tag; });
     return ended != ended_.rend() ? (*ended)->handle.get() : nullptr;
+}
+
+doca_gpu_dev_rdma* Rdma::gpu_handle() const {
+    require_running_on_gpu();
+    return gpu_queues_->shared();
 }
 
 doca_dpa_dev_rdma_t Rdma::dpa_handle() {

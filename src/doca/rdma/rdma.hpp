@@ -5,6 +5,7 @@
 #include "doca/common/inbox.hpp"
 #include "doca/dpa/device_queues.hpp"
 #include "doca/rdma/connection.hpp"
+#include "doca/rdma/gpu_queues.hpp"
 #include "doca/rdma/tasks.hpp"
 
 namespace softdpu::doca {
@@ -64,6 +65,7 @@ public:
 
     device::ReceiveQueue& receives() const { return *receives_; }
     doca_dpa_dev_rdma_t dpa_handle();
+    doca_gpu_dev_rdma* gpu_handle() const;
     void flush_tasks() override;
 
     const lab::Function& device;
@@ -88,6 +90,8 @@ private:
     void on_stopping() override;
     bool on_notice(const device::Completion& notice) override;
     bool runs_on_dpa() const override { return true; }
+    bool runs_on_gpu() const override { return true; }
+    bool for_kernels() const { return on_dpa() || on_gpu(); }
     device::QueuePair& queue_to(uint32_t id, uint8_t note_length) override;
 
     RdmaConnection* open_connection();
@@ -96,7 +100,7 @@ private:
     void link(RdmaConnection& connection, const device::Link& far_end);
     void on_far_end_gone(RdmaConnection& connection, const device::Link& far_end);
     device::Flushed flushed() const {
-        return on_dpa() ? device::Flushed::dropped : device::Flushed::reported;
+        return for_kernels() ? device::Flushed::dropped : device::Flushed::reported;
     }
 
     void require_connection_manager() const;
@@ -120,6 +124,7 @@ private:
     Inbox<device::Answer> answers_;
 
     KernelRdma for_kernels_;
+    std::optional<RdmaGpuQueues> gpu_queues_;
     DeviceHandle<doca_dpa_dev_rdma> dpa_handle_;
 };
 

@@ -6,6 +6,7 @@
 #include "doca/common/buf.hpp"
 #include "doca/common/buf_array.hpp"
 #include "doca/common/entry.hpp"
+#include "doca/common/gpu_queue.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;
@@ -258,16 +259,12 @@ doca_error_t doca_buf_arr_get_dpa_handle(const doca_buf_arr* array,
     return entry(__func__, [&] { out(handle) = live<BufArray>(array).dpa_handle(); });
 }
 
-doca_error_t doca_buf_arr_set_target_gpu(doca_buf_arr* array, doca_gpu* /*gpu*/) {
+doca_error_t doca_buf_arr_set_target_gpu(doca_buf_arr* array, doca_gpu* gpu) {
     return entry(__func__, [&] {
-        live<BufArray>(array);
-        refuse_unsupported("GPUs");
+        live<BufArray>(array).configure().gpu = live<GpuContext>(gpu).handle.get();
     });
 }
 
-doca_error_t doca_buf_arr_get_gpu_handle(const doca_buf_arr* array, doca_gpu_buf_arr** /*handle*/) {
-    return entry(__func__, [&] {
-        live<BufArray>(array);
-        refuse_unsupported("GPUs");
-    });
+doca_error_t doca_buf_arr_get_gpu_handle(const doca_buf_arr* array, doca_gpu_buf_arr** handle) {
+    return entry(__func__, [&] { out(handle) = live<BufArray>(array).gpu_handle(); });
 }

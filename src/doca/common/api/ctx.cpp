@@ -3,6 +3,7 @@
 #include "doca/common/context.hpp"
 #include "doca/common/dev.hpp"
 #include "doca/common/entry.hpp"
+#include "doca/common/gpu_queue.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;
@@ -44,11 +45,8 @@ doca_error_t doca_ctx_set_datapath_on_dpa(doca_ctx* ctx, doca_dpa* dpa) {
     return entry(__func__, [&] { live<Context>(ctx).set_datapath_on_dpa(live<DpaContext>(dpa)); });
 }
 
-doca_error_t doca_ctx_set_datapath_on_gpu(doca_ctx* ctx, doca_gpu* /*gpu*/) {
-    return entry(__func__, [&] {
-        live<Context>(ctx);
-        refuse_unsupported("GPUs");
-    });
+doca_error_t doca_ctx_set_datapath_on_gpu(doca_ctx* ctx, doca_gpu* gpu) {
+    return entry(__func__, [&] { live<Context>(ctx).set_datapath_on_gpu(live<GpuContext>(gpu)); });
 }
 
 doca_error_t doca_ctx_cap_get_num_completion_vectors(const doca_devinfo* devinfo, uint32_t* count) {

@@ -7,198 +7,286 @@ using namespace softdpu;
 using namespace softdpu::doca;
 
 doca_error_t doca_flow_cfg_create(doca_flow_cfg** cfg) {
-return entry(__func__, [&] { create<FlowConfig>(cfg); });
+    return entry(__func__, [&] { create<FlowConfig>(cfg); });
 }
 
 doca_error_t doca_flow_cfg_destroy(doca_flow_cfg* cfg) {
-return entry(__func__, [&] { destroy<FlowConfig>(cfg); });
+    return entry(__func__, [&] { destroy<FlowConfig>(cfg); });
 }
 
 doca_error_t doca_flow_cfg_set_mode_args(doca_flow_cfg* cfg, const char* mode) {
-return entry(__func__, [&] { live<FlowConfig>(cfg).set_mode(non_null(mode, "the mode")); });
+    return entry(__func__, [&] { live<FlowConfig>(cfg).set_mode(non_null(mode, "the mode")); });
 }
 
 doca_error_t doca_flow_cfg_set_pipe_queues(doca_flow_cfg* cfg, uint16_t count) {
-return entry(__func__, [&] { live<FlowConfig>(cfg).settings.queues = in_range(count, 1, UINT16_MAX, "the number of queues"); });
+    return entry(__func__, [&] {
+        live<FlowConfig>(cfg).settings.queues =
+            in_range(count, 1, UINT16_MAX, "the number of queues");
+    });
 }
 
 doca_error_t doca_flow_cfg_set_queue_depth(doca_flow_cfg* cfg, uint32_t depth) {
-return entry(__func__, [&] { live<FlowConfig>(cfg).settings.queue_depth = depth; });
+    return entry(__func__, [&] { live<FlowConfig>(cfg).settings.queue_depth = depth; });
 }
 
 doca_error_t doca_flow_cfg_set_nr_counters(doca_flow_cfg* cfg, uint32_t /*count*/) {
-return entry(__func__, [&] { live<FlowConfig>(cfg); });
+    return entry(__func__, [&] { live<FlowConfig>(cfg); });
 }
 
 doca_error_t doca_flow_cfg_set_nr_meters(doca_flow_cfg* cfg, uint32_t /*count*/) {
-return entry(__func__, [&] { live<FlowConfig>(cfg); });
+    return entry(__func__, [&] { live<FlowConfig>(cfg); });
 }
 
 doca_error_t doca_flow_cfg_set_nr_acl_collisions(doca_flow_cfg* cfg, uint8_t /*count*/) {
-return entry(__func__, [&] { live<FlowConfig>(cfg); });
+    return entry(__func__, [&] { live<FlowConfig>(cfg); });
 }
 
-doca_error_t doca_flow_cfg_set_nr_shared_resource(doca_flow_cfg* cfg, uint32_t count, doca_flow_shared_resource_type type) {
-return entry(__func__, [&] { live<FlowConfig>(cfg).settings.shared_counts[shared_index(type)] = count; });
+doca_error_t doca_flow_cfg_set_nr_shared_resource(doca_flow_cfg* cfg, uint32_t count,
+                                                  doca_flow_shared_resource_type type) {
+    return entry(__func__,
+                 [&] { live<FlowConfig>(cfg).settings.shared_counts[shared_index(type)] = count; });
 }
 
-doca_error_t doca_flow_cfg_set_cb_entry_process(doca_flow_cfg* cfg, doca_flow_entry_process_cb callback) {
-return entry(__func__, [&] { live<FlowConfig>(cfg).settings.on_entry = callback; });
+doca_error_t doca_flow_cfg_set_cb_entry_process(doca_flow_cfg* cfg,
+                                                doca_flow_entry_process_cb callback) {
+    return entry(__func__, [&] { live<FlowConfig>(cfg).settings.on_entry = callback; });
 }
 
-doca_error_t doca_flow_cfg_set_cb_pipe_process(doca_flow_cfg* cfg, doca_flow_pipe_process_cb callback) {
-return entry(__func__, [&] { live<FlowConfig>(cfg).settings.on_pipe = callback; });
+doca_error_t doca_flow_cfg_set_cb_pipe_process(doca_flow_cfg* cfg,
+                                               doca_flow_pipe_process_cb callback) {
+    return entry(__func__, [&] { live<FlowConfig>(cfg).settings.on_pipe = callback; });
 }
 
-doca_error_t doca_flow_cfg_set_cb_shared_resource_unbind(doca_flow_cfg* cfg, doca_flow_shared_resource_unbind_cb callback) {
-return entry(__func__, [&] { live<FlowConfig>(cfg).settings.on_unbind = callback; });
+doca_error_t doca_flow_cfg_set_cb_shared_resource_unbind(
+    doca_flow_cfg* cfg, doca_flow_shared_resource_unbind_cb callback) {
+    return entry(__func__, [&] { live<FlowConfig>(cfg).settings.on_unbind = callback; });
 }
 
-doca_error_t doca_flow_cfg_set_default_rss(doca_flow_cfg* cfg, const doca_flow_resource_rss_cfg* rss) {
-return entry(__func__, [&] { live<FlowConfig>(cfg).settings.default_rss = rss_of(*non_null(rss, "the configuration")); });
+doca_error_t doca_flow_cfg_set_default_rss(doca_flow_cfg* cfg,
+                                           const doca_flow_resource_rss_cfg* rss) {
+    return entry(__func__, [&] {
+        live<FlowConfig>(cfg).settings.default_rss = rss_of(*non_null(rss, "the configuration"));
+    });
 }
 
 doca_error_t doca_flow_cfg_set_rss_key(doca_flow_cfg* cfg, const uint8_t* key, uint32_t length) {
-return entry(__func__, [&] { net::Rss::Key& own = live<FlowConfig>(cfg).settings.rss_key; std::copy_n(non_null(key, "the key"), in_range(length, own.size(), own.size(), "the length"), own.begin()); });
+    return entry(__func__, [&] {
+        net::Rss::Key& own = live<FlowConfig>(cfg).settings.rss_key;
+        std::copy_n(non_null(key, "the key"),
+                    in_range(length, own.size(), own.size(), "the length"), own.begin());
+    });
 }
 
-doca_error_t doca_flow_cfg_set_definitions(doca_flow_cfg* cfg, const doca_flow_definitions* definitions) {
-return entry(__func__, [&] { live<FlowConfig>(cfg); refuse_unsupported("Flow definitions"); });
+doca_error_t doca_flow_cfg_set_definitions(doca_flow_cfg* cfg,
+                                           const doca_flow_definitions* /*definitions*/) {
+    return entry(__func__, [&] {
+        live<FlowConfig>(cfg);
+        refuse_unsupported("Flow definitions");
+    });
 }
 
 doca_error_t doca_flow_init(doca_flow_cfg* cfg) {
-return entry(__func__, [&] { Flow::begin(live<FlowConfig>(cfg).settings); });
+    return entry(__func__, [&] { Flow::begin(live<FlowConfig>(cfg).settings); });
 }
 
 void doca_flow_destroy() {
-entry(__func__, [&] { Flow::end(); });
+    entry(__func__, [&] { Flow::end(); });
 }
 
 doca_error_t doca_flow_port_cfg_create(doca_flow_port_cfg** cfg) {
-return entry(__func__, [&] { create<FlowPortConfig>(cfg); });
+    return entry(__func__, [&] { create<FlowPortConfig>(cfg); });
 }
 
 doca_error_t doca_flow_port_cfg_destroy(doca_flow_port_cfg* cfg) {
-return entry(__func__, [&] { destroy<FlowPortConfig>(cfg); });
+    return entry(__func__, [&] { destroy<FlowPortConfig>(cfg); });
 }
 
 doca_error_t doca_flow_port_cfg_set_port_id(doca_flow_port_cfg* cfg, uint16_t id) {
-return entry(__func__, [&] { live<FlowPortConfig>(cfg).id = id; });
+    return entry(__func__, [&] { live<FlowPortConfig>(cfg).id = id; });
 }
 
 doca_error_t doca_flow_port_cfg_set_devargs(doca_flow_port_cfg* cfg, const char* arguments) {
-return entry(__func__, [&] { live<FlowPortConfig>(cfg).set_arguments(non_null(arguments, "the text")); });
+    return entry(__func__,
+                 [&] { live<FlowPortConfig>(cfg).set_arguments(non_null(arguments, "the text")); });
 }
 
 doca_error_t doca_flow_port_cfg_set_dev(doca_flow_port_cfg* cfg, doca_dev* dev) {
-return entry(__func__, [&] { live<FlowPortConfig>(cfg).function = dev != nullptr ? &live<Dev>(dev).function() : nullptr; });
+    return entry(__func__, [&] {
+        live<FlowPortConfig>(cfg).function = dev != nullptr ? &live<Dev>(dev).function() : nullptr;
+    });
 }
 
 doca_error_t doca_flow_port_cfg_set_dev_rep(doca_flow_port_cfg* cfg, doca_dev_rep* representor) {
-return entry(__func__, [&] { live<FlowPortConfig>(cfg).represented = live<DevRep>(representor).info; });
+    return entry(__func__,
+                 [&] { live<FlowPortConfig>(cfg).represented = live<DevRep>(representor).info; });
 }
 
 doca_error_t doca_flow_port_cfg_set_priv_data_size(doca_flow_port_cfg* cfg, uint16_t size) {
-return entry(__func__, [&] { live<FlowPortConfig>(cfg).private_bytes = size; });
+    return entry(__func__, [&] { live<FlowPortConfig>(cfg).private_bytes = size; });
 }
 
-doca_error_t doca_flow_port_cfg_set_rss_cfg(doca_flow_port_cfg* cfg, const doca_flow_resource_rss_cfg* rss) {
-return entry(__func__, [&] { live<FlowPortConfig>(cfg).rss = rss_of(*non_null(rss, "the configuration")); });
+doca_error_t doca_flow_port_cfg_set_rss_cfg(doca_flow_port_cfg* cfg,
+                                            const doca_flow_resource_rss_cfg* rss) {
+    return entry(__func__, [&] {
+        live<FlowPortConfig>(cfg).rss = rss_of(*non_null(rss, "the configuration"));
+    });
 }
 
-doca_error_t doca_flow_port_cfg_set_operation_state(doca_flow_port_cfg* cfg, doca_flow_port_operation_state state) {
-return entry(__func__, [&] { live<FlowPortConfig>(cfg).standing_by = stands_by(state); });
+doca_error_t doca_flow_port_cfg_set_operation_state(doca_flow_port_cfg* cfg,
+                                                    doca_flow_port_operation_state state) {
+    return entry(__func__, [&] { live<FlowPortConfig>(cfg).standing_by = stands_by(state); });
 }
 
 doca_error_t doca_flow_port_cfg_set_actions_mem_size(doca_flow_port_cfg* cfg, uint32_t /*size*/) {
-return entry(__func__, [&] { live<FlowPortConfig>(cfg); });
+    return entry(__func__, [&] { live<FlowPortConfig>(cfg); });
 }
 
-doca_error_t doca_flow_port_cfg_set_service_threads_core(doca_flow_port_cfg* cfg, uint32_t /*core*/) {
-return entry(__func__, [&] { live<FlowPortConfig>(cfg); });
+doca_error_t doca_flow_port_cfg_set_service_threads_core(doca_flow_port_cfg* cfg,
+                                                         uint32_t /*core*/) {
+    return entry(__func__, [&] { live<FlowPortConfig>(cfg); });
 }
 
-doca_error_t doca_flow_port_cfg_set_service_threads_cycle(doca_flow_port_cfg* cfg, uint32_t /*milliseconds*/) {
-return entry(__func__, [&] { live<FlowPortConfig>(cfg); });
+doca_error_t doca_flow_port_cfg_set_service_threads_cycle(doca_flow_port_cfg* cfg,
+                                                          uint32_t /*milliseconds*/) {
+    return entry(__func__, [&] { live<FlowPortConfig>(cfg); });
 }
 
 doca_error_t doca_flow_port_cfg_set_ipsec_sn_offload_disable(doca_flow_port_cfg* cfg) {
-return entry(__func__, [&] { live<FlowPortConfig>(cfg); });
+    return entry(__func__, [&] { live<FlowPortConfig>(cfg); });
 }
 
 doca_error_t doca_flow_port_start(const doca_flow_port_cfg* cfg, doca_flow_port** port) {
-return entry(__func__, [&] { doca_flow_port*& result = out(port); result = Flow::get().start_port(live<FlowPortConfig>(cfg)).handle.get(); });
+    return entry(__func__, [&] {
+        doca_flow_port*& result = out(port);
+        result = Flow::get().start_port(live<FlowPortConfig>(cfg)).handle.get();
+    });
 }
 
 doca_error_t doca_flow_port_stop(doca_flow_port* port) {
-return entry(__func__, [&] { FlowPort& own = live<FlowPort>(port); Flow::get().stop_port(own); });
+    return entry(__func__, [&] {
+        FlowPort& own = live<FlowPort>(port);
+        Flow::get().stop_port(own);
+    });
 }
 
 doca_error_t doca_flow_port_pair(doca_flow_port* port, doca_flow_port* other) {
-return entry(__func__, [&] { live<FlowPort>(port); live<FlowPort>(other); });
+    return entry(__func__, [&] {
+        live<FlowPort>(port);
+        live<FlowPort>(other);
+    });
 }
 
-doca_error_t doca_flow_port_operation_state_modify(doca_flow_port* port, doca_flow_port_operation_state state) {
-return entry(__func__, [&] { live<FlowPort>(port).stand_by(stands_by(state)); });
+doca_error_t doca_flow_port_operation_state_modify(doca_flow_port* port,
+                                                   doca_flow_port_operation_state state) {
+    return entry(__func__, [&] { live<FlowPort>(port).stand_by(stands_by(state)); });
 }
 
 uint8_t* doca_flow_port_priv_data(doca_flow_port* port) {
-return entry_value(__func__, [&]() -> uint8_t* { return live<FlowPort>(port).private_data.data(); });
+    return entry_value(__func__,
+                       [&]() -> uint8_t* { return live<FlowPort>(port).private_data.data(); });
 }
 
 doca_flow_port* doca_flow_port_switch_get(const doca_flow_port* port) {
-return entry_value(__func__, [&]() -> doca_flow_port* { return Flow::get().switch_of(live_or_null<FlowPort>(port)); });
+    return entry_value(__func__, [&]() -> doca_flow_port* {
+        return Flow::get().switch_of(live_or_null<FlowPort>(port));
+    });
 }
 
 void doca_flow_port_pipes_flush(doca_flow_port* port) {
-entry(__func__, [&] { live<FlowPort>(port).destroy_pipes(); });
+    entry(__func__, [&] { live<FlowPort>(port).destroy_pipes(); });
 }
 
 void doca_flow_port_pipes_dump(doca_flow_port* port, FILE* file) {
-entry(__func__, [&] { const FlowPort& own = live<FlowPort>(port); std::fputs(describe_port(own).c_str(), non_null(file, "the file")); });
+    entry(__func__, [&] {
+        const FlowPort& own = live<FlowPort>(port);
+        std::fputs(describe_port(own).c_str(), non_null(file, "the file"));
+    });
 }
 
-doca_error_t doca_flow_port_calc_entropy(doca_flow_port* port, doca_flow_entropy_format* header, uint16_t* entropy) {
-return entry(__func__, [&] { live<FlowPort>(port); out(entropy) = entropy_of(*non_null(header, "the header")); });
+doca_error_t doca_flow_port_calc_entropy(doca_flow_port* port, doca_flow_entropy_format* header,
+                                         uint16_t* entropy) {
+    return entry(__func__, [&] {
+        live<FlowPort>(port);
+        out(entropy) = entropy_of(*non_null(header, "the header"));
+    });
 }
 
-doca_error_t doca_flow_entries_process(doca_flow_port* port, uint16_t queue, uint64_t /*timeout_us*/, uint32_t most) {
-return entry(__func__, [&] { live<FlowPort>(port).process(queue, most); });
+doca_error_t doca_flow_entries_process(doca_flow_port* port, uint16_t queue,
+                                       uint64_t /*timeout_us*/, uint32_t most) {
+    return entry(__func__, [&] { live<FlowPort>(port).process(queue, most); });
 }
 
-int doca_flow_aging_handle(doca_flow_port* port, uint16_t queue, uint64_t /*quota_us*/, uint64_t most) {
-int aged = 0; entry(__func__, [&] { aged = live<FlowPort>(port).report_aged(queue, most); }); return aged != 0 ? aged : -1;
+int doca_flow_aging_handle(doca_flow_port* port, uint16_t queue, uint64_t /*quota_us*/,
+                           uint64_t most) {
+    int aged = 0;
+    entry(__func__, [&] { aged = live<FlowPort>(port).report_aged(queue, most); });
+    return aged != 0 ? aged : -1;
 }
 
 doca_error_t doca_flow_get_target(doca_flow_target_type type, doca_flow_target** target) {
-return entry(__func__, [&] { check_range(type, 0, DOCA_FLOW_TARGET_KERNEL, "the type"); out(target) = Flow::get().kernel.handle.get(); });
+    return entry(__func__, [&] {
+        check_range(type, 0, DOCA_FLOW_TARGET_KERNEL, "the type");
+        out(target) = Flow::get().kernel.handle.get();
+    });
 }
 
-doca_error_t doca_flow_parser_geneve_opt_create(const doca_flow_port* port, const doca_flow_parser_geneve_opt_cfg* options, uint8_t count, doca_flow_parser** parser) {
-return entry(__func__, [&] { live<FlowPort>(port); non_null(options, "the list of options"); check_range(count, 1, DOCA_FLOW_GENEVE_NUM_OF_OPTIONS_MAX, "the number of options"); doca_flow_parser*& result = out(parser); result = Flow::get().parsers.emplace_back().handle.get(); });
+doca_error_t doca_flow_parser_geneve_opt_create(const doca_flow_port* port,
+                                                const doca_flow_parser_geneve_opt_cfg* options,
+                                                uint8_t count, doca_flow_parser** parser) {
+    return entry(__func__, [&] {
+        live<FlowPort>(port);
+        non_null(options, "the list of options");
+        check_range(count, 1, DOCA_FLOW_GENEVE_NUM_OF_OPTIONS_MAX, "the number of options");
+        doca_flow_parser*& result = out(parser);
+        result = Flow::get().parsers.emplace_back().handle.get();
+    });
 }
 
 doca_error_t doca_flow_parser_geneve_opt_destroy(doca_flow_parser* parser) {
-return entry(__func__, [&] { const FlowParser* own = &live<FlowParser>(parser); Flow::get().parsers.remove_if([&](const FlowParser& other) { return &other == own; }); });
+    return entry(__func__, [&] {
+        const FlowParser* own = &live<FlowParser>(parser);
+        Flow::get().parsers.remove_if([&](const FlowParser& other) { return &other == own; });
+    });
 }
 
-doca_error_t doca_flow_mpls_label_encode(uint32_t label, uint8_t traffic_class, uint8_t ttl, bool bottom, doca_flow_header_mpls* mpls) {
-return entry(__func__, [&] { out(mpls).label = DOCA_HTOBE32(in_range(label, 0, 0xfffff, "the label") << 12 | uint32_t{in_range(traffic_class, 0, 7, "the traffic class")} << 9 | uint32_t{bottom} << 8 | ttl); });
+doca_error_t doca_flow_mpls_label_encode(uint32_t label, uint8_t traffic_class, uint8_t ttl,
+                                         bool bottom, doca_flow_header_mpls* mpls) {
+    return entry(__func__, [&] {
+        out(mpls).label =
+            DOCA_HTOBE32(in_range(label, 0, 0xfffff, "the label") << 12 |
+                         uint32_t{in_range(traffic_class, 0, 7, "the traffic class")} << 9 |
+                         uint32_t{bottom} << 8 | ttl);
+    });
 }
 
-doca_error_t doca_flow_mpls_label_decode(const doca_flow_header_mpls* mpls, uint32_t* label, uint8_t* traffic_class, uint8_t* ttl, bool* bottom) {
-return entry(__func__, [&] { const uint32_t word = DOCA_BETOH32(non_null(mpls, "the header")->label); if (label != nullptr) *label = word >> 12; if (traffic_class != nullptr) *traffic_class = word >> 9 & 7; if (ttl != nullptr) *ttl = word & 0xff; if (bottom != nullptr) *bottom = (word & 0x100) != 0; });
+doca_error_t doca_flow_mpls_label_decode(const doca_flow_header_mpls* mpls, uint32_t* label,
+                                         uint8_t* traffic_class, uint8_t* ttl, bool* bottom) {
+    return entry(__func__, [&] {
+        const uint32_t word = DOCA_BETOH32(non_null(mpls, "the header")->label);
+        if (label != nullptr) *label = word >> 12;
+        if (traffic_class != nullptr) *traffic_class = word >> 9 & 7;
+        if (ttl != nullptr) *ttl = word & 0xff;
+        if (bottom != nullptr) *bottom = (word & 0x100) != 0;
+    });
 }
 
-doca_error_t doca_flow_shared_resource_set_cfg(doca_flow_shared_resource_type type, uint32_t id, doca_flow_shared_resource_cfg* cfg) {
-return entry(__func__, [&] { Flow::get().shared.configure(type, id, *non_null(cfg, "the configuration")); });
+doca_error_t doca_flow_shared_resource_set_cfg(doca_flow_shared_resource_type type, uint32_t id,
+                                               doca_flow_shared_resource_cfg* cfg) {
+    return entry(__func__, [&] {
+        Flow::get().shared.configure(type, id, *non_null(cfg, "the configuration"));
+    });
 }
 
-doca_error_t doca_flow_shared_resources_bind(doca_flow_shared_resource_type type, uint32_t* ids, uint32_t count, void* object) {
-return entry(__func__, [&] { Flow::get().shared.bind(type, {non_null(ids, "the array of ids"), count}, object); });
+doca_error_t doca_flow_shared_resources_bind(doca_flow_shared_resource_type type, uint32_t* ids,
+                                             uint32_t count, void* object) {
+    return entry(__func__, [&] {
+        Flow::get().shared.bind(type, {non_null(ids, "the array of ids"), count}, object);
+    });
 }
 
-doca_error_t doca_flow_shared_resources_query(doca_flow_shared_resource_type type, uint32_t* ids, doca_flow_resource_query* results, uint32_t count) {
-return entry(__func__, [&] { Flow::get().shared.query(type, {non_null(ids, "the array of ids"), count}, &out(results)); });
+doca_error_t doca_flow_shared_resources_query(doca_flow_shared_resource_type type, uint32_t* ids,
+                                              doca_flow_resource_query* results, uint32_t count) {
+    return entry(__func__, [&] {
+        Flow::get().shared.query(type, {non_null(ids, "the array of ids"), count}, &out(results));
+    });
 }
-

@@ -30,11 +30,8 @@ doca_error_t doca_rdma_get_dpa_handle(doca_rdma* rdma, doca_dpa_dev_rdma_t* hand
     return entry(__func__, [&] { out(handle) = live<Rdma>(rdma).dpa_handle(); });
 }
 
-doca_error_t doca_rdma_get_gpu_handle(doca_rdma* rdma, doca_gpu_dev_rdma** /*handle*/) {
-    return entry(__func__, [&] {
-        live<Rdma>(rdma);
-        refuse_unsupported("GPUs");
-    });
+doca_error_t doca_rdma_get_gpu_handle(doca_rdma* rdma, doca_gpu_dev_rdma** handle) {
+    return entry(__func__, [&] { out(handle) = live<Rdma>(rdma).gpu_handle(); });
 }
 
 doca_error_t doca_rdma_set_permissions(doca_rdma* rdma, uint32_t access_flags) {

@@ -1,0 +1,79 @@
+// What compiled kernels call in the runtime. A block is a thread, and its CUDA threads are fibers.
+#ifndef SOFTDPU_CUDA_EXECUTOR_H
+#define SOFTDPU_CUDA_EXECUTOR_H
+
+#include <stdint.h>
+
+#include "../cuda_runtime_api.h"
+
+namespace softdpu {
+namespace cuda {
+
+struct Coordinates {
+    uint3 thread, block, block_size, grid_size;
+    unsigned lane;
+};
+
+extern __thread Coordinates here;
+
+/// A kernel's body with its arguments.
+struct Closure {
+    virtual ~Closure() = default;
+    virtual void run() const = 0;
+};
+
+/// nvcc makes a call of a kernel do this, and then `launch`.
+void prepare(const char* name, Closure* closure);
+void launch(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = nullptr);
+
+template <class Body>
+void prepare(const char* name, const Body& body) {
+    struct Kernel : Closure {
+        explicit Kernel(const Body& given) : body(given) {}
+        void run() const override { Body{body}(); }  // Each thread may change its parameters.
+        Body body;
+    };
+    prepare(name, static_cast<Closure*>(new Kernel(body)));
+}
+
+struct Tally {
+    unsigned arrived, true_ones;
+};
+
+Tally meet_block(bool predicate);
+
+struct Exchange {
+    uint64_t value;  ///< The source lane's, or the caller's own if that lane takes no part.
+    unsigned lanes;
+    unsigned true_lanes;
+};
+
+Exchange meet_warp(unsigned mask, uint64_t value, unsigned source_lane);
+
+// These let other threads run. The block sleeps once all of them only wait, or only spin.
+void idle();
+void spin();
+void worked();
+void look_at(const volatile void* address, size_t size);
+
+[[noreturn]] void trap();
+uint64_t global_timer();
+void* dynamic_shared();
+
+struct DynamicShared {
+    template <class T>
+    operator T&() const {
+        return *static_cast<T*>(dynamic_shared());
+    }
+};
+
+template <class T>
+volatile T* polled(T* address) {
+    look_at(address, sizeof(T));
+    return address;
+}
+
+}  // namespace cuda
+}  // namespace softdpu
+
+#endif

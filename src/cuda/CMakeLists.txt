@@ -1,0 +1,22 @@
+find_package(Boost REQUIRED COMPONENTS context)
+
+# A name of its own, so that a program which was linked with NVIDIA's runtime is left alone.
+sources_in(sources .)
+add_library(softdpu_cudart SHARED ${sources})
+target_include_directories(softdpu_cudart PUBLIC ${PROJECT_SOURCE_DIR}/cuda/include)
+target_link_libraries(softdpu_cudart PRIVATE softdpu_internal doca_common Boost::context)
+target_link_options(softdpu_cudart PRIVATE LINKER:-z,nodelete)
+set_target_properties(softdpu_cudart PROPERTIES SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY ${SDK}/${SOFTDPU_LIBDIR} BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+install(TARGETS softdpu_cudart LIBRARY DESTINATION ${SOFTDPU_LIBDIR})
+
+# The toolkit's shape. Every library that builds ask for is that one.
+file(MAKE_DIRECTORY ${SDK}/cuda/lib64)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/cuda/include ${SDK}/cuda/include SYMBOLIC)
+foreach(name IN ITEMS cudart cuda)
+    file(CREATE_LINK ../../${SOFTDPU_LIBDIR}/libsoftdpu_cudart.so.1 ${SDK}/cuda/lib64/lib${name}.so SYMBOLIC)
+endforeach()
+foreach(name IN ITEMS cudart_static cudadevrt)
+    file(CONFIGURE OUTPUT ${SDK}/cuda/lib64/lib${name}.a CONTENT "INPUT(libcudart.so)\n")
+endforeach()
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/cuda/include ${SDK}/cuda/lib64 DESTINATION cuda)

@@ -1,0 +1,75 @@
+#include "cuda/fiber.hpp"
+
+#include <sys/mman.h>
+
+#include "base/bytes.hpp"
+
+// Weak, because the program may have a sanitizer though we were built without.
+extern "C" {
+[[gnu::weak]] void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom,
+                                                  size_t size);
+[[gnu::weak]] void __sanitizer_finish_switch_fiber(void* fake_stack, const void** old_bottom,
+                                                   size_t* old_size);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* address, size_t size);
+[[gnu::weak]] void* __tsan_get_current_fiber();
+[[gnu::weak]] void* __tsan_create_fiber(unsigned flags);
+[[gnu::weak]] void __tsan_destroy_fiber(void* fiber);
+[[gnu::weak]] void __tsan_switch_to_fiber(void* fiber, unsigned flags);
+}
+
+namespace softdpu::cuda {
+namespace {
+
+namespace fcontext = boost::context::detail;
+
+/// Enough for a finding, which reads debug information, to be reported from a kernel.
+constexpr size_t stack_bytes = 512 * KiB;
+
+}  // namespace
+
+Fiber::Fiber(void (*body)()) : body_(body), stack_(Mapping::anonymous(stack_bytes)) {
+    checked(mprotect(stack_.data(), page_size(), PROT_NONE), "guard a kernel's stack");
+    // Staggered, or the tops of all stacks would compete for the same cache sets.
+    const size_t size = stack_bytes - address_of(stack_.data()) / stack_bytes % 16 * 256;
+    context_ = fcontext::make_fcontext(stack_.data() + size, size, enter);
+    if (__tsan_create_fiber != nullptr) tsan_fiber_ = __tsan_create_fiber(0);
+}
+
+Fiber::~Fiber() {
+    if (tsan_fiber_ != nullptr) __tsan_destroy_fiber(tsan_fiber_);
+    if (__asan_unpoison_memory_region != nullptr)
+        __asan_unpoison_memory_region(stack_.data(), stack_bytes);
+}
+
+void Fiber::enter(fcontext::transfer_t from) {
+    Fiber& self = *static_cast<Fiber*>(from.data);
+    self.caller_ = from.fctx;
+    if (__sanitizer_finish_switch_fiber != nullptr)
+        __sanitizer_finish_switch_fiber(nullptr, &self.caller_stack_, &self.caller_stack_size_);
+    for (;;) self.body_();
+}
+
+void Fiber::resume() {
+    void* fake_stack = nullptr;
+    if (__sanitizer_start_switch_fiber != nullptr)
+        __sanitizer_start_switch_fiber(&fake_stack, stack_.data(), stack_bytes);
+    if (tsan_fiber_ != nullptr) {
+        tsan_caller_ = __tsan_get_current_fiber();
+        __tsan_switch_to_fiber(tsan_fiber_, 0);
+    }
+    context_ = fcontext::jump_fcontext(context_, this).fctx;
+    if (__sanitizer_finish_switch_fiber != nullptr)
+        __sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr);
+}
+
+void Fiber::suspend() {
+    void* fake_stack = nullptr;
+    if (__sanitizer_start_switch_fiber != nullptr)
+        __sanitizer_start_switch_fiber(&fake_stack, caller_stack_, caller_stack_size_);
+    if (tsan_fiber_ != nullptr) __tsan_switch_to_fiber(tsan_caller_, 0);
+    caller_ = fcontext::jump_fcontext(caller_, nullptr).fctx;
+    if (__sanitizer_finish_switch_fiber != nullptr)
+        __sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr);
+}
+
+}  // namespace softdpu::cuda

@@ -1,0 +1,11 @@
+pkg_check_modules(dpdk IMPORTED_TARGET GLOBAL libdpdk)
+if(NOT dpdk_FOUND)
+    message(STATUS "Leaving out the DPDK ports and bridge, which need libdpdk")
+    return()
+endif()
+
+# It also defines some of DPDK's own names, and so must come before DPDK on a link line.
+sources_in(sources .)
+softdpu_library(doca_dpdk_bridge PACKAGE doca-dpdk-bridge SOURCES ${sources} NEEDS doca_common softdpu_net)
+target_link_libraries(doca_dpdk_bridge PRIVATE PkgConfig::dpdk rte_net_ring ${CMAKE_DL_LIBS})
+target_compile_definitions(doca_dpdk_bridge PRIVATE ALLOW_EXPERIMENTAL_API)

@@ -1,0 +1,200 @@
+#include "dpdk/ports.hpp"
+
+#include <rte_eth_ring.h>
+
+#include <charconv>
+
+#include "base/fork.hpp"
+#include "base/text.hpp"
+
+namespace softdpu::dpdk {
+namespace {
+
+using doca::refuse_argument;
+
+PerProcess<std::map<uint16_t, Port>> all_ports;
+
+uint16_t add_port(std::shared_ptr<net::Port> wire, doca_dev* dev, std::optional<uint16_t> uplink) {
+    if (rte_lcore_count() == 0) doca::refuse_state({}, "rte_eal_init has not been called");
+    for (const auto& [id, port] : all_ports.get()) {
+        if (port.wire == wire)
+            refuse_argument(fmt::format("{} is already DPDK's port {}", wire->identity.name, id),
+                            DOCA_ERROR_ALREADY_EXIST);
+    }
+    static unsigned serial = 0;
+    const std::string name = fmt::format("softdpu{}", serial++);
+    rte_ring* ring = rte_ring_create(name.c_str(), 2, SOCKET_ID_ANY, 0);
+    const int made = ring != nullptr ? rte_eth_from_rings(name.c_str(), &ring, 1, &ring, 1, 0) : -1;
+    if (made < 0)
+        doca::refuse_limit({}, fmt::format("DPDK cannot add a port: {}", rte_strerror(rte_errno)),
+                           DOCA_ERROR_DRIVER);
+    const auto id = static_cast<uint16_t>(made);
+    all_ports.get()[id] = {.wire = wire,
+                           .dev = dev,
+                           .uplink = uplink.value_or(id),
+                           .flags = uplink ? RTE_ETH_DEV_REPRESENTOR : 0U};
+    const std::lock_guard lock(net::Network::get());
+    net::Network::get().dpdk_ports[id] = std::move(wire);
+    return id;
+}
+
+/// The kinds and numbers in "representor=pf0vf[0-2,5]", "sf3", "[0,1]" and the like.
+std::vector<std::pair<std::string, unsigned>> representors_in(std::string_view arguments) {
+    constexpr std::string_view key = "representor=";
+    const size_t start = arguments.find(key);
+    if (start == std::string_view::npos) return {};
+    std::string_view text = arguments.substr(start + key.size());
+    text = text.substr(
+        0, text.find(',', text.rfind(']') == std::string_view::npos ? 0 : text.rfind(']')));
+    const size_t named = std::min(text.find("vf"), text.find("sf"));
+    const std::string kind(named != std::string_view::npos ? text.substr(named, 2) : "vf");
+    if (named == std::string_view::npos && text.starts_with("pf")) return {{kind, UINT16_MAX}};
+    std::vector<std::pair<std::string, unsigned>> found;
+    for (const std::string& range :
+         split(text.substr(named != std::string_view::npos ? named + 2 : 0), "[],")) {
+        unsigned first = 0;
+        auto [next, error] = std::from_chars(range.data(), range.data() + range.size(), first);
+        unsigned last = first;
+        if (*next == '-') next = std::from_chars(next + 1, range.data() + range.size(), last).ptr;
+        if (error != std::errc{} || *next != '\0' || last < first ||
+            (last > 126 && first != UINT16_MAX)) {
+            refuse_argument(fmt::format(
+                "'{}' does not name representors as vf[0-2] does, with numbers up to 126", text));
+        }
+        for (; first <= last && first <= UINT16_MAX; ++first) found.emplace_back(kind, first);
+    }
+    return found;
+}
+
+Port& require_port(uint16_t id) {
+    if (Port* port = find_port(id)) return *port;
+    refuse_argument(fmt::format("DPDK has no port {} of the card", id), DOCA_ERROR_NOT_FOUND);
+}
+
+}  // namespace
+
+void Port::start(uint16_t id) {
+    static std::array<void*, RTE_MAX_QUEUES_PER_PORT> no_callbacks{};
+    receive_data.assign(RTE_MAX_QUEUES_PER_PORT, nullptr);
+    send_data = receive_data;
+    std::vector<net::Port::Queue> queues(receive_queues.size());
+    for (size_t i = 0; i < queues.size(); ++i) {
+        receive_data[i] = receive_queues[i].get();
+        queues[i].receiver = receive_queues[i].get();
+    }
+    for (size_t i = 0; i < send_queues.size(); ++i) send_data[i] = send_queues[i].get();
+    for (const auto& [queue, peer] : hairpins) queues[queue].hairpin = peer;
+    rte_eth_fp_ops& path = rte_eth_fp_ops[id];
+    path.rxq = {receive_data.data(), no_callbacks.data()};
+    path.txq = {send_data.data(), no_callbacks.data()};
+    path.rx_pkt_burst = ReceiveQueue::burst;
+    path.tx_pkt_burst = SendQueue::burst;
+    path.tx_pkt_prepare = nullptr;
+    started = true;
+    wire->listen();
+    const std::lock_guard lock(net::Network::get());
+    wire->queues = std::move(queues);
+}
+
+void Port::stop(uint16_t /*id*/) {
+    started = false;
+    std::ranges::fill(receive_data, nullptr);
+    std::ranges::fill(send_data, nullptr);
+    for (const auto& queue : send_queues) {
+        if (queue) SendQueue::burst(queue.get(), nullptr, 0);
+    }
+    const std::lock_guard lock(net::Network::get());
+    wire->queues.clear();
+}
+
+Port* find_port(uint16_t id) {
+    const auto found = all_ports.get().find(id);
+    return found != all_ports.get().end() ? &found->second : nullptr;
+}
+
+void remove_port(uint16_t id) {
+    const auto removed = all_ports.get().extract(id);
+    removed.mapped().stop(id);
+    const std::lock_guard lock(net::Network::get());
+    net::Network::get().dpdk_ports.erase(id);
+}
+
+void remove_all_ports() {
+    while (!all_ports.get().empty()) remove_port(all_ports.get().begin()->first);
+}
+
+void probe(const lab::Function& function, std::string_view arguments, doca_dev* dev) {
+    const auto representors = representors_in(arguments);
+    const uint16_t uplink = add_port(net::Port::open(function), dev, std::nullopt);
+    for (const auto& [kind, number] : representors) {
+        const bool of_host = number == UINT16_MAX;
+        const std::string name = of_host ? fmt::format("pf{}hpf", function.port)
+                                         : fmt::format("pf{}{}{}", function.port, kind, number);
+        add_port(net::Port::open_representor(
+                     function, name,
+                     static_cast<uint8_t>(of_host ? 0 : number + (kind == "vf" ? 1 : 128))),
+                 dev, uplink);
+    }
+}
+
+void add_listed_ports(const std::vector<std::string>& devices) {
+    const auto& functions = lab::settings().topology.functions(lab::settings().side);
+    for (size_t i = 0; devices.empty() && i < 2; ++i) probe(functions[i], "", nullptr);
+    size_t next_sub_function = functions.size() - 2;
+    for (const std::string& device : devices) {
+        const std::string name = device.substr(0, device.find(','));
+        const auto address =
+            lab::PciAddress::parse(name.starts_with("pci:") ? name.substr(4) : name);
+        if (address == lab::PciAddress{}) continue;  // The usual way to ask for no device.
+        auto function = std::find_if(functions.begin(), functions.end(),
+                                     [&](const lab::Function& own) { return own.pci == address; });
+        if (name.starts_with("auxiliary:"))
+            function = functions.begin() +
+                       static_cast<ptrdiff_t>(std::min(next_sub_function++, functions.size()));
+        if (function == functions.end())
+            throw diag::Failure(
+                diag::device_not_found,
+                fmt::format("this side has no device '{}' for DPDK; see `softdpu devices`", name));
+        probe(*function, device, nullptr);
+    }
+}
+
+doca_dev* device_of(uint16_t id) {
+    Port& port = require_port(id);
+    if (doca::find<doca::Dev>(port.dev) != nullptr)
+        return doca::Dev::open(doca::live<doca::Dev>(port.dev).info()).handle.get();
+    doca_devinfo** list = nullptr;
+    uint32_t count = 0;
+    doca::DevInfo::create_list(list, count);
+    doca_dev* dev =
+        doca::Dev::open(doca::live<doca::DevInfo>(list[port.wire->identity.function->index]))
+            .handle.get();
+    doca::DevInfo::destroy_list(list);
+    return dev;
+}
+
+uint16_t first_port_of(const lab::Function& function) {
+    for (const auto& [id, port] : all_ports.get()) {
+        if (port.wire->identity.function == &function) return id;
+    }
+    refuse_argument(fmt::format("{} has not been probed", function.name), DOCA_ERROR_NOT_FOUND);
+}
+
+doca::Represented represented_by(uint16_t id) {
+    const net::Port::Identity& identity = require_port(id).wire->identity;
+    if (!identity.representor)
+        refuse_argument(fmt::format("DPDK's port {} is not a representor", id),
+                        DOCA_ERROR_NOT_FOUND);
+    const lab::Function& host = lab::settings().topology.host.at(identity.function->port);
+    return {host.pci, identity.name, host.vuid() + identity.name.substr(3),
+            static_cast<uint16_t>(0x200 + id), host.port};
+}
+
+uint16_t number_of(const doca::Represented& represented, std::string_view kind) {
+    const std::string& name = represented.interface;
+    if (name.size() <= 5 || name.substr(3, 2) != kind)
+        refuse_argument(fmt::format("'{}' does not represent a function of that kind", name));
+    return static_cast<uint16_t>(std::stoul(name.substr(5)));
+}
+
+}  // namespace softdpu::dpdk

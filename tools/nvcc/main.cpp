@@ -1,0 +1,157 @@
+// nvcc for CUDA on the CPU: it rewrites the source, and calls the host compiler. Under the name
+// nvlink it only writes an empty object, since there is no device code to link.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "base/os.hpp"
+#include "base/text.hpp"
+#include "nvcc/options.hpp"
+#include "nvcc/rewriter.hpp"
+
+namespace softdpu::nvcc {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct ToolFailed : std::exception {};
+
+class Driver {
+public:
+    explicit Driver(Options options) : options_(std::move(options)) {
+        std::string path = fs::temp_directory_path() / "softdpu-nvcc-XXXXXX";
+        if (mkdtemp(path.data()) == nullptr) throw_errno("create " + path);
+        scratch_ = path;
+    }
+    Driver(const Driver&) = delete;
+    ~Driver() {
+        std::error_code ignored;
+        fs::remove_all(scratch_, ignored);
+    }
+
+    int run() {
+        using Goal = Options::Goal;
+        Command& inputs = options_.linking;
+        if (options_.goal == Goal::device_link) {
+            call({{options_.compiler, "-x", "c++", "-c", "/dev/null", "-o",
+                   output_or("a_dlink.o")}});
+            return 0;
+        }
+        if (inputs.empty()) throw std::runtime_error("there are no input files");
+        if (options_.run && options_.sources.empty() && inputs.size() == 1 &&
+            access(inputs[0].c_str(), X_OK) == 0)
+            return wait_for_exit(spawn({fs::absolute(inputs[0])}));
+        if (options_.goal == Goal::objects && options_.sources.size() > 1 &&
+            !options_.output.empty())
+            throw std::runtime_error("-c with -o takes one source");
+        for (const size_t index : options_.sources) {
+            const fs::path source = inputs[index];
+            if (options_.goal == Goal::preprocessed) {
+                preprocess(source, output_or("-"), {});
+                continue;
+            }
+            inputs[index] = options_.goal == Goal::objects
+                                ? output_or(source.stem().string() + ".o")
+                                : (scratch_ / fmt::format("{}.o", index)).string();
+            compile(source, inputs[index]);
+        }
+        if (options_.goal == Goal::archive) call({{"ar", "rcs", output_or("a.a")}, inputs});
+        if (options_.goal != Goal::program) return 0;
+        const std::string libraries = toolkit_.parent_path() / SOFTDPU_LIBDIR;
+        call({{options_.compiler, "-o", output_or("a.out"), "-L", toolkit_ / "lib64"},
+              options_.compiling,
+              inputs,
+              {"-lcudart", "-lstdc++", "-lm", "-pthread", "-Xlinker", "-rpath", "-Xlinker",
+               libraries}});
+        return options_.run ? wait_for_exit(spawn({fs::absolute(output_or("a.out"))})) : 0;
+    }
+
+private:
+    std::string output_or(const std::string& usual) const {
+        return options_.output.empty() ? usual : options_.output;
+    }
+
+    static void call(std::initializer_list<Command> parts) {
+        Command command;
+        for (const Command& part : parts) command.insert(command.end(), part.begin(), part.end());
+        if (wait_for_exit(spawn(command)) != 0) throw ToolFailed();
+    }
+
+    // Clang warns of the options that belong to another stage.
+    Command compiler() const {
+        return options_.compiler.find("clang") != std::string::npos
+                   ? Command{options_.compiler, "-Qunused-arguments"}
+                   : Command{options_.compiler};
+    }
+
+    void preprocess(const fs::path& source, const std::string& output,
+                    const Command& target) const {
+        const std::string headers = toolkit_ / "include";
+        call({compiler(),
+              {"-E", "-x", "c++", "-D__CUDACC__", "-D__SOFTDPU_CUDA__", "-I", headers, "-include",
+               headers + "/cuda_runtime.h"},
+              options_.preprocessing,
+              options_.compiling,
+              options_.dependencies,
+              target,
+              {source, "-o", output}});
+    }
+
+    void compile(const fs::path& source, const std::string& object) const {
+        if (source.extension() != ".cu" && !options_.all_cuda) {
+            return call(
+                {compiler(),
+                 {"-c", "-x", source.extension() == ".c" ? "c" : "c++", "-I", toolkit_ / "include"},
+                 options_.preprocessing,
+                 options_.compiling,
+                 options_.dependencies,
+                 {source, "-o", object}});
+        }
+        const auto given = [&](const char* name) {
+            return std::ranges::count(options_.dependencies, name) != 0;
+        };
+        Command target;
+        if (given("-MD") || given("-MMD")) {
+            if (!given("-MT") && !given("-MQ")) target = {"-MQ", object};
+            if (!given("-MF"))
+                target.insert(target.end(), {"-MF", fs::path(object).replace_extension(".d")});
+        }
+        const std::string rewritten = scratch_ / "source.ii";
+        preprocess(source, rewritten, target);
+        const std::string text = rewrite(read_file(rewritten));
+        if (!(std::ofstream(rewritten) << text << std::flush)) throw_errno("write " + rewritten);
+        // Kernels pun the headers of packets, and findings need their lines.
+        call({compiler(),
+              {"-c", "-g1", "-fno-strict-aliasing", "-Wno-unknown-pragmas"},
+              options_.compiling,
+              {rewritten, "-o", object}});
+    }
+
+    Options options_;
+    fs::path toolkit_ = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
+    fs::path scratch_;
+};
+
+}  // namespace
+}  // namespace softdpu::nvcc
+
+int main(int argc, char** argv) try {
+    using namespace softdpu::nvcc;
+    Options options = Options::parse({argv + 1, argv + argc});
+    if (options.goal == Options::Goal::version) {
+        // Build systems take all that follows the last capital V for the version.
+        fmt::print(
+            "nvcc: SoftDPU's compiler driver for CUDA on the CPU\nCuda compilation tools, release "
+            "12.8, V12.8.0\n");
+        return 0;
+    }
+    if (std::string_view(argv[0]).ends_with("nvlink")) options.goal = Options::Goal::device_link;
+    return Driver(std::move(options)).run();
+} catch (const softdpu::nvcc::ToolFailed&) {
+    return 1;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "nvcc: %s\n", softdpu::printable(error.what()).c_str());
+    return 1;
+}

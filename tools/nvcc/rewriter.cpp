@@ -1,0 +1,253 @@
+#include "nvcc/rewriter.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <stdexcept>
+#include <vector>
+
+namespace softdpu::nvcc {
+namespace {
+
+struct Token {
+    std::string_view before;  ///< White space, and the preprocessor's line markers.
+    std::string text;
+    std::string_view file;
+    unsigned long line = 0;
+    bool in_system_header = false;
+};
+
+class Lexer {
+public:
+    explicit Lexer(std::string_view source) : source_(source) {}
+
+    /// The last token is empty.
+    std::vector<Token> all() {
+        std::vector<Token> tokens;
+        do {
+            const size_t start = at_;
+            skip_space();
+            const size_t begin = at_;
+            if (at_ < source_.size()) skip_token();
+            tokens.push_back({source_.substr(start, begin - start),
+                              std::string(source_.substr(begin, at_ - begin)), file_, line_,
+                              system_});
+            line_ += static_cast<unsigned long>(std::ranges::count(tokens.back().text, '\n'));
+        } while (!tokens.back().text.empty());
+        return tokens;
+    }
+
+private:
+    char peek(size_t ahead = 0) const {
+        return at_ + ahead < source_.size() ? source_[at_ + ahead] : '\0';
+    }
+    static bool in_word(char letter) {
+        return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' ||
+               letter == '$';
+    }
+
+    void skip_space() {
+        for (; at_ < source_.size(); ++at_) {
+            if (peek() == '#' && (at_ == 0 || source_[at_ - 1] == '\n')) read_directive();
+            if (std::isspace(static_cast<unsigned char>(peek())) == 0) return;
+            line_ += peek() == '\n' ? 1 : 0;
+        }
+    }
+
+    void read_directive() {
+        const std::string_view text = source_.substr(at_, source_.find('\n', at_) - at_);
+        at_ += text.size();
+        const size_t open = text.find('"');
+        const size_t close = text.rfind('"');
+        if (text.size() < 3 || std::isdigit(static_cast<unsigned char>(text[2])) == 0 ||
+            open >= close)
+            return;
+        line_ = std::strtoul(std::string(text.substr(2, open - 2)).c_str(), nullptr, 10) - 1;
+        file_ = text.substr(open + 1, close - open - 1);
+        system_ = text.find('3', close) != std::string_view::npos;
+    }
+
+    void skip_token() {
+        const char first = source_[at_++];
+        if (first == '"' || first == '\'') {
+            while (at_ < source_.size() && peek() != first) at_ += peek() == '\\' ? 2 : 1;
+            at_ = std::min(at_ + 1, source_.size());
+        } else if (in_word(first)) {
+            const bool number = std::isdigit(static_cast<unsigned char>(first)) != 0;
+            while (in_word(peek()) || (number && peek() == '\'' && in_word(peek(1)))) ++at_;
+            if (source_[at_ - 1] == 'R' && peek() == '"') skip_raw_string();
+        }
+    }
+
+    void skip_raw_string() {
+        const size_t open = source_.find('(', at_);
+        const std::string end = fmt::format("){}\"", source_.substr(at_ + 1, open - at_ - 1));
+        const size_t close = source_.find(end, open);
+        at_ = close == std::string_view::npos ? source_.size() : close + end.size();
+    }
+
+    std::string_view source_;
+    size_t at_ = 0;
+    std::string_view file_;
+    unsigned long line_ = 1;
+    bool system_ = false;
+};
+
+const char* missing_feature(std::string_view word) {
+    constexpr std::array<std::pair<std::string_view, const char*>, 12> features{
+        {{"cudaTexture", "textures"},
+         {"tex1D", "textures"},
+         {"tex2D", "textures"},
+         {"tex3D", "textures"},
+         {"cudaSurface", "surfaces"},
+         {"cudaGraph", "CUDA graphs"},
+         {"cudaIpc", "CUDA's sharing between processes"},
+         {"cudaLaunchCooperative", "cooperative groups"},
+         {"cooperative_groups", "cooperative groups"},
+         {"nvcuda", "tensor cores"},
+         {"__half", "half-precision numbers"},
+         {"__cluster_dims__", "clusters"}}};
+    for (const auto& [prefix, feature] : features) {
+        if (word.starts_with(prefix)) return feature;
+    }
+    return nullptr;
+}
+
+class Rewriter {
+public:
+    explicit Rewriter(std::string_view source) : tokens_(Lexer(source).all()) {}
+
+    std::string run() {
+        for (size_t at = 0; at + 1 < tokens_.size(); ++at) {
+            const std::string& word = tokens_[at].text;
+            if (word == "__global__") {
+                rewrite_kernel(at);
+            } else if (word == "__shared__") {
+                rewrite_shared(at);
+            } else if (is_triple(at, "<") && (at == 0 || tokens_[at - 1].text != "operator")) {
+                rewrite_launch(at);
+            } else if (tokens_[at].in_system_header) {
+                continue;
+            } else if (word == "__noinline__" && at != 0 && tokens_[at - 1].text != "(" &&
+                       tokens_[at - 1].text != ",") {
+                tokens_[at].text = "__attribute__((noinline))";
+            } else if (word == "asm" || word == "__asm__") {
+                rewrite_assembly(at);
+            } else if (const char* feature = missing_feature(word)) {
+                refuse(at, fmt::format("{} ({})", feature, word));
+            }
+        }
+        std::string text;
+        for (const Token& token : tokens_) (text += token.before) += token.text;
+        return text;
+    }
+
+private:
+    [[noreturn]] void fail(size_t at, std::string_view why) const {
+        throw std::runtime_error(
+            fmt::format("{}:{}: error: {}", tokens_[at].file, tokens_[at].line, why));
+    }
+
+    [[noreturn]] void refuse(size_t at, std::string_view feature) const {
+        fail(at, fmt::format("CUDA on the CPU does not support {}", feature));
+    }
+
+    bool is_triple(size_t at, std::string_view sign) const {
+        const auto joined = [&](size_t next) {
+            return tokens_[next].text == sign && tokens_[next].before.empty();
+        };
+        return at + 3 < tokens_.size() && tokens_[at].text == sign && joined(at + 1) &&
+               joined(at + 2);
+    }
+
+    /// The first token from `start` on that is `wanted` and is inside no bracket opened since.
+    template <class Wanted>
+    size_t find(size_t start, const char* what, Wanted wanted) const {
+        int depth = 0;
+        for (size_t at = start; at < tokens_.size() && depth >= 0; ++at) {
+            if (depth == 0 && wanted(at)) return at;
+            const std::string& text = tokens_[at].text;
+            depth += (text == "(" || text == "[" || text == "{" ? 1 : 0) -
+                     (text == ")" || text == "]" || text == "}" ? 1 : 0);
+        }
+        fail(start - 1, fmt::format("expected {}", what));
+    }
+
+    size_t find(size_t start, const char* text) const {
+        return find(start, text, [&](size_t at) { return tokens_[at].text == text; });
+    }
+
+    // A call of the kernel then only packs its body with its arguments. So overloads, templates,
+    // conversions and default arguments are all the compiler's own work.
+    void rewrite_kernel(size_t at) {
+        tokens_[at].text.clear();
+        const size_t open = find(at + 1, "a kernel's body", [&](size_t next) {
+            return tokens_[next].text == "{" || tokens_[next].text == ";";
+        });
+        if (tokens_[open].text == ";") return;
+        kernel_end_ = find(open + 1, "}");
+        tokens_[open].text = "{ ::softdpu::cuda::prepare(__func__, [=]() mutable {";
+        tokens_[kernel_end_].text = "}); }";
+    }
+
+    void rewrite_launch(size_t at) {
+        if (at < kernel_end_) refuse(at, "launches from inside a kernel (dynamic parallelism)");
+        const size_t close = find(at + 3, ">>>", [&](size_t next) {
+            return is_triple(next, ">") && tokens_[next + 3].text == "(";
+        });
+        const size_t end = find(close + 4, ")");
+        std::string configuration;
+        for (size_t next = at; next < close + 3; ++next) {
+            if (next >= at + 3 && next < close)
+                configuration += (tokens_[next].before.empty() ? "" : " ") + tokens_[next].text;
+            tokens_[next].text.clear();
+        }
+        tokens_[end].text = fmt::format("), ::softdpu::cuda::launch({})", configuration);
+    }
+
+    void rewrite_shared(size_t at) {
+        bool dynamic = false;
+        for (const size_t neighbour : {at - 1, at + 1}) {
+            if (at == 0 ||
+                (tokens_[neighbour].text != "extern" && tokens_[neighbour].text != "static"))
+                continue;
+            dynamic = tokens_[neighbour].text == "extern";
+            tokens_[neighbour].text.clear();
+        }
+        tokens_[at].text = "static thread_local";
+        if (!dynamic) return;
+        const size_t open = find(at + 1, "[");
+        tokens_[open - 1].text = fmt::format("(&{})", tokens_[open - 1].text);
+        tokens_[find(open, ";")].text = " = ::softdpu::cuda::DynamicShared();";
+    }
+
+    // The processor's own assembly is left alone. Only PTX has a dot in its first word.
+    void rewrite_assembly(size_t at) {
+        const size_t open = find(at + 1, "(");
+        const size_t close = find(open + 1, ")");
+        const std::string& code = tokens_[open + 1].text;
+        const size_t start = std::min(code.find_first_not_of("\"{ "), code.size());
+        const size_t dot = code.find_first_of(". ", start);
+        if (dot == std::string::npos || code[dot] != '.' ||
+            (dot == start && !code.substr(dot).starts_with(".reg")))
+            return;
+        if (code.find("%globaltimer") == std::string::npos)
+            refuse(at, "inline PTX, other than reading %globaltimer");
+        const size_t output = find(open + 1, "(");
+        for (size_t next = at; next < output; ++next) tokens_[next].text.clear();
+        tokens_[close].text = " = ::softdpu::cuda::global_timer()";
+    }
+
+    std::vector<Token> tokens_;
+    size_t kernel_end_ = 0;
+};
+
+}  // namespace
+
+std::string rewrite(std::string_view source) {
+    return Rewriter(source).run();
+}
+
+}  // namespace softdpu::nvcc
