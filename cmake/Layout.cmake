@@ -32,7 +32,9 @@ install(FILES ${SDK}/lib64 DESTINATION .)
 install(FILES ${SDK}/lib/pkgconfig DESTINATION lib)
 install(FILES LICENSE DESTINATION share/doc/softdpu)
 
+# Any further argument is added to the compiler flags.
 function(softdpu_pkg_config name libs requires)
+    set(more_flags "${ARGN}")
     set(template ${PROJECT_SOURCE_DIR}/cmake/package.pc.in)
     set(folder ${SDK}/${SOFTDPU_LIBDIR}/pkgconfig)
     set(version ${DOCA_VERSION})

@@ -9,3 +9,5 @@ sources_in(sources .)
 softdpu_library(doca_dpdk_bridge PACKAGE doca-dpdk-bridge SOURCES ${sources} NEEDS doca_common softdpu_net)
 target_link_libraries(doca_dpdk_bridge PRIVATE PkgConfig::dpdk rte_net_ring ${CMAKE_DL_LIBS})
 target_compile_definitions(doca_dpdk_bridge PRIVATE ALLOW_EXPERIMENTAL_API)
+softdpu_pkg_config(doca-dpdk-bridge "-L\${libdir} -ldoca_dpdk_bridge" doca-common
+                   " -I\${includedir}/softdpu/dpdk")

@@ -28,7 +28,7 @@ int port_call(int (&function)(uint16_t, Parameters...), const char* name, Body b
     return result;
 }
 
-int accept(Port& /*port*/) {
+int always_done(Port& /*port*/) {
     return 0;
 }
 
@@ -166,15 +166,15 @@ int rte_eth_hairpin_get_peer_ports(uint16_t id, uint16_t* peers, size_t room, ui
 
 // Hairpin queues work as soon as their port starts, and it is Flow's mode that isolates.
 int rte_eth_hairpin_bind(uint16_t id, uint16_t peer) {
-    return port_call(rte_eth_hairpin_bind, __func__, accept, id, peer);
+    return port_call(rte_eth_hairpin_bind, __func__, always_done, id, peer);
 }
 
 int rte_eth_hairpin_unbind(uint16_t id, uint16_t peer) {
-    return port_call(rte_eth_hairpin_unbind, __func__, accept, id, peer);
+    return port_call(rte_eth_hairpin_unbind, __func__, always_done, id, peer);
 }
 
 int rte_flow_isolate(uint16_t id, int isolated, rte_flow_error* error) {
-    return port_call(rte_flow_isolate, __func__, accept, id, isolated, error);
+    return port_call(rte_flow_isolate, __func__, always_done, id, isolated, error);
 }
 
 int rte_flow_pick_transfer_proxy(uint16_t id, uint16_t* proxy, rte_flow_error* error) {

@@ -84,7 +84,7 @@ void Port::start(uint16_t id) {
     }
     for (size_t i = 0; i < send_queues.size(); ++i) send_data[i] = send_queues[i].get();
     for (const auto& [queue, peer] : hairpins) queues[queue].hairpin = peer;
-    rte_eth_fp_ops& path = rte_eth_fp_ops[id];
+    auto& path = rte_eth_fp_ops[id];
     path.rxq = {receive_data.data(), no_callbacks.data()};
     path.txq = {send_data.data(), no_callbacks.data()};
     path.rx_pkt_burst = ReceiveQueue::burst;

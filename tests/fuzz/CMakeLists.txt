@@ -10,7 +10,7 @@ foreach(name IN LISTS targets)
         continue()
     endif()
     add_executable(fuzz_${name} ${name}.cpp)
-    target_link_libraries(fuzz_${name} PRIVATE softdpu_internal doca_argp)
+    target_link_libraries(fuzz_${name} PRIVATE softdpu_internal doca_argp softdpu_net)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz_${name})
     add_test(NAME fuzz/${name} COMMAND fuzz_${name} -seed=1 -runs=100000 -max_len=2048

@@ -1,0 +1,3 @@
+add_executable(beacon beacon/main.c)
+softdpu_cuda_sources(beacon beacon/kernels.cu)
+target_link_libraries(beacon PRIVATE example_common doca_eth doca_flow doca_gpunetio)

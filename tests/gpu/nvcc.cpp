@@ -1,0 +1,70 @@
+#include "support/shell.hpp"
+#include "support/test.hpp"
+
+#ifndef __SANITIZE_THREAD__
+#ifndef __SANITIZE_ADDRESS__
+
+namespace softdpu::test {
+namespace {
+
+class Nvcc : public InScratch {
+protected:
+    static Captured compile(const std::string& source) {
+        return run({"nvcc", "-c", write_file("a b.cu", source)});
+    }
+};
+
+TEST_F(Nvcc, AnErrorAfterALaunchOverSeveralLinesHasItsOwnLine) {
+    EXPECT_THAT(compile("__global__ void k(int) {}\n#define GO(x) k<<<1, 1>>>(x)\nconst char* text "
+                        "= R\"(<<< \")\";\nvoid f() { GO(1); k<<<1,\n1\n>>>(\n2);\nwrong; }\n")
+                    .output,
+                testing::ContainsRegex("a b.cu:8:[0-9]+: error"));
+}
+
+TEST_F(Nvcc, WhatIsNotSupportedIsNamed) {
+    EXPECT_THAT(
+        compile("\n__global__ void k() { k<<<1, 1>>>(); }").output,
+        HasSubstr(
+            "a b.cu:2: error: CUDA on the CPU does not support launches from inside a kernel"));
+    EXPECT_THAT(compile("cudaTextureObject_t t;").output, HasSubstr("textures"));
+    EXPECT_THAT(
+        compile("__device__ void f(int x) { asm(\"add.s32 %0, %0, 1;\" : \"+r\"(x)); }").output,
+        HasSubstr("inline PTX"));
+    EXPECT_EQ(compile("__device__ void f(long* x) { asm volatile(\"mov.u64 %0, %globaltimer;\" : "
+                      "\"=l\"(*x)); }")
+                  .status,
+              0);
+}
+
+TEST_F(Nvcc, MesonBuildsAProgramThatRuns) {
+    write_file("meson.build",
+               "project('p', 'cuda')\nexecutable('p', 'p.cu', dependencies: dependency('cuda', "
+               "version: '>=12.1', modules: ['cudart', 'cuda']))\n");
+    write_file("p.cu",
+               "__global__ void k() { printf(\"thread %d\\n\", threadIdx.x); }\nint main() { "
+               "k<<<1, 2>>>(); return cudaDeviceSynchronize(); }\n");
+    output_of(run({"meson", "setup", "out"}));
+    output_of(run({"ninja", "-C", "out"}));
+    EXPECT_EQ(output_of(capture({"out/p"})), "thread 0\nthread 1\n");
+}
+
+TEST_F(Nvcc, NvidiasOwnCompilesAndLinksOurExample) {
+    const std::string real = "/usr/local/cuda/bin/nvcc";
+    if (!std::filesystem::exists(real)) GTEST_SKIP() << "skipped: NVIDIA's nvcc is not installed";
+    const std::string examples = SOURCE_DIRECTORY "/examples";
+    write_file("every.cu",
+               "#include <doca_gpunetio_dev_dma.cuh>\n#include "
+               "<doca_gpunetio_dev_rdma.cuh>\n#include <doca_gpunetio_dev_sem.cuh>\n");
+    output_of(run({real, "-arch=sm_80", "-DDOCA_ALLOW_EXPERIMENTAL_API", "-I", examples + "/common",
+                   "every.cu", examples + "/beacon/kernels.cu", examples + "/beacon/main.c",
+                   examples + "/common/example.c", "-ldoca_common", "-ldoca_eth", "-ldoca_flow",
+                   "-ldoca_gpunetio", "-o", "beacon"},
+                  {"--gpu", "cuda"}));
+    EXPECT_THAT(output_of(run({"ldd", "beacon"})), Not(HasSubstr("softdpu_cudart")));
+}
+
+}  // namespace
+}  // namespace softdpu::test
+
+#endif
+#endif

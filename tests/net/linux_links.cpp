@@ -1,0 +1,70 @@
+// The beacon example on a veth, in a network namespace of the test's own.
+#include <csignal>
+
+#include "net/fixture.hpp"
+
+namespace softdpu::test {
+namespace {
+
+class OnVeth : public InScratch {
+protected:
+    void SetUp() override {
+        const char* make_link =
+            "ip link add card type veth peer name linux && ip link set card up && ip link set "
+            "linux up && ip address add 192.0.2.1/24 dev linux && echo ready && exec sleep "
+            "infinity";
+        holder.emplace(Command{"unshare", "--user", "--map-current-user", "--keep-caps", "--net",
+                               "sh", "-c", make_link});
+        try {
+            holder->await_line("ready");
+        } catch (const std::runtime_error& error) {
+            GTEST_SKIP() << "skipped: this user cannot make a veth in a network namespace: "
+                         << error.what();
+        }
+        write_file("lab.toml", "[host.port0]\nlink = \"card\"\n");
+    }
+
+    Command inside(const Command& command) const {
+        return Command{"nsenter", "--target", std::to_string(holder->pid()),
+                       "--user",  "--net",    "--preserve-credentials"} +
+               command;
+    }
+
+    std::optional<Program> holder;
+};
+
+TEST_F(OnVeth, ACudaKernelAnswersPing) {
+    Program beacon(inside({BEACON, "answer"}), {"SOFTDPU_CONFIG=lab.toml", "SOFTDPU_CHECK=strict"});
+    beacon.await_line("answering");
+    const std::string replies =
+        output_of(capture(inside({"ping", "-c", "3", "-A", "-w", "60", "192.0.2.2"})));
+    EXPECT_THAT(replies, HasSubstr("3 received"));
+    EXPECT_THAT(replies, Not(HasSubstr("BAD")));
+    EXPECT_EQ(beacon.kill(SIGTERM), 0) << beacon.output;
+}
+
+TEST_F(OnVeth, TcpdumpSeesBurstsAndNoneIsEarly) {
+    // As root, tcpdump insists on becoming a user that the namespace does not have.
+    const Command unprivileged{"unshare", "--user", "--map-user=1", "--map-group=1", "--keep-caps"};
+    Program tcpdump(
+        inside({"setpriv", "--securebits=+noroot", "tcpdump", "-Z", "root", "-i", "linux", "-c",
+                "20", "--nano", "-w", "seen.pcap", "ether proto 0x88b5"}));
+    tcpdump.await_line("listening");
+    Program beacon(inside({BEACON, "burst", "5", "2000"}),
+                   {"SOFTDPU_CONFIG=lab.toml", "SOFTDPU_PCAP_OUT=sent.pcap"});
+    const std::string line = beacon.await_line("due at");
+    EXPECT_EQ(beacon.finish(), 0);
+    EXPECT_EQ(tcpdump.finish(), 0);
+    for (const char* file : {"seen.pcap", "sent.pcap"}) {
+        const auto frames = read_capture(file);
+        ASSERT_EQ(frames.size(), 20);
+        for (size_t i = 0; i < frames.size(); ++i) {
+            EXPECT_GE(frames[i].first,
+                      std::stoull(line.substr(line.rfind(' '))) + i / 4 * 2'000'000);
+            EXPECT_EQ(frames[i].second[14], i % 4);
+        }
+    }
+}
+
+}  // namespace
+}  // namespace softdpu::test

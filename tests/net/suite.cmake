@@ -1,0 +1,7 @@
+# Benchmarks use these too.
+add_library(net_support STATIC net/support/ethernet.cpp)
+target_link_libraries(net_support PUBLIC test_support doca_eth doca_flow softdpu_net)
+
+softdpu_suite(net NEEDS net_support rapidcheck)
+add_dependencies(net_tests softdpu softdpu-flow beacon)
+target_compile_definitions(net_tests PRIVATE BEACON="$<TARGET_FILE:beacon>")
