@@ -21,21 +21,33 @@ struct rte_mempool;
 /** Adds the device's port, and then those of the representors that `arguments` name. */
 DOCA_EXPERIMENTAL doca_error_t doca_dpdk_port_probe(struct doca_dev* dev, const char* arguments);
 DOCA_EXPERIMENTAL doca_error_t doca_dpdk_port_as_dev(uint16_t port, struct doca_dev** dev);
-DOCA_EXPERIMENTAL doca_error_t doca_dpdk_get_first_port_id(const struct doca_dev* dev, uint16_t* port);
-DOCA_EXPERIMENTAL doca_error_t doca_dpdk_open_dev_rep_by_port_id(uint16_t port, struct doca_dev* dev, struct doca_dev_rep** representor);
-DOCA_EXPERIMENTAL doca_error_t doca_dpdk_cap_is_rep_port_supported(const struct doca_devinfo* devinfo, uint8_t* supported);
-DOCA_EXPERIMENTAL doca_error_t doca_dpdk_get_rep_vf_index(const struct doca_devinfo_rep* representor, uint16_t* index);
-DOCA_EXPERIMENTAL doca_error_t doca_dpdk_get_rep_sf_num(const struct doca_devinfo_rep* representor, uint16_t* number);
+DOCA_EXPERIMENTAL doca_error_t doca_dpdk_get_first_port_id(const struct doca_dev* dev,
+                                                           uint16_t* port);
+DOCA_EXPERIMENTAL doca_error_t doca_dpdk_open_dev_rep_by_port_id(uint16_t port,
+                                                                 struct doca_dev* dev,
+                                                                 struct doca_dev_rep** representor);
+DOCA_EXPERIMENTAL doca_error_t
+doca_dpdk_cap_is_rep_port_supported(const struct doca_devinfo* devinfo, uint8_t* supported);
+DOCA_EXPERIMENTAL doca_error_t
+doca_dpdk_get_rep_vf_index(const struct doca_devinfo_rep* representor, uint16_t* index);
+DOCA_EXPERIMENTAL doca_error_t doca_dpdk_get_rep_sf_num(const struct doca_devinfo_rep* representor,
+                                                        uint16_t* number);
 
 /* ---- Memory pools ---- */
 
-DOCA_EXPERIMENTAL doca_error_t doca_dpdk_mempool_create(const struct rte_mempool* mbufs, struct doca_dpdk_mempool** pool);
+DOCA_EXPERIMENTAL doca_error_t doca_dpdk_mempool_create(const struct rte_mempool* mbufs,
+                                                        struct doca_dpdk_mempool** pool);
 DOCA_EXPERIMENTAL doca_error_t doca_dpdk_mempool_destroy(struct doca_dpdk_mempool* pool);
-DOCA_EXPERIMENTAL doca_error_t doca_dpdk_mempool_dev_add(struct doca_dpdk_mempool* pool, struct doca_dev* dev);
-DOCA_EXPERIMENTAL doca_error_t doca_dpdk_mempool_set_permissions(struct doca_dpdk_mempool* pool, uint32_t access);
+DOCA_EXPERIMENTAL doca_error_t doca_dpdk_mempool_dev_add(struct doca_dpdk_mempool* pool,
+                                                         struct doca_dev* dev);
+DOCA_EXPERIMENTAL doca_error_t doca_dpdk_mempool_set_permissions(struct doca_dpdk_mempool* pool,
+                                                                 uint32_t access);
 DOCA_EXPERIMENTAL doca_error_t doca_dpdk_mempool_start(struct doca_dpdk_mempool* pool);
 /** A list with a buffer over each segment. The mbuf must outlive it. */
-DOCA_EXPERIMENTAL doca_error_t doca_dpdk_mempool_mbuf_to_buf(struct doca_dpdk_mempool* pool, struct doca_buf_inventory* inventory, struct rte_mbuf* mbuf, struct doca_buf** buf);
+DOCA_EXPERIMENTAL doca_error_t doca_dpdk_mempool_mbuf_to_buf(struct doca_dpdk_mempool* pool,
+                                                             struct doca_buf_inventory* inventory,
+                                                             struct rte_mbuf* mbuf,
+                                                             struct doca_buf** buf);
 
 #ifdef __cplusplus
 }

@@ -13,16 +13,25 @@ extern "C" {
 struct doca_eth_txq_gpu_event_error_send_packet;
 struct doca_eth_txq_gpu_event_notify_send_packet;
 
-typedef void (*doca_eth_txq_gpu_event_error_send_packet_cb_t)(struct doca_eth_txq_gpu_event_error_send_packet* event, union doca_data user_data);
-typedef void (*doca_eth_txq_gpu_event_notify_send_packet_cb_t)(struct doca_eth_txq_gpu_event_notify_send_packet* event, union doca_data user_data);
+typedef void (*doca_eth_txq_gpu_event_error_send_packet_cb_t)(
+    struct doca_eth_txq_gpu_event_error_send_packet* event, union doca_data user_data);
+typedef void (*doca_eth_txq_gpu_event_notify_send_packet_cb_t)(
+    struct doca_eth_txq_gpu_event_notify_send_packet* event, union doca_data user_data);
 
 /** Kernels then collect the completions themselves. */
 DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_set_completion_on_gpu(struct doca_eth_txq* queue);
-DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_event_error_send_packet_register(struct doca_eth_txq* queue, doca_eth_txq_gpu_event_error_send_packet_cb_t callback, union doca_data user_data);
-DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_event_notify_send_packet_register(struct doca_eth_txq* queue, doca_eth_txq_gpu_event_notify_send_packet_cb_t callback, union doca_data user_data);
-DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_event_error_send_packet_get_position(const struct doca_eth_txq_gpu_event_error_send_packet* event, uint16_t* position);
-DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_event_notify_send_packet_get_position(const struct doca_eth_txq_gpu_event_notify_send_packet* event, uint16_t* position);
-DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_event_notify_send_packet_get_timestamp(const struct doca_eth_txq_gpu_event_notify_send_packet* event, uint64_t* time);
+DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_event_error_send_packet_register(
+    struct doca_eth_txq* queue, doca_eth_txq_gpu_event_error_send_packet_cb_t callback,
+    union doca_data user_data);
+DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_event_notify_send_packet_register(
+    struct doca_eth_txq* queue, doca_eth_txq_gpu_event_notify_send_packet_cb_t callback,
+    union doca_data user_data);
+DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_event_error_send_packet_get_position(
+    const struct doca_eth_txq_gpu_event_error_send_packet* event, uint16_t* position);
+DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_event_notify_send_packet_get_position(
+    const struct doca_eth_txq_gpu_event_notify_send_packet* event, uint16_t* position);
+DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_event_notify_send_packet_get_timestamp(
+    const struct doca_eth_txq_gpu_event_notify_send_packet* event, uint64_t* time);
 
 #ifdef __cplusplus
 }

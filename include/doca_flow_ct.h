@@ -17,73 +17,197 @@ extern "C" {
 struct doca_flow_ct_cfg;
 struct doca_flow_ct_aging_ops;
 
-enum doca_flow_ct_flags {DOCA_FLOW_CT_FLAG_STATS = 1 << 0, DOCA_FLOW_CT_FLAG_WORKER_STATS = 1 << 1, DOCA_FLOW_CT_FLAG_NO_AGING = 1 << 2, DOCA_FLOW_CT_FLAG_ASYMMETRIC_TUNNEL = 1 << 3, DOCA_FLOW_CT_FLAG_NO_COUNTER = 1 << 4, DOCA_FLOW_CT_FLAG_WIRE_TO_WIRE = 1 << 5, DOCA_FLOW_CT_FLAG_DUP_FILTER_UDP_ONLY = 1 << 6, };
+enum doca_flow_ct_flags {
+    DOCA_FLOW_CT_FLAG_STATS = 1 << 0,
+    DOCA_FLOW_CT_FLAG_WORKER_STATS = 1 << 1,
+    DOCA_FLOW_CT_FLAG_NO_AGING = 1 << 2,
+    DOCA_FLOW_CT_FLAG_ASYMMETRIC_TUNNEL = 1 << 3,
+    DOCA_FLOW_CT_FLAG_NO_COUNTER = 1 << 4,
+    DOCA_FLOW_CT_FLAG_WIRE_TO_WIRE = 1 << 5,
+    DOCA_FLOW_CT_FLAG_DUP_FILTER_UDP_ONLY = 1 << 6,
+};
 
-enum doca_flow_ct_entry_flags {DOCA_FLOW_CT_ENTRY_FLAGS_NO_WAIT = 1 << 0, DOCA_FLOW_CT_ENTRY_FLAGS_DIR_ORIGIN = 1 << 1, DOCA_FLOW_CT_ENTRY_FLAGS_DIR_REPLY = 1 << 2, DOCA_FLOW_CT_ENTRY_FLAGS_IPV6_ORIGIN = 1 << 3, DOCA_FLOW_CT_ENTRY_FLAGS_IPV6_REPLY = 1 << 4, DOCA_FLOW_CT_ENTRY_FLAGS_COUNTER_ORIGIN = 1 << 5, DOCA_FLOW_CT_ENTRY_FLAGS_COUNTER_REPLY = 1 << 6, DOCA_FLOW_CT_ENTRY_FLAGS_COUNTER_SHARED = 1 << 7, DOCA_FLOW_CT_ENTRY_FLAGS_ENTRY_FINALIZE = 1 << 8, DOCA_FLOW_CT_ENTRY_FLAGS_ALLOC_ON_MISS = 1 << 9, DOCA_FLOW_CT_ENTRY_FLAGS_DUP_FILTER_ORIGIN = 1 << 10, DOCA_FLOW_CT_ENTRY_FLAGS_DUP_FILTER_REPLY = 1 << 11, DOCA_FLOW_CT_ENTRY_FLAGS_STATS_UPDATES = 1 << 12, };
+enum doca_flow_ct_entry_flags {
+    DOCA_FLOW_CT_ENTRY_FLAGS_NO_WAIT = 1 << 0,
+    DOCA_FLOW_CT_ENTRY_FLAGS_DIR_ORIGIN = 1 << 1,
+    DOCA_FLOW_CT_ENTRY_FLAGS_DIR_REPLY = 1 << 2,
+    DOCA_FLOW_CT_ENTRY_FLAGS_IPV6_ORIGIN = 1 << 3,
+    DOCA_FLOW_CT_ENTRY_FLAGS_IPV6_REPLY = 1 << 4,
+    DOCA_FLOW_CT_ENTRY_FLAGS_COUNTER_ORIGIN = 1 << 5,
+    DOCA_FLOW_CT_ENTRY_FLAGS_COUNTER_REPLY = 1 << 6,
+    DOCA_FLOW_CT_ENTRY_FLAGS_COUNTER_SHARED = 1 << 7,
+    DOCA_FLOW_CT_ENTRY_FLAGS_ENTRY_FINALIZE = 1 << 8,
+    DOCA_FLOW_CT_ENTRY_FLAGS_ALLOC_ON_MISS = 1 << 9,
+    DOCA_FLOW_CT_ENTRY_FLAGS_DUP_FILTER_ORIGIN = 1 << 10,
+    DOCA_FLOW_CT_ENTRY_FLAGS_DUP_FILTER_REPLY = 1 << 11,
+    DOCA_FLOW_CT_ENTRY_FLAGS_STATS_UPDATES = 1 << 12,
+};
 
 struct doca_flow_ct_match4 {
-struct doca_flow_header_l4_port l4_port;doca_be32_t src_ip;doca_be32_t dst_ip;doca_be32_t metadata;uint8_t next_proto;};
+    struct doca_flow_header_l4_port l4_port;
+    doca_be32_t src_ip;
+    doca_be32_t dst_ip;
+    doca_be32_t metadata;
+    uint8_t next_proto;
+};
 
 struct doca_flow_ct_match6 {
-struct doca_flow_header_l4_port l4_port;doca_be32_t src_ip[4];doca_be32_t dst_ip[4];doca_be32_t metadata;uint8_t next_proto;};
+    struct doca_flow_header_l4_port l4_port;
+    doca_be32_t src_ip[4];
+    doca_be32_t dst_ip[4];
+    doca_be32_t metadata;
+    uint8_t next_proto;
+};
 
 struct doca_flow_ct_match {
-__extension__ union {struct doca_flow_ct_match4 ipv4;struct doca_flow_ct_match6 ipv6;};};
+    __extension__ union {
+        struct doca_flow_ct_match4 ipv4;
+        struct doca_flow_ct_match6 ipv6;
+    };
+};
 
 struct doca_flow_ct_ip4 {
-doca_be32_t src_ip;doca_be32_t dst_ip;};
+    doca_be32_t src_ip;
+    doca_be32_t dst_ip;
+};
 
 struct doca_flow_ct_ip6 {
-doca_be32_t src_ip[4];doca_be32_t dst_ip[4];};
+    doca_be32_t src_ip[4];
+    doca_be32_t dst_ip[4];
+};
 
 struct doca_flow_ct_actions {
-enum doca_flow_resource_type resource_type;__extension__ union {uint32_t action_handle;__extension__ struct {uint8_t action_idx;struct doca_flow_meta meta;struct doca_flow_header_l4_port l4_port;__extension__ union {struct doca_flow_ct_ip4 ip4;struct doca_flow_ct_ip6 ip6;};} data;};};
+    enum doca_flow_resource_type resource_type;
+    __extension__ union {
+        uint32_t action_handle;
+        __extension__ struct {
+            uint8_t action_idx;
+            struct doca_flow_meta meta;
+            struct doca_flow_header_l4_port l4_port;
+            __extension__ union {
+                struct doca_flow_ct_ip4 ip4;
+                struct doca_flow_ct_ip6 ip6;
+            };
+        } data;
+    };
+};
 
-typedef void (*doca_flow_ct_entry_finalize_cb)(struct doca_flow_pipe* pipe, void* entry, uint16_t queue, void* context);
-typedef void (*doca_flow_ct_stats_update_cb)(struct doca_flow_pipe* pipe, void* data, struct doca_flow_resource_query* origin, struct doca_flow_resource_query* reply);
+typedef void (*doca_flow_ct_entry_finalize_cb)(struct doca_flow_pipe* pipe, void* entry,
+                                               uint16_t queue, void* context);
+typedef void (*doca_flow_ct_stats_update_cb)(struct doca_flow_pipe* pipe, void* data,
+                                             struct doca_flow_resource_query* origin,
+                                             struct doca_flow_resource_query* reply);
 
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cap_is_dev_supported(const struct doca_devinfo* devinfo);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_aging_core(struct doca_flow_ct_cfg* cfg, uint32_t value);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_aging_query_delay(struct doca_flow_ct_cfg* cfg, uint32_t value);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_counter_asymmetric(struct doca_flow_ct_cfg* cfg, uint32_t value);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_ctrl_queues(struct doca_flow_ct_cfg* cfg, uint32_t value);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_dup_filter_size(struct doca_flow_ct_cfg* cfg, uint32_t value);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_entry_private_data_size(struct doca_flow_ct_cfg* cfg, uint32_t value);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_flags(struct doca_flow_ct_cfg* cfg, uint32_t value);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_max_connections_per_zone(struct doca_flow_ct_cfg* cfg, uint32_t value);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_queue_depth(struct doca_flow_ct_cfg* cfg, uint32_t value);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_queues(struct doca_flow_ct_cfg* cfg, uint32_t value);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_user_actions(struct doca_flow_ct_cfg* cfg, uint32_t value);
+DOCA_EXPERIMENTAL doca_error_t
+doca_flow_ct_cap_is_dev_supported(const struct doca_devinfo* devinfo);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_aging_core(struct doca_flow_ct_cfg* cfg,
+                                                               uint32_t value);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_aging_query_delay(struct doca_flow_ct_cfg* cfg,
+                                                                      uint32_t value);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_counter_asymmetric(struct doca_flow_ct_cfg* cfg,
+                                                                       uint32_t value);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_ctrl_queues(struct doca_flow_ct_cfg* cfg,
+                                                                uint32_t value);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_dup_filter_size(struct doca_flow_ct_cfg* cfg,
+                                                                    uint32_t value);
+DOCA_EXPERIMENTAL doca_error_t
+doca_flow_ct_cfg_set_entry_private_data_size(struct doca_flow_ct_cfg* cfg, uint32_t value);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_flags(struct doca_flow_ct_cfg* cfg,
+                                                          uint32_t value);
+DOCA_EXPERIMENTAL doca_error_t
+doca_flow_ct_cfg_set_max_connections_per_zone(struct doca_flow_ct_cfg* cfg, uint32_t value);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_queue_depth(struct doca_flow_ct_cfg* cfg,
+                                                                uint32_t value);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_queues(struct doca_flow_ct_cfg* cfg,
+                                                           uint32_t value);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_user_actions(struct doca_flow_ct_cfg* cfg,
+                                                                 uint32_t value);
 DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_create(struct doca_flow_ct_cfg** cfg);
 DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_destroy(struct doca_flow_ct_cfg* cfg);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_aging_plugin_ops(struct doca_flow_ct_cfg* cfg, struct doca_flow_ct_aging_ops* operations);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_connections(struct doca_flow_ct_cfg* cfg, uint32_t ipv4, uint32_t ipv6, uint32_t total);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_direction(struct doca_flow_ct_cfg* cfg, bool reply, bool inner, struct doca_flow_meta* zone_mask, struct doca_flow_meta* modify_mask);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_entry_finalize_cb(struct doca_flow_ct_cfg* cfg, doca_flow_ct_entry_finalize_cb callback);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_status_update_cb(struct doca_flow_ct_cfg* cfg, doca_flow_ct_stats_update_cb callback);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_aging_plugin_ops(
+    struct doca_flow_ct_cfg* cfg, struct doca_flow_ct_aging_ops* operations);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_connections(struct doca_flow_ct_cfg* cfg,
+                                                                uint32_t ipv4, uint32_t ipv6,
+                                                                uint32_t total);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_direction(struct doca_flow_ct_cfg* cfg,
+                                                              bool reply, bool inner,
+                                                              struct doca_flow_meta* zone_mask,
+                                                              struct doca_flow_meta* modify_mask);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_entry_finalize_cb(
+    struct doca_flow_ct_cfg* cfg, doca_flow_ct_entry_finalize_cb callback);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_status_update_cb(
+    struct doca_flow_ct_cfg* cfg, doca_flow_ct_stats_update_cb callback);
 DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_init(const struct doca_flow_ct_cfg* cfg);
 DOCA_EXPERIMENTAL void doca_flow_ct_destroy(void);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_actions_add_shared(uint16_t queue, struct doca_flow_pipe* pipe, const struct doca_flow_ct_actions* actions, uint32_t count, uint32_t* handles);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_actions_update_shared(uint16_t queue, struct doca_flow_pipe* pipe, const struct doca_flow_ct_actions* actions, uint32_t count, uint32_t* handles);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_actions_rm_shared(uint16_t queue, struct doca_flow_pipe* pipe, uint32_t* handles, uint32_t count);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_fwd_register(struct doca_flow_port* port, uint32_t count, struct doca_flow_fwd* forwards, uint32_t* handles);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_entry_prepare(uint16_t queue, struct doca_flow_pipe* pipe, uint32_t flags, struct doca_flow_ct_match* origin, uint32_t origin_hash, struct doca_flow_ct_match* reply, uint32_t reply_hash, struct doca_flow_pipe_entry** connection, bool* found);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_entry_prepare_rollback(uint16_t queue, struct doca_flow_pipe* pipe, struct doca_flow_pipe_entry* connection);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_add_entry(uint16_t queue, struct doca_flow_pipe* pipe, uint32_t flags, struct doca_flow_ct_match* origin, struct doca_flow_ct_match* reply, const struct doca_flow_ct_actions* origin_actions, const struct doca_flow_ct_actions* reply_actions, uint32_t origin_forward, uint32_t reply_forward, uint32_t timeout_s, void* context, struct doca_flow_pipe_entry* connection);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_entry_add_dir(uint16_t queue, struct doca_flow_pipe* pipe, uint32_t flags, struct doca_flow_ct_match* match, const struct doca_flow_ct_actions* actions, uint32_t forward, struct doca_flow_pipe_entry* connection);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_update_entry(uint16_t queue, struct doca_flow_pipe* pipe, uint32_t flags, struct doca_flow_pipe_entry* connection, const struct doca_flow_ct_actions* origin_actions, const struct doca_flow_ct_actions* reply_actions, uint32_t origin_forward, uint32_t reply_forward, uint32_t timeout_s);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_rm_entry(uint16_t queue, struct doca_flow_pipe* pipe, uint32_t flags, struct doca_flow_pipe_entry* connection);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_get_entry(uint16_t queue, struct doca_flow_pipe* pipe, uint32_t flags, struct doca_flow_pipe_entry* connection, struct doca_flow_ct_match* origin, struct doca_flow_ct_match* reply, uint64_t* entry_flags);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_query_entry(uint16_t queue, struct doca_flow_pipe* pipe, uint32_t flags, struct doca_flow_pipe_entry* connection, struct doca_flow_resource_query* origin, struct doca_flow_resource_query* reply, uint64_t* last_hit_s);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_entry_get_by_id(uint16_t queue, struct doca_flow_pipe* pipe, uint32_t id, struct doca_flow_pipe_entry** connection, void** data);
-DOCA_EXPERIMENTAL uint32_t doca_flow_ct_entry_get_conn_id(uint16_t queue, struct doca_flow_pipe* pipe, struct doca_flow_pipe_entry* connection);
-DOCA_EXPERIMENTAL uint32_t doca_flow_ct_entry_get_aging_conn_id(uint16_t queue, struct doca_flow_pipe* pipe, struct doca_flow_pipe_entry* connection);
-DOCA_EXPERIMENTAL void* doca_flow_ct_entry_get_priv_data(uint16_t queue, struct doca_flow_pipe* pipe, struct doca_flow_pipe_entry* connection);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_entries_process(struct doca_flow_port* port, uint16_t queue, uint32_t least_room, uint32_t most, uint32_t* room);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_actions_add_shared(
+    uint16_t queue, struct doca_flow_pipe* pipe, const struct doca_flow_ct_actions* actions,
+    uint32_t count, uint32_t* handles);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_actions_update_shared(
+    uint16_t queue, struct doca_flow_pipe* pipe, const struct doca_flow_ct_actions* actions,
+    uint32_t count, uint32_t* handles);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_actions_rm_shared(uint16_t queue,
+                                                              struct doca_flow_pipe* pipe,
+                                                              uint32_t* handles, uint32_t count);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_fwd_register(struct doca_flow_port* port,
+                                                         uint32_t count,
+                                                         struct doca_flow_fwd* forwards,
+                                                         uint32_t* handles);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_entry_prepare(
+    uint16_t queue, struct doca_flow_pipe* pipe, uint32_t flags, struct doca_flow_ct_match* origin,
+    uint32_t origin_hash, struct doca_flow_ct_match* reply, uint32_t reply_hash,
+    struct doca_flow_pipe_entry** connection, bool* found);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_entry_prepare_rollback(
+    uint16_t queue, struct doca_flow_pipe* pipe, struct doca_flow_pipe_entry* connection);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_add_entry(
+    uint16_t queue, struct doca_flow_pipe* pipe, uint32_t flags, struct doca_flow_ct_match* origin,
+    struct doca_flow_ct_match* reply, const struct doca_flow_ct_actions* origin_actions,
+    const struct doca_flow_ct_actions* reply_actions, uint32_t origin_forward,
+    uint32_t reply_forward, uint32_t timeout_s, void* context,
+    struct doca_flow_pipe_entry* connection);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_entry_add_dir(
+    uint16_t queue, struct doca_flow_pipe* pipe, uint32_t flags, struct doca_flow_ct_match* match,
+    const struct doca_flow_ct_actions* actions, uint32_t forward,
+    struct doca_flow_pipe_entry* connection);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_update_entry(
+    uint16_t queue, struct doca_flow_pipe* pipe, uint32_t flags,
+    struct doca_flow_pipe_entry* connection, const struct doca_flow_ct_actions* origin_actions,
+    const struct doca_flow_ct_actions* reply_actions, uint32_t origin_forward,
+    uint32_t reply_forward, uint32_t timeout_s);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_rm_entry(uint16_t queue, struct doca_flow_pipe* pipe,
+                                                     uint32_t flags,
+                                                     struct doca_flow_pipe_entry* connection);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_get_entry(uint16_t queue, struct doca_flow_pipe* pipe,
+                                                      uint32_t flags,
+                                                      struct doca_flow_pipe_entry* connection,
+                                                      struct doca_flow_ct_match* origin,
+                                                      struct doca_flow_ct_match* reply,
+                                                      uint64_t* entry_flags);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_query_entry(uint16_t queue, struct doca_flow_pipe* pipe,
+                                                        uint32_t flags,
+                                                        struct doca_flow_pipe_entry* connection,
+                                                        struct doca_flow_resource_query* origin,
+                                                        struct doca_flow_resource_query* reply,
+                                                        uint64_t* last_hit_s);
+DOCA_EXPERIMENTAL doca_error_t
+doca_flow_ct_entry_get_by_id(uint16_t queue, struct doca_flow_pipe* pipe, uint32_t id,
+                             struct doca_flow_pipe_entry** connection, void** data);
+DOCA_EXPERIMENTAL uint32_t doca_flow_ct_entry_get_conn_id(uint16_t queue,
+                                                          struct doca_flow_pipe* pipe,
+                                                          struct doca_flow_pipe_entry* connection);
+DOCA_EXPERIMENTAL uint32_t doca_flow_ct_entry_get_aging_conn_id(
+    uint16_t queue, struct doca_flow_pipe* pipe, struct doca_flow_pipe_entry* connection);
+DOCA_EXPERIMENTAL void* doca_flow_ct_entry_get_priv_data(uint16_t queue,
+                                                         struct doca_flow_pipe* pipe,
+                                                         struct doca_flow_pipe_entry* connection);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_entries_process(struct doca_flow_port* port,
+                                                            uint16_t queue, uint32_t least_room,
+                                                            uint32_t most, uint32_t* room);
 DOCA_EXPERIMENTAL uint32_t doca_flow_ct_meta_get_zone_offset(bool reply);
 DOCA_EXPERIMENTAL void doca_flow_ct_meta_mask_prepare(struct doca_flow_meta* meta, bool reply);
-DOCA_EXPERIMENTAL void doca_flow_ct_meta_prepare(struct doca_flow_meta* meta, uint32_t zone, bool reply);
-DOCA_EXPERIMENTAL void doca_flow_ct_meta_set_match_zone(struct doca_flow_meta* meta, uint32_t zone, bool reply);
+DOCA_EXPERIMENTAL void doca_flow_ct_meta_prepare(struct doca_flow_meta* meta, uint32_t zone,
+                                                 bool reply);
+DOCA_EXPERIMENTAL void doca_flow_ct_meta_set_match_zone(struct doca_flow_meta* meta, uint32_t zone,
+                                                        bool reply);
 
 #ifdef __cplusplus
 }

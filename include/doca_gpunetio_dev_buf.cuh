@@ -4,13 +4,16 @@
 
 #include <softdpu/gpu_device.cuh>
 
-__device__ inline doca_error_t doca_gpu_dev_buf_get_buf(const doca_gpu_buf_arr* array, uint64_t index, doca_gpu_buf** buf) {
-    if (array == nullptr || buf == nullptr || index >= array->count) return DOCA_ERROR_INVALID_VALUE;
+__device__ inline doca_error_t doca_gpu_dev_buf_get_buf(const doca_gpu_buf_arr* array,
+                                                        uint64_t index, doca_gpu_buf** buf) {
+    if (array == nullptr || buf == nullptr || index >= array->count)
+        return DOCA_ERROR_INVALID_VALUE;
     *buf = &array->bufs[index];
     return DOCA_SUCCESS;
 }
 
-__device__ inline doca_error_t doca_gpu_dev_buf_get_addr(const doca_gpu_buf* buf, uintptr_t* address) {
+__device__ inline doca_error_t doca_gpu_dev_buf_get_addr(const doca_gpu_buf* buf,
+                                                         uintptr_t* address) {
     if (buf == nullptr || address == nullptr) return DOCA_ERROR_INVALID_VALUE;
     *address = buf->address;
     return DOCA_SUCCESS;

@@ -19,14 +19,28 @@ namespace gpu {
 #ifdef __SOFTDPU_CUDA__
 
 template <class T>
-T load(const T& word) { return __atomic_load_n(&word, __ATOMIC_ACQUIRE); }
+T load(const T& word) {
+    return __atomic_load_n(&word, __ATOMIC_ACQUIRE);
+}
 template <class T>
-void store(T& word, T value) { __atomic_store_n(&word, value, __ATOMIC_RELEASE); }
-inline void ring(const softdpu_gpu_doorbell& doorbell) { doorbell.ring(doorbell.card); }
-inline void wait_a_little() { cuda::idle(); }
-inline void polled() { cuda::spin(); }
-inline void worked() { cuda::worked(); }
-inline uint64_t nanoseconds() { return cuda::global_timer(); }
+void store(T& word, T value) {
+    __atomic_store_n(&word, value, __ATOMIC_RELEASE);
+}
+inline void ring(const softdpu_gpu_doorbell& doorbell) {
+    doorbell.ring(doorbell.card);
+}
+inline void wait_a_little() {
+    cuda::idle();
+}
+inline void polled() {
+    cuda::spin();
+}
+inline void worked() {
+    cuda::worked();
+}
+inline uint64_t nanoseconds() {
+    return cuda::global_timer();
+}
 
 #else
 
@@ -41,8 +55,12 @@ __device__ void store(T& word, T value) {
     __threadfence_system();
     *static_cast<volatile T*>(&word) = value;
 }
-__device__ inline void ring(const softdpu_gpu_doorbell&) { __threadfence_system(); }
-__device__ inline void wait_a_little() { __nanosleep(200); }
+__device__ inline void ring(const softdpu_gpu_doorbell&) {
+    __threadfence_system();
+}
+__device__ inline void wait_a_little() {
+    __nanosleep(200);
+}
 __device__ inline void polled() {}
 __device__ inline void worked() {}
 __device__ inline uint64_t nanoseconds() {
@@ -53,10 +71,13 @@ __device__ inline uint64_t nanoseconds() {
 
 #endif
 
-__device__ inline bool reached(uint32_t count, uint32_t goal) { return static_cast<int32_t>(count - goal) >= 0; }
+__device__ inline bool reached(uint32_t count, uint32_t goal) {
+    return static_cast<int32_t>(count - goal) >= 0;
+}
 
 /// Waits for the card to bring `count` up to `goal`.
-__device__ inline doca_error_t await(softdpu_gpu_queue* queue, const uint32_t& count, uint32_t goal) {
+__device__ inline doca_error_t await(softdpu_gpu_queue* queue, const uint32_t& count,
+                                     uint32_t goal) {
     while (!reached(load(count), goal) && load(queue->failed) == 0) {
         wait_a_little();
         ring(queue->doorbell);
@@ -106,7 +127,8 @@ __device__ inline doca_error_t commit_and_push(void* handle, uint32_t count) {
     return push(handle);
 }
 
-__device__ inline doca_error_t next_position(const void* handle, uint32_t* position, uint32_t* mask) {
+__device__ inline doca_error_t next_position(const void* handle, uint32_t* position,
+                                             uint32_t* mask) {
     const softdpu_gpu_queue* queue = static_cast<const softdpu_gpu_queue*>(handle);
     if (queue == nullptr || position == nullptr || mask == nullptr) return DOCA_ERROR_INVALID_VALUE;
     *position = load(queue->reserved) & queue->mask;
@@ -115,7 +137,9 @@ __device__ inline doca_error_t next_position(const void* handle, uint32_t* posit
 }
 
 /// Either buffer may be null.
-__device__ inline softdpu_gpu_work work(softdpu_gpu_op op, const doca_gpu_buf* from, uint64_t from_offset, const doca_gpu_buf* to, uint64_t to_offset, size_t length, uint64_t site) {
+__device__ inline softdpu_gpu_work work(softdpu_gpu_op op, const doca_gpu_buf* from,
+                                        uint64_t from_offset, const doca_gpu_buf* to,
+                                        uint64_t to_offset, size_t length, uint64_t site) {
     softdpu_gpu_work made = {};
     made.op = op;
     made.length = static_cast<uint32_t>(length);

@@ -43,9 +43,21 @@ struct softdpu_gpu_doorbell {
     void* card;
 };
 
-enum softdpu_gpu_op { SOFTDPU_GPU_SEND, SOFTDPU_GPU_WAIT, SOFTDPU_GPU_COPY, SOFTDPU_GPU_WRITE, SOFTDPU_GPU_READ, SOFTDPU_GPU_RECEIVE };
+enum softdpu_gpu_op {
+    SOFTDPU_GPU_SEND,
+    SOFTDPU_GPU_WAIT,
+    SOFTDPU_GPU_COPY,
+    SOFTDPU_GPU_WRITE,
+    SOFTDPU_GPU_READ,
+    SOFTDPU_GPU_RECEIVE
+};
 
-enum { SOFTDPU_GPU_NOTIFY = 1, SOFTDPU_GPU_IMMEDIATE = 2, SOFTDPU_GPU_INLINE = 4, SOFTDPU_GPU_INLINE_BYTES = 64 };
+enum {
+    SOFTDPU_GPU_NOTIFY = 1,
+    SOFTDPU_GPU_IMMEDIATE = 2,
+    SOFTDPU_GPU_INLINE = 4,
+    SOFTDPU_GPU_INLINE_BYTES = 64
+};
 
 struct softdpu_gpu_work {
     uint32_t turn; /* Its position plus 1, once the rest is written. */
@@ -97,7 +109,7 @@ struct doca_gpu_eth_rxq {
     struct softdpu_gpu_doorbell doorbell;
     struct doca_gpu_buf* slots;
     uint64_t count;
-    uint64_t filled;   /* By the card, which stays less than a lap ahead of `released`. */
+    uint64_t filled; /* By the card, which stays less than a lap ahead of `released`. */
     uint64_t taken;
     uint64_t released;
 };

@@ -228,8 +228,8 @@ inline constexpr Rule gpu_not_pushed{
 inline constexpr Rule gpu_fault{
     .id = "gpu-fault",
     .severity = Severity::error,
-    .cause = "a CUDA kernel crashed, or its threads wait for each other at different barriers",
-    .hardware = "the launch fails with an illegal address, or hangs",
+    .cause = "a CUDA kernel trapped, or its threads wait for each other at different barriers",
+    .hardware = "the launch fails, or hangs",
     .fix = "run the program under gdb or a sanitizer, which both work in kernels here"};
 
 inline constexpr Rule eth_time_in_past{

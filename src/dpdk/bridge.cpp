@@ -9,54 +9,84 @@ using namespace softdpu;
 using namespace softdpu::doca;
 
 doca_error_t doca_dpdk_port_probe(doca_dev* dev, const char* arguments) {
-return entry(__func__, [&] { dpdk::probe(live<Dev>(dev).function(), non_null(arguments, "the text of the arguments"), dev); });
+    return entry(__func__, [&] {
+        dpdk::probe(live<Dev>(dev).function(), non_null(arguments, "the text of the arguments"),
+                    dev);
+    });
 }
 
 doca_error_t doca_dpdk_port_as_dev(uint16_t port, doca_dev** dev) {
-return entry(__func__, [&] { out(dev) = dpdk::device_of(port); });
+    return entry(__func__, [&] { out(dev) = dpdk::device_of(port); });
 }
 
 doca_error_t doca_dpdk_get_first_port_id(const doca_dev* dev, uint16_t* port) {
-return entry(__func__, [&] { out(port) = dpdk::first_port_of(live<Dev>(dev).function()); });
+    return entry(__func__, [&] { out(port) = dpdk::first_port_of(live<Dev>(dev).function()); });
 }
 
-doca_error_t doca_dpdk_open_dev_rep_by_port_id(uint16_t port, doca_dev* dev, doca_dev_rep** representor) {
-return entry(__func__, [&] { live<Dev>(dev); create<DevRep>(representor, *std::make_shared<DevInfoRep>(dpdk::represented_by(port))); });
+doca_error_t doca_dpdk_open_dev_rep_by_port_id(uint16_t port, doca_dev* dev,
+                                               doca_dev_rep** representor) {
+    return entry(__func__, [&] {
+        live<Dev>(dev);
+        create<DevRep>(representor, *std::make_shared<DevInfoRep>(dpdk::represented_by(port)));
+    });
 }
 
 doca_error_t doca_dpdk_cap_is_rep_port_supported(const doca_devinfo* devinfo, uint8_t* supported) {
-return entry(__func__, [&] { live<DevInfo>(devinfo); out(supported) = 1; });
+    return entry(__func__, [&] {
+        live<DevInfo>(devinfo);
+        out(supported) = 1;
+    });
 }
 
 doca_error_t doca_dpdk_get_rep_vf_index(const doca_devinfo_rep* representor, uint16_t* index) {
-return entry(__func__, [&] { out(index) = dpdk::number_of(live<DevInfoRep>(representor).represented, "vf"); });
+    return entry(__func__, [&] {
+        out(index) = dpdk::number_of(live<DevInfoRep>(representor).represented, "vf");
+    });
 }
 
 doca_error_t doca_dpdk_get_rep_sf_num(const doca_devinfo_rep* representor, uint16_t* number) {
-return entry(__func__, [&] { out(number) = dpdk::number_of(live<DevInfoRep>(representor).represented, "sf"); });
+    return entry(__func__, [&] {
+        out(number) = dpdk::number_of(live<DevInfoRep>(representor).represented, "sf");
+    });
 }
 
 doca_error_t doca_dpdk_mempool_create(const rte_mempool* mbufs, doca_dpdk_mempool** pool) {
-return entry(__func__, [&] { create<dpdk::Mempool>(pool, *non_null(mbufs, "the pool of mbufs")); });
+    return entry(__func__,
+                 [&] { create<dpdk::Mempool>(pool, *non_null(mbufs, "the pool of mbufs")); });
 }
 
 doca_error_t doca_dpdk_mempool_destroy(doca_dpdk_mempool* pool) {
-return entry(__func__, [&] { destroy<dpdk::Mempool>(pool); });
+    return entry(__func__, [&] { destroy<dpdk::Mempool>(pool); });
 }
 
 doca_error_t doca_dpdk_mempool_dev_add(doca_dpdk_mempool* pool, doca_dev* dev) {
-return entry(__func__, [&] { for (Mmap& chunk : live<dpdk::Mempool>(pool).chunks) { chunk.add_device(live<Dev>(dev)); } });
+    return entry(__func__, [&] {
+        for (Mmap& chunk : live<dpdk::Mempool>(pool).chunks) {
+            chunk.add_device(live<Dev>(dev));
+        }
+    });
 }
 
 doca_error_t doca_dpdk_mempool_set_permissions(doca_dpdk_mempool* pool, uint32_t access) {
-return entry(__func__, [&] { for (Mmap& chunk : live<dpdk::Mempool>(pool).chunks) { chunk.set_permissions(access); } });
+    return entry(__func__, [&] {
+        for (Mmap& chunk : live<dpdk::Mempool>(pool).chunks) {
+            chunk.set_permissions(access);
+        }
+    });
 }
 
 doca_error_t doca_dpdk_mempool_start(doca_dpdk_mempool* pool) {
-return entry(__func__, [&] { for (Mmap& chunk : live<dpdk::Mempool>(pool).chunks) { chunk.start(); } });
+    return entry(__func__, [&] {
+        for (Mmap& chunk : live<dpdk::Mempool>(pool).chunks) {
+            chunk.start();
+        }
+    });
 }
 
-doca_error_t doca_dpdk_mempool_mbuf_to_buf(doca_dpdk_mempool* pool, doca_buf_inventory* inventory, rte_mbuf* mbuf, doca_buf** buf) {
-return entry(__func__, [&] { return live<dpdk::Mempool>(pool).wrap(live<BufInventory>(inventory), *non_null(mbuf, "the mbuf"), out(buf)); });
+doca_error_t doca_dpdk_mempool_mbuf_to_buf(doca_dpdk_mempool* pool, doca_buf_inventory* inventory,
+                                           rte_mbuf* mbuf, doca_buf** buf) {
+    return entry(__func__, [&] {
+        return live<dpdk::Mempool>(pool).wrap(live<BufInventory>(inventory),
+                                              *non_null(mbuf, "the mbuf"), out(buf));
+    });
 }
-

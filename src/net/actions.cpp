@@ -14,14 +14,16 @@ public:
 
     // As on the card, a write to a header that the frame lacks does nothing.
     Drop operator()(const action::Set& set) {
-        if (uint64_t old = 0; frame_.read(set.field, old)) write(set.field, (old & ~set.mask) | (set.value & set.mask));
+        if (uint64_t old = 0; frame_.read(set.field, old))
+            write(set.field, (old & ~set.mask) | (set.value & set.mask));
         return Drop::none;
     }
 
     Drop operator()(const action::Move& move) {
         uint64_t value = move.constant;
         uint64_t old = 0;
-        if ((move.from && !move.from->read(frame_, value)) || !frame_.read(move.to.field, old)) return Drop::none;
+        if ((move.from && !move.from->read(frame_, value)) || !frame_.read(move.to.field, old))
+            return Drop::none;
         const uint64_t mask = move.to.all_ones() << move.to.offset;
         value = value << move.to.offset & mask;
         write(move.to.field, move.adds ? old + value : (old & ~mask) | value);
@@ -31,8 +33,11 @@ public:
     Drop operator()(const action::Unwrap& unwrap) {
         repair();
         const uint32_t payload = frame_.tunnel_payload();
-        if (payload == 0 || !frame_.splice(0, payload, *unwrap.ethernet)) return Drop::action_failed;
-        if (!unwrap.ethernet->empty()) fill_ether_type(static_cast<uint32_t>(unwrap.ethernet->size()) - 2, unwrap.ethernet->size());
+        if (payload == 0 || !frame_.splice(0, payload, *unwrap.ethernet))
+            return Drop::action_failed;
+        if (!unwrap.ethernet->empty())
+            fill_ether_type(static_cast<uint32_t>(unwrap.ethernet->size()) - 2,
+                            unwrap.ethernet->size());
         return Drop::none;
     }
 
@@ -41,14 +46,19 @@ public:
         const Wrapping& with = *wrap.wrapping;
         const uint16_t source_port = entropy(frame_);
         const uint8_t* type = frame_.find(Layer::ether_type);
-        const uint32_t removed = with.keeps_ethernet || type == nullptr ? 0 : static_cast<uint32_t>(type + 2 - frame_.data());
-        if (with.bytes.empty() || removed == frame_.length() || !frame_.splice(0, removed, with.bytes)) return Drop::action_failed;
+        const uint32_t removed = with.keeps_ethernet || type == nullptr
+                                     ? 0
+                                     : static_cast<uint32_t>(type + 2 - frame_.data());
+        if (with.bytes.empty() || removed == frame_.length() ||
+            !frame_.splice(0, removed, with.bytes))
+            return Drop::action_failed;
         uint8_t* bytes = frame_.data();
         const uint32_t length = frame_.length();
         const bool ip6 = bytes[with.ip] >> 4 == 6;
         store(bytes + with.ip + (ip6 ? 4 : 2), 2, length - with.ip - (ip6 ? 40 : 0));
         if (with.gtp != 0) store(bytes + with.gtp + 2, 2, length - with.gtp - 8);
-        if (with.protocol != 0) bytes[with.protocol] = bytes[with.bytes.size()] >> 4 == 6 ? IPPROTO_IPV6 : IPPROTO_IPIP;
+        if (with.protocol != 0)
+            bytes[with.protocol] = bytes[with.bytes.size()] >> 4 == 6 ? IPPROTO_IPV6 : IPPROTO_IPIP;
         if (with.ether_type != 0) fill_ether_type(with.ether_type, with.bytes.size());
         if (with.udp != 0) {
             store(bytes + with.udp + 4, 2, length - with.udp);
@@ -76,7 +86,8 @@ public:
 
     Drop operator()(const action::Police& police) const {
         Meter rehearsal = *police.meter;
-        frame_.meta.colour = (dry_ ? rehearsal : *police.meter).mark(frame_.length(), frame_.meta.colour, Clock::now());
+        frame_.meta.colour = (dry_ ? rehearsal : *police.meter)
+                                 .mark(frame_.length(), frame_.meta.colour, Clock::now());
         return police.drops_red && frame_.meta.colour == Colour::red ? Drop::red : Drop::none;
     }
 
@@ -91,7 +102,8 @@ private:
     }
 
     void fill_ether_type(uint32_t field, size_t payload) {
-        if (load(frame_.data() + field, 2) == 0) store(frame_.data() + field, 2, frame_.data()[payload] >> 4 == 6 ? 0x86dd : 0x0800);
+        if (load(frame_.data() + field, 2) == 0)
+            store(frame_.data() + field, 2, frame_.data()[payload] >> 4 == 6 ? 0x86dd : 0x0800);
     }
 
     Frame& frame_;
@@ -101,16 +113,25 @@ private:
 
 struct Describer {
     std::string operator()(const action::Set& set) const {
-        return fmt::format("set {} = {:#x}{}", set.field.name, set.value & set.mask, set.mask != set.field.all_ones() ? fmt::format("/{:#x}", set.mask) : "");
+        return fmt::format("set {} = {:#x}{}", set.field.name, set.value & set.mask,
+                           set.mask != set.field.all_ones() ? fmt::format("/{:#x}", set.mask) : "");
     }
     std::string operator()(const action::Move& move) const {
-        return fmt::format("{} {} to {}", move.adds ? "add" : "copy", move.from ? move.from->field.name : fmt::format("{:#x}", move.constant), move.to.field.name);
+        return fmt::format("{} {} to {}", move.adds ? "add" : "copy",
+                           move.from ? move.from->field.name : fmt::format("{:#x}", move.constant),
+                           move.to.field.name);
     }
     std::string operator()(const action::Unwrap& /*unwrap*/) const { return "decapsulate"; }
-    std::string operator()(const action::Wrap& wrap) const { return fmt::format("encapsulate in {} bytes", wrap.wrapping->bytes.size()); }
+    std::string operator()(const action::Wrap& wrap) const {
+        return fmt::format("encapsulate in {} bytes", wrap.wrapping->bytes.size());
+    }
     std::string operator()(const action::PopVlan& /*pop*/) const { return "pop VLAN"; }
-    std::string operator()(const action::PushVlan& push) const { return fmt::format("push VLAN {}", push.tag & 0xfff); }
-    std::string operator()(const action::Count& count) const { return fmt::format("count (shared, at {})", count.counter->packets); }
+    std::string operator()(const action::PushVlan& push) const {
+        return fmt::format("push VLAN {}", push.tag & 0xfff);
+    }
+    std::string operator()(const action::Count& count) const {
+        return fmt::format("count (shared, at {})", count.counter->packets);
+    }
     std::string operator()(const action::Police& /*police*/) const { return "meter"; }
 };
 
@@ -122,7 +143,8 @@ Colour Meter::mark(uint32_t length, Colour before, Time now) {
     tokens_ += seconds * set.rate;
     const double overflow = set.kind == Kind::single_rate ? std::max(0.0, tokens_ - set.burst) : 0;
     tokens_ = std::min(tokens_, set.burst);
-    second_tokens_ = std::min(second_tokens_ + overflow + seconds * set.second_rate, set.second_burst);
+    second_tokens_ =
+        std::min(second_tokens_ + overflow + seconds * set.second_rate, set.second_burst);
 
     const double cost = set.counts_packets ? 1 : length;
     const Colour best = set.colour_aware ? before : Colour::green;
@@ -158,6 +180,8 @@ Drop apply(std::span<const Action> actions, Frame& frame, std::string* trace) {
     return Drop::none;
 }
 
-std::string describe(const Action& action) { return std::visit(Describer{}, action); }
+std::string describe(const Action& action) {
+    return std::visit(Describer{}, action);
+}
 
 }  // namespace softdpu::net

@@ -38,7 +38,8 @@ public:
     };
 
     Meter() = default;
-    explicit Meter(const Settings& settings) : settings_(settings), tokens_(settings.burst), second_tokens_(settings.second_burst) {}
+    explicit Meter(const Settings& settings)
+        : settings_(settings), tokens_(settings.burst), second_tokens_(settings.second_burst) {}
     Colour mark(uint32_t length, Colour before, Time now);
 
 private:
@@ -67,7 +68,7 @@ struct Wrapping {
     uint32_t ip = 0;
     uint32_t udp = 0;
     uint32_t gtp = 0;
-    uint32_t protocol = 0;  ///< To be set to IPv4 or IPv6, as an IP protocol number.
+    uint32_t protocol = 0;    ///< To be set to IPv4 or IPv6, as an IP protocol number.
     uint32_t ether_type = 0;  ///< Likewise, as an EtherType.
 };
 
@@ -112,7 +113,8 @@ struct Police {
 
 }  // namespace action
 
-using Action = std::variant<action::Set, action::Move, action::Unwrap, action::Wrap, action::PopVlan, action::PushVlan, action::Count, action::Police>;
+using Action = std::variant<action::Set, action::Move, action::Unwrap, action::Wrap,
+                            action::PopVlan, action::PushVlan, action::Count, action::Police>;
 
 /// With a `trace`, each change is described there, and counters and meters stay as they are.
 Drop apply(std::span<const Action> actions, Frame& frame, std::string* trace);

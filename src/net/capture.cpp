@@ -26,14 +26,17 @@ FILE* open_capture(const std::string& path, const char* mode) {
 CaptureReader::CaptureReader(std::string path) : path_(std::move(path)) {
     std::array<char, PCAP_ERRBUF_SIZE> why{};
     FILE* stream = open_capture(path_, "re");
-    pcap* file = pcap_fopen_offline_with_tstamp_precision(stream, PCAP_TSTAMP_PRECISION_NANO, why.data());
+    pcap* file =
+        pcap_fopen_offline_with_tstamp_precision(stream, PCAP_TSTAMP_PRECISION_NANO, why.data());
     if (file == nullptr) {
         std::fclose(stream);
         refuse_capture(path_, why.data());
     }
     file_.reset(file, pcap_close);
     if (pcap_datalink(file) == DLT_EN10MB) return;
-    refuse_capture(path_, fmt::format("its link type is {}, and must be Ethernet", pcap_datalink_val_to_description_or_dlt(pcap_datalink(file))));
+    refuse_capture(path_,
+                   fmt::format("its link type is {}, and must be Ethernet",
+                               pcap_datalink_val_to_description_or_dlt(pcap_datalink(file))));
 }
 
 std::optional<CaptureReader::Record> CaptureReader::next() {
@@ -42,15 +45,22 @@ std::optional<CaptureReader::Record> CaptureReader::next() {
     const int result = pcap_next_ex(file_.get(), &header, &bytes);
     ++count_;
     if (result == PCAP_ERROR_BREAK) return std::nullopt;
-    if (result != 1) refuse_capture(path_, fmt::format("packet {}: {}", count_, pcap_geterr(file_.get())));
+    if (result != 1)
+        refuse_capture(path_, fmt::format("packet {}: {}", count_, pcap_geterr(file_.get())));
     if (header->caplen < header->len) {
-        refuse_capture(path_, fmt::format("only {} of the {} bytes of packet {} were captured", header->caplen, header->len, count_));
+        refuse_capture(path_, fmt::format("only {} of the {} bytes of packet {} were captured",
+                                          header->caplen, header->len, count_));
     }
-    return Record{{bytes, header->caplen}, static_cast<uint64_t>(header->ts.tv_sec) * giga + static_cast<uint64_t>(header->ts.tv_usec)};
+    return Record{{bytes, header->caplen},
+                  static_cast<uint64_t>(header->ts.tv_sec) * giga +
+                      static_cast<uint64_t>(header->ts.tv_usec)};
 }
 
 CaptureWriter::CaptureWriter(std::string path)
-    : path_(std::move(path)), format_(pcap_open_dead_with_tstamp_precision(DLT_EN10MB, max_frame, PCAP_TSTAMP_PRECISION_NANO), pcap_close) {
+    : path_(std::move(path)),
+      format_(
+          pcap_open_dead_with_tstamp_precision(DLT_EN10MB, max_frame, PCAP_TSTAMP_PRECISION_NANO),
+          pcap_close) {
     pcap_dumper* file = pcap_dump_fopen(format_.get(), open_capture(path_, "we"));
     if (file == nullptr) refuse_capture(path_, pcap_geterr(format_.get()));
     file_.reset(file, pcap_dump_close);
@@ -59,7 +69,8 @@ CaptureWriter::CaptureWriter(std::string path)
 
 void CaptureWriter::write(Bytes frame, uint64_t time) {
     const auto length = static_cast<uint32_t>(frame.size());
-    const pcap_pkthdr header{{static_cast<time_t>(time / giga), static_cast<suseconds_t>(time % giga)}, length, length};
+    const pcap_pkthdr header{
+        {static_cast<time_t>(time / giga), static_cast<suseconds_t>(time % giga)}, length, length};
     pcap_dump(reinterpret_cast<uint8_t*>(file_.get()), &header, frame.data());
 }
 

@@ -15,7 +15,8 @@ namespace softdpu::net {
 
 /// Nanoseconds of CLOCK_REALTIME, which is the card's clock.
 inline uint64_t card_time() {
-    return static_cast<uint64_t>(std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count());
+    return static_cast<uint64_t>(
+        std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count());
 }
 
 /// These throw a `config-invalid` Failure that names the file and the cause.

@@ -62,7 +62,8 @@ private:
         facts().l3 = Facts::ip6;
         limit_to(at + 40, at + 40 + number(at + 4));
         uint8_t next = bytes_[at + 6];
-        for (at += 40; next == IPPROTO_HOPOPTS || next == IPPROTO_ROUTING || next == IPPROTO_DSTOPTS || next == IPPROTO_FRAGMENT;) {
+        for (at += 40; next == IPPROTO_HOPOPTS || next == IPPROTO_ROUTING ||
+                       next == IPPROTO_DSTOPTS || next == IPPROTO_FRAGMENT;) {
             if (at + 8 > end_) return;
             const bool fragment = next == IPPROTO_FRAGMENT;
             facts().fragmented |= fragment;
@@ -86,7 +87,8 @@ private:
             mark(Layer::ports, at, 4);
             found(Facts::udp);
             if (!inner_ && facts().fragmented == 0) udp_tunnel(number(at + 2), at + 8);
-        } else if ((protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6) && mark(Layer::icmp, at, 8)) {
+        } else if ((protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6) &&
+                   mark(Layer::icmp, at, 8)) {
             found(Facts::icmp);
         } else if (inner_) {
             return;
@@ -101,7 +103,8 @@ private:
 
     void udp_tunnel(uint16_t port, uint32_t at) {
         if (port == 4789 && mark(Layer::vxlan, at, 8)) return enter(bridged_type, at + 8);
-        if (port == 4790 && mark(Layer::vxlan, at, 8)) return bytes_[at + 3] == 3 ? enter(bridged_type, at + 8) : enter_ip(at + 8);
+        if (port == 4790 && mark(Layer::vxlan, at, 8))
+            return bytes_[at + 3] == 3 ? enter(bridged_type, at + 8) : enter_ip(at + 8);
         if (port == 6081 && at + 8 <= end_) {
             const uint32_t size = 8 + 4 * (bytes_[at] & 63U);
             if (mark(Layer::geneve, at, size)) enter(number(at + 2), at + size);
@@ -190,7 +193,9 @@ uint8_t* Frame::find(const Field& field) {
         const uint32_t end = 8 + 4 * (header[0] & 63U);
         for (uint32_t at = 8, size = 0; at < end; at += size) {
             size = 4 + 4 * (header[at + 3] & 31U);
-            if (load(header + at, 3) == field.option && at + size <= end && field.offset + field.size <= size) return header + at + field.offset;
+            if (load(header + at, 3) == field.option && at + size <= end &&
+                field.offset + field.size <= size)
+                return header + at + field.offset;
         }
         return nullptr;
     }
@@ -199,7 +204,8 @@ uint8_t* Frame::find(const Field& field) {
     uint8_t* header = find(field.layer);
     // Label stacks and PSP headers vary in length, so the parser has checked only their start.
     const bool open_ended = field.layer == Layer::mpls || field.layer == Layer::psp;
-    if (header == nullptr || (open_ended && header + field.offset + field.size > data() + length_)) return nullptr;
+    if (header == nullptr || (open_ended && header + field.offset + field.size > data() + length_))
+        return nullptr;
     return header + field.offset;
 }
 
@@ -234,16 +240,20 @@ bool Frame::splice(uint32_t offset, uint32_t removed, Bytes inserted) {
 
 uint8_t* Frame::l4_checksum_field(bool inner) {
     const Facts& found = facts(inner);
-    if (found.l4_ok == 0 || found.fragmented != 0 || (found.l4 != Facts::tcp && found.l4 != Facts::udp)) return nullptr;
+    if (found.l4_ok == 0 || found.fragmented != 0 ||
+        (found.l4 != Facts::tcp && found.l4 != Facts::udp))
+        return nullptr;
     return data() + l4_start_[inner] + (found.l4 == Facts::tcp ? 16 : 6);
 }
 
 uint16_t Frame::l4_checksum(bool inner) {
     const Bytes segment = bytes().subspan(l4_start_[inner], l3_end_[inner] - l4_start_[inner]);
     const uint8_t* ip4 = find(inside(Layer::ip4, inner));
-    const Bytes addresses = ip4 != nullptr ? Bytes(ip4 + 12, 8) : Bytes(find(inside(Layer::ip6, inner)) + 8, 32);
+    const Bytes addresses =
+        ip4 != nullptr ? Bytes(ip4 + 12, 8) : Bytes(find(inside(Layer::ip6, inner)) + 8, 32);
     const uint64_t protocol = facts_[inner].l4 == Facts::tcp ? IPPROTO_TCP : IPPROTO_UDP;
-    return checksum(segment, static_cast<uint16_t>(~checksum(addresses, protocol + segment.size())));
+    return checksum(segment,
+                    static_cast<uint16_t>(~checksum(addresses, protocol + segment.size())));
 }
 
 void Frame::verify_checksums() {
@@ -252,9 +262,12 @@ void Frame::verify_checksums() {
     for (const bool inner : {false, true}) {
         Facts& found = facts_[inner];
         const uint8_t* ip4 = find(inside(Layer::ip4, inner));
-        found.l3_checksum_ok = found.l3_ok != 0 && (ip4 == nullptr || checksum({ip4, 4 * (ip4[0] & 15U)}) == 0);
+        found.l3_checksum_ok =
+            found.l3_ok != 0 && (ip4 == nullptr || checksum({ip4, 4 * (ip4[0] & 15U)}) == 0);
         const uint8_t* field = l4_checksum_field(inner);
-        found.l4_checksum_ok = field != nullptr && ((found.l4 == Facts::udp && load(field, 2) == 0) || l4_checksum(inner) == 0);
+        found.l4_checksum_ok =
+            field != nullptr &&
+            ((found.l4 == Facts::udp && load(field, 2) == 0) || l4_checksum(inner) == 0);
     }
 }
 

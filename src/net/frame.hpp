@@ -28,16 +28,36 @@ inline void store(uint8_t* bytes, unsigned size, uint64_t value) {
 
 enum class Layer : uint8_t {
     // These come twice: add `inner` for the ones inside a tunnel.
-    ethernet, vlan0, vlan1, ether_type, ip4, ip6, ports, tcp, udp, icmp,
+    ethernet,
+    vlan0,
+    vlan1,
+    ether_type,
+    ip4,
+    ip6,
+    ports,
+    tcp,
+    udp,
+    icmp,
     facts,  ///< What the parser found out; see `Facts`.
     inner,
-    vxlan = 2 * inner, geneve, geneve_option, gtp, gtp_extension, gre, gre_key, esp, mpls, psp, roce,
+    vxlan = 2 * inner,
+    geneve,
+    geneve_option,
+    gtp,
+    gtp_extension,
+    gre,
+    gre_key,
+    esp,
+    mpls,
+    psp,
+    roce,
     meta,  ///< See `Meta`.
     count,
 };
 
 constexpr Layer inside(Layer layer, bool inner) {
-    return static_cast<Layer>(static_cast<uint8_t>(layer) + (inner ? static_cast<uint8_t>(Layer::inner) : 0));
+    return static_cast<Layer>(static_cast<uint8_t>(layer) +
+                              (inner ? static_cast<uint8_t>(Layer::inner) : 0));
 }
 
 struct Facts {
@@ -89,7 +109,9 @@ public:
         return data();
     }
 
-    void assign(Bytes bytes) { std::memcpy(reset(static_cast<uint32_t>(bytes.size())), bytes.data(), bytes.size()); }
+    void assign(Bytes bytes) {
+        std::memcpy(reset(static_cast<uint32_t>(bytes.size())), bytes.data(), bytes.size());
+    }
     uint8_t* data() { return &buffer_[start_]; }
     Bytes bytes() const { return {&buffer_[start_], length_}; }
     uint32_t length() const { return length_; }

@@ -48,8 +48,10 @@ namespace {
 /// A full lane holds its sender back for this long, as a pause frame would.
 constexpr Duration longest_pause = 50ms;
 
-std::shared_ptr<fabric::Peer> attached_peer(const std::vector<std::shared_ptr<fabric::Peer>>& peers, uint64_t id) {
-    const auto found = std::find_if(peers.begin(), peers.end(), [&](const auto& peer) { return peer->id() == id; });
+std::shared_ptr<fabric::Peer> attached_peer(const std::vector<std::shared_ptr<fabric::Peer>>& peers,
+                                            uint64_t id) {
+    const auto found = std::find_if(peers.begin(), peers.end(),
+                                    [&](const auto& peer) { return peer->id() == id; });
     return found != peers.end() ? *found : nullptr;
 }
 
@@ -63,7 +65,9 @@ bool Plug::has_input() const {
     return false;
 }
 
-void Plug::want_wake_ups(bool wanted) const { inlet().wake_wanted = wanted; }
+void Plug::want_wake_ups(bool wanted) const {
+    inlet().wake_wanted = wanted;
+}
 
 void Plug::drain(unsigned budget, const std::function<void(Bytes)>& deliver) const {
     for (uint32_t used = inlet().lanes_used.load(); used != 0; used &= used - 1) {
@@ -89,12 +93,14 @@ void Plug::drain(unsigned budget, const std::function<void(Bytes)>& deliver) con
 void Plug::sweep() const {
     for (std::atomic<uint64_t>& sender : inlet().senders) {
         uint64_t id = sender;
-        if (id != 0 && !attached_peer(fabric::live_peers(), id)) sender.compare_exchange_strong(id, 0);
+        if (id != 0 && !attached_peer(fabric::live_peers(), id))
+            sender.compare_exchange_strong(id, 0);
     }
 }
 
 LabSwitch::LabSwitch() : path_(fabric::join_lab().path() + "/switch-1") {
-    const Fd file(checked(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), "open " + path_));
+    const Fd file(
+        checked(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), "open " + path_));
     errno = posix_fallocate(file.get(), 0, sizeof(SwitchTable));
     if (errno != 0) throw_errno("make room for " + path_);
     memory_ = Mapping::shared(file.get(), 0, sizeof(SwitchTable));
@@ -105,8 +111,12 @@ std::unique_ptr<Plug> LabSwitch::plug_in(const Mac& address) {
     auto& entries = table().entries;
     size_t slot = 0;
     for (;; ++slot) {
-        if (slot == entries.size()) throw diag::Failure(diag::limit_exceeded, fmt::format("the lab's switch has only {} ports", slot));
-        struct flock lock { .l_type = F_WRLCK, .l_start = static_cast<off_t>(slot), .l_len = 1 };
+        if (slot == entries.size())
+            throw diag::Failure(diag::limit_exceeded,
+                                fmt::format("the lab's switch has only {} ports", slot));
+        struct flock lock {
+            .l_type = F_WRLCK, .l_start = static_cast<off_t>(slot), .l_len = 1
+        };
         if (fcntl(file.get(), F_OFD_SETLK, &lock) == 0) break;
     }
     std::unique_ptr<fabric::ArenaBlock> memory;
@@ -126,7 +136,8 @@ std::unique_ptr<Plug> LabSwitch::plug_in(const Mac& address) {
     // The later of two ports attaches to the earlier, so that nobody has to while sending.
     for (SwitchTable::Entry& entry : entries) {
         uint64_t id = entry.process;
-        if (id != 0 && id != fabric::self().id() && !fabric::attach(id)) entry.process.compare_exchange_strong(id, 0);
+        if (id != 0 && id != fabric::self().id() && !fabric::attach(id))
+            entry.process.compare_exchange_strong(id, 0);
     }
     ++table().generation;
     return plug;
@@ -151,9 +162,12 @@ void LabSwitch::find_routes() {
     const auto peers = fabric::live_peers();
     for (const SwitchTable::Entry& entry : table().entries) {
         const uint64_t id = entry.process;
-        const auto peer = id != 0 && entry.hears != Hears::nothing ? attached_peer(peers, id) : nullptr;
+        const auto peer =
+            id != 0 && entry.hears != Hears::nothing ? attached_peer(peers, id) : nullptr;
         Inlet* inlet = peer ? peer->arena().checked_at<Inlet>(entry.inlet) : nullptr;
-        if (inlet != nullptr) routes_.push_back({peer, inlet, entry.address, entry.hears == Hears::floods_too && !peer->is_self()});
+        if (inlet != nullptr)
+            routes_.push_back(
+                {peer, inlet, entry.address, entry.hears == Hears::floods_too && !peer->is_self()});
     }
 }
 
@@ -163,8 +177,10 @@ LabSwitch::Outcome LabSwitch::send(Bytes frame) {
     Outcome outcome = Outcome::unheard;
     for (const bool flooding : {false, true}) {
         for (Route& route : routes_) {
-            if (!(flooding ? route.floods : route.address == destination) || route.peer->lost()) continue;
-            outcome = append(route, frame) && outcome != Outcome::congested ? Outcome::sent : Outcome::congested;
+            if (!(flooding ? route.floods : route.address == destination) || route.peer->lost())
+                continue;
+            outcome = append(route, frame) && outcome != Outcome::congested ? Outcome::sent
+                                                                            : Outcome::congested;
         }
         if (outcome != Outcome::unheard) break;
     }
@@ -176,7 +192,8 @@ bool LabSwitch::append(Route& route, Bytes frame) {
         auto& senders = route.inlet->senders;
         const uint64_t self = fabric::self().id();
         auto own = std::find(senders.begin(), senders.end(), self);
-        for (auto other = senders.begin(); own == senders.end() && other != senders.end(); ++other) {
+        for (auto other = senders.begin(); own == senders.end() && other != senders.end();
+             ++other) {
             if (uint64_t nobody = 0; other->compare_exchange_strong(nobody, self)) own = other;
         }
         if (own == senders.end()) return false;
@@ -188,7 +205,8 @@ bool LabSwitch::append(Route& route, Bytes frame) {
     }
     const auto length = static_cast<uint32_t>(frame.size());
     const uint64_t size = Lane::record_size(length);
-    if (route.tail + size - route.known_head > Lane::capacity && !make_room(route, size)) return false;
+    if (route.tail + size - route.known_head > Lane::capacity && !make_room(route, size))
+        return false;
     uint8_t* record = &route.lane->bytes[route.tail % Lane::capacity];
     __builtin_prefetch(record + 512, 1);
     std::memcpy(record, &length, 4);
@@ -204,7 +222,8 @@ bool LabSwitch::make_room(Route& route, uint64_t needed) {
     for (Backoff backoff;; backoff.pause()) {
         route.known_head = route.lane->head.load(std::memory_order_acquire);
         const bool fits = route.tail + needed - route.known_head <= Lane::capacity;
-        if (fits || route.stalled || route.peer->is_self() || route.peer->lost() || Clock::now() > limit) {
+        if (fits || route.stalled || route.peer->is_self() || route.peer->lost() ||
+            Clock::now() > limit) {
             route.stalled = !fits;
             return fits;
         }

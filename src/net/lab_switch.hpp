@@ -18,7 +18,8 @@ struct SwitchTable;
 /// A port's place in the switch.
 class Plug {
 public:
-    Plug(Fd lock, size_t slot, std::unique_ptr<fabric::ArenaBlock> memory) : lock_(std::move(lock)), slot_(slot), memory_(std::move(memory)) {}
+    Plug(Fd lock, size_t slot, std::unique_ptr<fabric::ArenaBlock> memory)
+        : lock_(std::move(lock)), slot_(slot), memory_(std::move(memory)) {}
 
     bool has_input() const;
     void want_wake_ups(bool wanted) const;

@@ -60,7 +60,9 @@ uint64_t KeyedTable::hash_of(Entry& entry) const {
 void KeyedTable::place(Slot slot) {
     for (size_t at = slot.hash;; ++at) {
         Slot& here = slots_[at & (slots_.size() - 1)];
-        if (here.entry != nullptr && (here.hash != slot.hash || here.entry->serial < slot.entry->serial)) continue;
+        if (here.entry != nullptr &&
+            (here.hash != slot.hash || here.entry->serial < slot.entry->serial))
+            continue;
         std::swap(here, slot);
         if (slot.entry == nullptr) return;
     }
@@ -82,7 +84,8 @@ void KeyedTable::erase(Entry& entry) {
     size_t at = hash_of(entry) & mask;
     while (slots_[at].entry != &entry) at = (at + 1) & mask;
     slots_[at] = {};
-    for (at = (at + 1) & mask; slots_[at].entry != nullptr; at = (at + 1) & mask) place(std::exchange(slots_[at], {}));
+    for (at = (at + 1) & mask; slots_[at].entry != nullptr; at = (at + 1) & mask)
+        place(std::exchange(slots_[at], {}));
     --size_;
 }
 
@@ -101,11 +104,13 @@ Entry* Pipe::find(Frame& frame, uint32_t index, bool rehearsal) {
         }
         return nullptr;
     }
-    if (lookup == Lookup::random) index = static_cast<uint32_t>(load(frame.meta.random.data(), 2) % capacity);
+    if (lookup == Lookup::random)
+        index = static_cast<uint32_t>(load(frame.meta.random.data(), 2) % capacity);
     if (lookup == Lookup::in_turn) index = (rehearsal ? turn_ : turn_++) % capacity;
     if (lookup == Lookup::hashed || lookup == Lookup::identity) {
         std::array<uint64_t, max_key_fields> values{};
-        for (size_t i = 0; i < hashed_fields.size(); ++i) frame.read(hashed_fields[i].field, values[i]);
+        for (size_t i = 0; i < hashed_fields.size(); ++i)
+            frame.read(hashed_fields[i].field, values[i]);
         index = hash_index(values);
     }
     const auto found = ranked_.find(index);
@@ -113,16 +118,21 @@ Entry* Pipe::find(Frame& frame, uint32_t index, bool rehearsal) {
 }
 
 uint32_t Pipe::hash_index(std::span<const uint64_t> values) const {
-    if (lookup == Lookup::identity && !hashed_fields.empty()) return static_cast<uint32_t>((values[0] & hashed_fields[0].mask) % capacity);
+    if (lookup == Lookup::identity && !hashed_fields.empty())
+        return static_cast<uint32_t>((values[0] & hashed_fields[0].mask) % capacity);
     uint64_t hash = 1;
-    for (size_t i = 0; i < hashed_fields.size(); ++i) hash = mix(hash, values[i] & hashed_fields[i].mask);
+    for (size_t i = 0; i < hashed_fields.size(); ++i)
+        hash = mix(hash, values[i] & hashed_fields[i].mask);
     return static_cast<uint32_t>((mix(hash, 0) >> 32) % capacity);
 }
 
 void Pipe::insert_keyed(Entry& entry, const std::vector<MaskedField>& fields, unsigned precedence) {
-    auto table = std::find_if(tables_.begin(), tables_.end(), [&](const auto& other) { return other->fields == fields; });
+    auto table = std::find_if(tables_.begin(), tables_.end(),
+                              [&](const auto& other) { return other->fields == fields; });
     if (table == tables_.end()) {
-        const auto place = std::find_if(tables_.begin(), tables_.end(), [&](const auto& other) { return other->precedence < precedence; });
+        const auto place = std::find_if(tables_.begin(), tables_.end(), [&](const auto& other) {
+            return other->precedence < precedence;
+        });
         table = tables_.insert(place, std::make_unique<KeyedTable>(fields, precedence));
     }
     (*table)->insert(entry);
@@ -152,9 +162,14 @@ void Pipe::erase(Entry& entry) {
 
 std::string describe(const Forward& forward) {
     switch (forward.to) {
-        case Forward::To::queues: return fmt::format("queue {}", fmt::join(forward.rss->queues, ","));
+        case Forward::To::queues:
+            return fmt::format("queue {}", fmt::join(forward.rss->queues, ","));
         case Forward::To::port: return fmt::format("port {}", forward.port);
-        case Forward::To::pipe: return "pipe " + printable(forward.pipe->name) + (forward.pipe->lookup == Pipe::Lookup::indexed ? fmt::format("[{}]", forward.index) : "");
+        case Forward::To::pipe:
+            return "pipe " + printable(forward.pipe->name) +
+                   (forward.pipe->lookup == Pipe::Lookup::indexed
+                        ? fmt::format("[{}]", forward.index)
+                        : "");
         case Forward::To::drop: return "drop";
         case Forward::To::kernel: return "kernel";
         case Forward::To::unset: break;
@@ -166,20 +181,26 @@ std::string describe(const Test& test) {
     static constexpr std::array signs{"=", "!=", "<", "<=", ">", ">="};
     const Field& field = test.bits.field;
     if (test.mask == 0) return fmt::format("has {}", field.name);
-    const bool address = (field.layer == Layer::ip4 || field.layer == inside(Layer::ip4, true)) && field.size == 4;
+    const bool address =
+        (field.layer == Layer::ip4 || field.layer == inside(Layer::ip4, true)) && field.size == 4;
     const auto text = [&](uint64_t value) {
-        if (address) return fmt::format("{}.{}.{}.{}", value >> 24, value >> 16 & 255, value >> 8 & 255, value & 255);
+        if (address)
+            return fmt::format("{}.{}.{}.{}", value >> 24, value >> 16 & 255, value >> 8 & 255,
+                               value & 255);
         return field.size > 2 ? fmt::format("{:#x}", value) : std::to_string(value);
     };
     const uint64_t mask = test.mask & test.bits.all_ones();
-    return fmt::format("{}{}{}{}", field.name, signs.at(static_cast<size_t>(test.is)), test.other ? test.other->field.name : text(test.value), mask != test.bits.all_ones() ? "/" + text(mask) : "");
+    return fmt::format("{}{}{}{}", field.name, signs.at(static_cast<size_t>(test.is)),
+                       test.other ? test.other->field.name : text(test.value),
+                       mask != test.bits.all_ones() ? "/" + text(mask) : "");
 }
 
 std::string describe(const Entry& entry) {
     std::vector<std::string> parts;
     for (size_t i = 0; entry.table != nullptr && i < entry.table->fields.size(); ++i) {
         const MaskedField& key = entry.table->fields[i];
-        parts.push_back(describe(Test{{key.field, 0, key.field.bits}, key.mask, entry.key_word(i)}));
+        parts.push_back(
+            describe(Test{{key.field, 0, key.field.bits}, key.mask, entry.key_word(i)}));
     }
     for (const Test& test : entry.tests) parts.push_back(describe(test));
     if (parts.empty()) parts.emplace_back("any");

@@ -54,14 +54,19 @@ struct Entry {
     uint32_t serial = 0;
     class KeyedTable* table = nullptr;
 
-    uint64_t key_word(size_t index) const { return index < key.size() ? key[index] : long_key[index - key.size()]; }
-    uint64_t& key_word(size_t index) { return index < key.size() ? key[index] : long_key[index - key.size()]; }
+    uint64_t key_word(size_t index) const {
+        return index < key.size() ? key[index] : long_key[index - key.size()];
+    }
+    uint64_t& key_word(size_t index) {
+        return index < key.size() ? key[index] : long_key[index - key.size()];
+    }
 };
 
 /// Entries that look at the same bits, hashed by their values there.
 class KeyedTable {
 public:
-    KeyedTable(std::vector<MaskedField> fields, unsigned precedence) : fields(std::move(fields)), precedence(precedence) {}
+    KeyedTable(std::vector<MaskedField> fields, unsigned precedence)
+        : fields(std::move(fields)), precedence(precedence) {}
 
     Entry* find(Frame& frame) const;
     void insert(Entry& entry);
@@ -91,7 +96,8 @@ public:
     /// `index` is the forward's.
     Entry* find(Frame& frame, uint32_t index, bool rehearsal);
 
-    /// The entry's key holds the values of `fields`. Among keyed tables, the highest precedence wins.
+    /// The entry's key holds the values of `fields`. Among keyed tables, the highest precedence
+    /// wins.
     void insert_keyed(Entry& entry, const std::vector<MaskedField>& fields, unsigned precedence);
     void insert_listed(Entry& entry);
 

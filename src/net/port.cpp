@@ -31,7 +31,8 @@ std::shared_ptr<Port> Port::open(const lab::Function& function) {
     return open({function.name, function.mac(), &function});
 }
 
-std::shared_ptr<Port> Port::open_representor(const lab::Function& uplink, const std::string& name, uint8_t number) {
+std::shared_ptr<Port> Port::open_representor(const lab::Function& uplink, const std::string& name,
+                                             uint8_t number) {
     Mac address = uplink.mac();
     address[2] = 1;
     address[3] = number;
@@ -50,7 +51,8 @@ Port::Port(Identity given) : identity(std::move(given)) {
     Network& network = Network::get();
     if (!identity.representor && !identity.function->link.empty()) {
         link_ = std::make_shared<LinuxLink>(identity.function->link);
-        fabric::watch_descriptor(link_->descriptor(), [&network, link = link_] { network.read_link(link.get()); });
+        fabric::watch_descriptor(link_->descriptor(),
+                                 [&network, link = link_] { network.read_link(link.get()); });
     } else {
         plug_ = network.switch_.plug_in(identity.address);
     }
@@ -73,13 +75,17 @@ void Port::describe_to(diag::StatusReport& report) const {
     report.count("received", received);
     report.count("sent", sent);
     for (size_t reason = 1; reason < drops.size(); ++reason) {
-        if (drops[reason] != 0) report.count(std::string("dropped ") + describe(static_cast<Drop>(reason)).name, drops[reason]);
+        if (drops[reason] != 0)
+            report.count(std::string("dropped ") + describe(static_cast<Drop>(reason)).name,
+                         drops[reason]);
     }
 }
 
 void Port::listen() {
     Network& network = Network::get();
-    if (plug_) network.switch_.set_hearing(*plug_, identity.representor ? LabSwitch::Hears::own_address : LabSwitch::Hears::floods_too);
+    if (plug_)
+        network.switch_.set_hearing(*plug_, identity.representor ? LabSwitch::Hears::own_address
+                                                                 : LabSwitch::Hears::floods_too);
     network.arm();
 }
 

@@ -16,7 +16,26 @@ namespace softdpu::net {
 class Pipe;
 struct Rss;
 
-enum class Drop : uint8_t { none, runt, oversized, no_pipe, by_rule, red, to_kernel, no_such_queue, queue_full, buffer_too_small, memory_gone, no_such_port, action_failed, loop, unheard, congested, injected, count };
+enum class Drop : uint8_t {
+    none,
+    runt,
+    oversized,
+    no_pipe,
+    by_rule,
+    red,
+    to_kernel,
+    no_such_queue,
+    queue_full,
+    buffer_too_small,
+    memory_gone,
+    no_such_port,
+    action_failed,
+    loop,
+    unheard,
+    congested,
+    injected,
+    count
+};
 
 /// A name for scripts, and words for people.
 struct DropText {
@@ -62,7 +81,8 @@ public:
 
     /// Each port exists once in a process. These two and the destructor take the network's lock.
     static std::shared_ptr<Port> open(const lab::Function& function);
-    static std::shared_ptr<Port> open_representor(const lab::Function& uplink, const std::string& name, uint8_t number);
+    static std::shared_ptr<Port> open_representor(const lab::Function& uplink,
+                                                  const std::string& name, uint8_t number);
     explicit Port(Identity identity);
     ~Port();
 
@@ -93,7 +113,8 @@ private:
     void describe_to(diag::StatusReport& report) const;
     std::unique_ptr<Plug> plug_;
     std::shared_ptr<LinuxLink> link_;
-    diag::StatusEntry status_{{"port"}, [this](diag::StatusReport& report) { describe_to(report); }};
+    diag::StatusEntry status_{{"port"},
+                              [this](diag::StatusReport& report) { describe_to(report); }};
 };
 
 }  // namespace softdpu::net

@@ -10,7 +10,9 @@ void make_segment(Frame& frame, Bytes headers, Bytes payload, size_t offset, siz
     std::copy(part.begin(), part.end(), std::copy(headers.begin(), headers.end(), bytes));
 
     const uint8_t* payload_start = bytes + headers.size();
-    const auto rest_from = [&](const uint8_t* header) { return static_cast<uint64_t>(bytes + frame.length() - header); };
+    const auto rest_from = [&](const uint8_t* header) {
+        return static_cast<uint64_t>(bytes + frame.length() - header);
+    };
     const auto add = [&](const Field& field, uint64_t amount) {
         if (uint64_t old = 0; frame.read(field, old)) frame.write(field, old + amount);
     };
@@ -28,7 +30,8 @@ void make_segment(Frame& frame, Bytes headers, Bytes payload, size_t offset, siz
         if (offset != 0) tcp[13] &= ~window_reduced;
         add({Layer::tcp, 4, 4}, offset);
     }
-    if (const uint8_t* udp = frame.find(Layer::udp); udp != nullptr && udp + 8 <= payload_start) frame.write({Layer::udp, 4, 2}, rest_from(udp));
+    if (const uint8_t* udp = frame.find(Layer::udp); udp != nullptr && udp + 8 <= payload_start)
+        frame.write({Layer::udp, 4, 2}, rest_from(udp));
     frame.fill_checksums(true, true);
 }
 

@@ -11,7 +11,8 @@ namespace {
 
 class Journey {
 public:
-    Journey(Network& network, Port& port, std::string* trace) : network_(network), frame_(network.frame), port_(&port), trace_(trace) {
+    Journey(Network& network, Port& port, std::string* trace)
+        : network_(network), frame_(network.frame), port_(&port), trace_(trace) {
         store(frame_.meta.port.data(), 2, port.steering.id);
         store(frame_.meta.random.data(), 2, network.random());
     }
@@ -41,13 +42,15 @@ private:
         for (; ++steps_ < most_steps;) {
             Entry* entry = pipe->find(frame_, index, trace_ != nullptr);
             if (trace_ != nullptr) {
-                note("pipe {}: {}", printable(pipe->name), entry != nullptr ? fmt::format("entry {}", entry->serial) : "miss");
+                note("pipe {}: {}", printable(pipe->name),
+                     entry != nullptr ? fmt::format("entry {}", entry->serial) : "miss");
             } else {
                 (entry != nullptr ? entry->counter : pipe->misses).count(frame_);
                 if (entry != nullptr && entry->ages) entry->last_hit = Clock::now();
             }
             if (entry != nullptr && !entry->actions.empty()) {
-                if (const Drop drop = apply(entry->actions, frame_, trace_); drop != Drop::none) return drop;
+                if (const Drop drop = apply(entry->actions, frame_, trace_); drop != Drop::none)
+                    return drop;
             }
             const Forward& forward = entry != nullptr ? entry->forward : pipe->miss;
             if (forward.to != Forward::To::pipe) return follow(forward, pipe->egress);
@@ -55,7 +58,11 @@ private:
             index = forward.index;
         }
         if (trace_ == nullptr) {
-            diag::report({diag::flow_loop, fmt::format("a frame has been through {} pipes, lastly '{}', and is dropped", most_steps, pipe->name), 0});
+            diag::report(
+                {diag::flow_loop,
+                 fmt::format("a frame has been through {} pipes, lastly '{}', and is dropped",
+                             most_steps, pipe->name),
+                 0});
         }
         return Drop::loop;
     }
@@ -63,7 +70,9 @@ private:
     Drop follow(const Forward& forward, bool egress) {
         switch (forward.to) {
             case Forward::To::queues: return spread(*forward.rss);
-            case Forward::To::port: return egress && forward.port == port_->steering.id ? transmit() : to_port(forward.port);
+            case Forward::To::port:
+                return egress && forward.port == port_->steering.id ? transmit()
+                                                                    : to_port(forward.port);
             case Forward::To::drop: return Drop::by_rule;
             case Forward::To::kernel: return Drop::to_kernel;
             default: return egress ? transmit() : by_default();
@@ -77,8 +86,11 @@ private:
         if (steering.default_rss) return spread(*steering.default_rss);
         static const Rss five_tuple;
         frame_.rss = &five_tuple;
-        const auto ordinary = std::count_if(port_->queues.begin(), port_->queues.end(), [](const Port::Queue& queue) { return queue.receiver != nullptr; });
-        return ordinary != 0 ? to_queue(static_cast<uint16_t>(frame_.hash() % ordinary)) : Drop::no_pipe;
+        const auto ordinary =
+            std::count_if(port_->queues.begin(), port_->queues.end(),
+                          [](const Port::Queue& queue) { return queue.receiver != nullptr; });
+        return ordinary != 0 ? to_queue(static_cast<uint16_t>(frame_.hash() % ordinary))
+                             : Drop::no_pipe;
     }
 
     Drop spread(const Rss& rss) {
@@ -99,16 +111,21 @@ private:
 
     Drop to_port(uint16_t id) {
         const auto& ports = network_.ports();
-        const auto found = std::find_if(ports.begin(), ports.end(), [&](const Port* port) { return port->steering.started && port->steering.id == id; });
+        const auto found = std::find_if(ports.begin(), ports.end(), [&](const Port* port) {
+            return port->steering.started && port->steering.id == id;
+        });
         if (found == ports.end()) return Drop::no_such_port;
         port_ = *found;
         // A switch's egress pipes are reached by forwarding to them, and not by way of a port.
-        return port_->steering.egress && !port_->steering.in_switch ? run(port_->steering.egress.get()) : transmit();
+        return port_->steering.egress && !port_->steering.in_switch
+                   ? run(port_->steering.egress.get())
+                   : transmit();
     }
 
     Drop transmit() {
         if (trace_ == nullptr) return network_.put_on_wire(*port_);
-        note("leaves by port {} ({}), {} bytes", port_->steering.id, port_->identity.name, frame_.length());
+        note("leaves by port {} ({}), {} bytes", port_->steering.id, port_->identity.name,
+             frame_.length());
         return Drop::none;
     }
 
@@ -121,12 +138,17 @@ private:
 
 }  // namespace
 
-Drop steer_ingress(Network& network, Port& port, std::string* trace) { return Journey(network, port, trace).enter(); }
-
-Drop steer_egress(Network& network, Port& port) {
-    return port.steering.egress || port.steering.in_switch ? Journey(network, port, nullptr).leave() : network.put_on_wire(port);
+Drop steer_ingress(Network& network, Port& port, std::string* trace) {
+    return Journey(network, port, trace).enter();
 }
 
-bool has_entries(const std::shared_ptr<Pipe>& pipe) { return pipe && pipe->size != 0; }
+Drop steer_egress(Network& network, Port& port) {
+    return port.steering.egress || port.steering.in_switch ? Journey(network, port, nullptr).leave()
+                                                           : network.put_on_wire(port);
+}
+
+bool has_entries(const std::shared_ptr<Pipe>& pipe) {
+    return pipe && pipe->size != 0;
+}
 
 }  // namespace softdpu::net

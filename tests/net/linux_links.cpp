@@ -44,11 +44,8 @@ TEST_F(OnVeth, ACudaKernelAnswersPing) {
 }
 
 TEST_F(OnVeth, TcpdumpSeesBurstsAndNoneIsEarly) {
-    // As root, tcpdump insists on becoming a user that the namespace does not have.
-    const Command unprivileged{"unshare", "--user", "--map-user=1", "--map-group=1", "--keep-caps"};
-    Program tcpdump(
-        inside({"setpriv", "--securebits=+noroot", "tcpdump", "-Z", "root", "-i", "linux", "-c",
-                "20", "--nano", "-w", "seen.pcap", "ether proto 0x88b5"}));
+    Program tcpdump(inside({"tcpdump", "-Z", "root", "-i", "linux", "-c", "20", "--nano", "-w",
+                            "seen.pcap", "ether proto 0x88b5"}));
     tcpdump.await_line("listening");
     Program beacon(inside({BEACON, "burst", "5", "2000"}),
                    {"SOFTDPU_CONFIG=lab.toml", "SOFTDPU_PCAP_OUT=sent.pcap"});

@@ -164,6 +164,22 @@ TEST_F(Pipes, OnlyUnprocessedEntriesAndUnreachablePipesAreReported) {
     EXPECT_THAT(await_finding("flow-pipe-unreachable"), HasSubstr("'stray'"));
 }
 
+TEST_F(Pipes, APipeThatIsBypassedLaterIsNotReported) {
+    const auto add_stray = [&](const char* name) {
+        flow.add(flow.pipe({.root = false, .configure = [=](auto* config) {
+                                OK(doca_flow_pipe_cfg_set_name(config, name));
+                            }}));
+        EXPECT_THAT(await_finding("flow-pipe-unreachable"), HasSubstr(name));
+    };
+    doca_flow_pipe* before = flow.pipe({.root = false});
+    flow.add(before);
+    doca_flow_pipe* root = flow.pipe({.miss = to_pipe(before)});
+    add_stray("first");
+    const doca_flow_fwd after = to_pipe(flow.pipe({.root = false}));
+    OK(doca_flow_pipe_update_miss(root, &after));
+    add_stray("second");
+}
+
 TEST_F(Pipes, TheToolShowsAndTracesWithoutCounting) {
     doca_flow_pipe* pipe = flow.pipe(
         {.match = five_tuple({UINT32_MAX, 0, 0, 0}),

@@ -19,15 +19,19 @@ class Programs {
 public:
     /// Nothing if the program has ended.
     std::optional<std::string> ask(int pid, const std::string& request) const {
-        const Fd socket = fabric::connect_to(fmt::format("/proc/self/fd/{}/{}.flow", folder_.get(), pid));
+        const Fd socket =
+            fabric::connect_to(fmt::format("/proc/self/fd/{}/{}.flow", folder_.get(), pid));
         if (!socket) return std::nullopt;
         const timeval limit{5, 0};
         fcntl(socket.get(), F_SETFL, 0);
         setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
-        checked(send(socket.get(), request.data(), request.size(), MSG_NOSIGNAL), fmt::format("ask process {}", pid));
+        checked(send(socket.get(), request.data(), request.size(), MSG_NOSIGNAL),
+                fmt::format("ask process {}", pid));
         std::string answer;
         std::string part(64 * KiB, 0);
-        while (const ssize_t length = checked(recv(socket.get(), part.data(), part.size(), 0), fmt::format("hear process {}, which may be stopped", pid))) {
+        while (const ssize_t length =
+                   checked(recv(socket.get(), part.data(), part.size(), 0),
+                           fmt::format("hear process {}, which may be stopped", pid))) {
             answer.append(part, 0, static_cast<size_t>(length));
         }
         return answer;
@@ -36,9 +40,13 @@ public:
     std::vector<int> running(int wanted) const {
         std::vector<int> pids;
         for (const lab::Holder& member : directory_.sweep()) {
-            if ((wanted == 0 || member.pid == wanted) && std::filesystem::exists(fmt::format("{}/{}.flow", directory_.path(), member.pid))) pids.push_back(member.pid);
+            if ((wanted == 0 || member.pid == wanted) &&
+                std::filesystem::exists(fmt::format("{}/{}.flow", directory_.path(), member.pid)))
+                pids.push_back(member.pid);
         }
-        if (pids.empty()) throw std::runtime_error(fmt::format("no such program of lab '{}' is using Flow", lab::settings().lab));
+        if (pids.empty())
+            throw std::runtime_error(
+                fmt::format("no such program of lab '{}' is using Flow", lab::settings().lab));
         std::ranges::sort(pids);
         return pids;
     }
@@ -52,22 +60,26 @@ void trace_capture(const Programs& programs, int pid, uint16_t port, const std::
     net::CaptureReader capture(path);
     for (size_t number = 1; const auto record = capture.next(); ++number) {
         std::string request{'p', static_cast<char>(port >> 8), static_cast<char>(port)};
-        request.append(reinterpret_cast<const char*>(record->bytes.data()), std::min<size_t>(record->bytes.size(), net::max_frame + 1));
+        request.append(reinterpret_cast<const char*>(record->bytes.data()),
+                       std::min<size_t>(record->bytes.size(), net::max_frame + 1));
         const auto answer = programs.ask(pid, request);
         if (!answer) throw std::runtime_error(fmt::format("process {} has ended", pid));
-        fmt::print("packet {} ({} bytes), arriving at port {}:\n{}", number, record->bytes.size(), port, *answer);
+        fmt::print("packet {} ({} bytes), arriving at port {}:\n{}", number, record->bytes.size(),
+                   port, *answer);
     }
 }
 
 int run(int argc, char** argv) {
-    CLI::App app("Shows the pipes, entries and counters of the lab's running programs.", "softdpu flow");
+    CLI::App app("Shows the pipes, entries and counters of the lab's running programs.",
+                 "softdpu flow");
     bool graph = false;
     int pid = 0;
     uint16_t port = 0;
     std::string capture;
     app.add_flag("--dot", graph, "As a Graphviz picture");
     app.add_option("--pid", pid, "Only this process");
-    CLI::App* trace = app.add_subcommand("trace", "Show what would become of each packet of a capture; nothing is sent or counted");
+    CLI::App* trace = app.add_subcommand(
+        "trace", "Show what would become of each packet of a capture; nothing is sent or counted");
     trace->fallthrough();
     trace->add_option("CAPTURE", capture, "A pcap or pcapng file")->required();
     trace->add_option("--port", port, "The port at which the packets arrive (default: 0)");

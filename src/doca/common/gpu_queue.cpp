@@ -8,13 +8,18 @@
 namespace softdpu::doca {
 namespace {
 
-uint32_t load_shared(uint32_t& word) { return std::atomic_ref(word).load(std::memory_order_acquire); }
+uint32_t load_shared(uint32_t& word) {
+    return std::atomic_ref(word).load(std::memory_order_acquire);
+}
 
-void store_shared(uint32_t& word, uint32_t value) { std::atomic_ref(word).store(value, std::memory_order_release); }
+void store_shared(uint32_t& word, uint32_t value) {
+    std::atomic_ref(word).store(value, std::memory_order_release);
+}
 
 std::shared_ptr<softdpu_gpu_queue> make_gpu_ring(GpuContext& gpu, uint32_t depth) {
     const uint32_t size = std::bit_ceil(depth);
-    auto queue = gpu.make<softdpu_gpu_queue>(size * (sizeof(softdpu_gpu_work) + sizeof(softdpu_gpu_arrival)));
+    auto queue = gpu.make<softdpu_gpu_queue>(
+        size * (sizeof(softdpu_gpu_work) + sizeof(softdpu_gpu_arrival)));
     queue->slots = reinterpret_cast<softdpu_gpu_work*>(queue.get() + 1);
     queue->arrivals = reinterpret_cast<softdpu_gpu_arrival*>(queue->slots + size);
     queue->mask = size - 1;
@@ -38,15 +43,20 @@ private:
     std::shared_ptr<softdpu_gpu_queue> shared_;
 };
 
-GpuQueue::GpuQueue(GpuContext& gpu, Options options) : GpuQueue(make_gpu_ring(gpu, options.depth), gpu.is_real(), options) {}
+GpuQueue::GpuQueue(GpuContext& gpu, Options options)
+    : GpuQueue(make_gpu_ring(gpu, options.depth), gpu.is_real(), options) {}
 
 GpuQueue::GpuQueue(std::shared_ptr<softdpu_gpu_queue> shared, bool polled, Options options)
-    : sink(std::make_shared<Sink>(shared)), shared_(std::move(shared)), options_(std::move(options)), polled_(polled) {
+    : sink(std::make_shared<Sink>(shared)),
+      shared_(std::move(shared)),
+      options_(std::move(options)),
+      polled_(polled) {
     shared_->doorbell = {[](void* card) {
-        auto& self = *static_cast<GpuQueue*>(card);
-        const std::lock_guard lock(self.lock_);
-        self.summon(self.serve());
-    }, this};
+                             auto& self = *static_cast<GpuQueue*>(card);
+                             const std::lock_guard lock(self.lock_);
+                             self.summon(self.serve());
+                         },
+                         this};
 }
 
 std::shared_ptr<GpuQueue> GpuQueue::open(GpuContext& gpu, Options options) {
@@ -95,7 +105,11 @@ void GpuQueue::check_pushed(bool last_chance) {
     if (stuck_since_ == never || (!last_chance && Clock::now() < stuck_since_ + 1s)) return;
     stuck_since_ = never;
     const bool committed = load_shared(shared_->committed) != pushed;
-    diag::report({diag::gpu_not_pushed, fmt::format("the request at position {} was {}", pushed & shared_->mask, committed ? "committed but not pushed" : "enqueued but not committed"), first->site, options_.subject});
+    diag::report(
+        {diag::gpu_not_pushed,
+         fmt::format("the request at position {} was {}", pushed & shared_->mask,
+                     committed ? "committed but not pushed" : "enqueued but not committed"),
+         first->site, options_.subject});
 }
 
 Time GpuQueue::attend(Time now) {
@@ -113,7 +127,13 @@ Time GpuQueue::post(device::QueuePair& queue, const softdpu_gpu_work& work, uint
     using device::Op;
     const bool immediate = (work.flags & SOFTDPU_GPU_IMMEDIATE) != 0;
     const bool inlined = (work.flags & SOFTDPU_GPU_INLINE) != 0;
-    device::Request request{.cookie = position, .origin = work.site, .length = work.length, .immediate = work.immediate, .op = Op::copy, .sources = static_cast<uint8_t>(inlined ? 0 : 1), .destinations = 1};
+    device::Request request{.cookie = position,
+                            .origin = work.site,
+                            .length = work.length,
+                            .immediate = work.immediate,
+                            .op = Op::copy,
+                            .sources = static_cast<uint8_t>(inlined ? 0 : 1),
+                            .destinations = 1};
     if (work.op == SOFTDPU_GPU_READ) request.op = Op::read;
     if (work.op == SOFTDPU_GPU_WRITE) {
         request.op = Op::write;
@@ -123,8 +143,11 @@ Time GpuQueue::post(device::QueuePair& queue, const softdpu_gpu_work& work, uint
         request.arrival = immediate ? Arrival::send_immediate : Arrival::send;
         request.destinations = 0;
     }
-    const std::array segments{device::Segment{work.source, work.length, work.source_key}, device::Segment{work.destination, work.length, work.destination_key}};
-    const bool posted = queue.post({request, &segments[inlined ? 1 : 0], inlined ? reinterpret_cast<const std::byte*>(work.bytes) : nullptr});
+    const std::array segments{device::Segment{work.source, work.length, work.source_key},
+                              device::Segment{work.destination, work.length, work.destination_key}};
+    const bool posted =
+        queue.post({request, &segments[inlined ? 1 : 0],
+                    inlined ? reinterpret_cast<const std::byte*>(work.bytes) : nullptr});
     return posted ? done : Clock::now() + 100us;
 }
 

@@ -15,10 +15,16 @@ inline constexpr uint8_t metadata_words = 1;
 inline constexpr size_t batch = 128;
 }  // namespace eth_limits
 
-inline uint32_t checked_burst(uint32_t size) { return in_range(size, 1, eth_limits::burst, "the burst size"); }
+inline uint32_t checked_burst(uint32_t size) {
+    return in_range(size, 1, eth_limits::burst, "the burst size");
+}
 
-inline uint32_t checked_packet_size(uint32_t size) { return in_range(size, 1, net::max_frame, "the packet size"); }
+inline uint32_t checked_packet_size(uint32_t size) {
+    return in_range(size, 1, net::max_frame, "the packet size");
+}
 
-inline uint16_t checked_mss(uint16_t mss) { return in_range(mss, 1, net::max_frame - eth_limits::header_bytes, "the MSS"); }
+inline uint16_t checked_mss(uint16_t mss) {
+    return in_range(mss, 1, net::max_frame - eth_limits::header_bytes, "the MSS");
+}
 
 }  // namespace softdpu::doca

@@ -40,23 +40,34 @@ private:
     net::Network& network_;
 };
 
-uint32_t estimate_receive_memory(doca_eth_rxq_type type, uint64_t held_bytes, const ReceiveConfig& config) {
+uint32_t estimate_receive_memory(doca_eth_rxq_type type, uint64_t held_bytes,
+                                 const ReceiveConfig& config) {
     check_range(type, DOCA_ETH_RXQ_TYPE_CYCLIC, DOCA_ETH_RXQ_TYPE_MANAGED_MEMPOOL, "the type");
     uint64_t slots = std::bit_ceil(config.burst);
-    if (type == DOCA_ETH_RXQ_TYPE_MANAGED_MEMPOOL) slots = 2 * slots + held_bytes / config.packet_bytes;
-    if (slots * config.slot_bytes() > UINT32_MAX) refuse_argument("such a queue needs more than 4 GiB", DOCA_ERROR_TOO_BIG);
+    if (type == DOCA_ETH_RXQ_TYPE_MANAGED_MEMPOOL)
+        slots = 2 * slots + held_bytes / config.packet_bytes;
+    if (slots * config.slot_bytes() > UINT32_MAX)
+        refuse_argument("such a queue needs more than 4 GiB", DOCA_ERROR_TOO_BIG);
     return static_cast<uint32_t>(slots * config.slot_bytes());
 }
 
-const ReceiveConfig& FrameReceive::config() const { return static_cast<EthReceiveQueue&>(context()).config(); }
-const ReceiveConfig& FrameEvent::config() const { return queue.config(); }
-const ReceiveConfig& FrameBatchEvent::config() const { return queue.config(); }
+const ReceiveConfig& FrameReceive::config() const {
+    return static_cast<EthReceiveQueue&>(context()).config();
+}
+const ReceiveConfig& FrameEvent::config() const {
+    return queue.config();
+}
+const ReceiveConfig& FrameBatchEvent::config() const {
+    return queue.config();
+}
 
 doca_error_t FrameReceive::post(const Submission& /*submission*/) {
     auto& queue = static_cast<EthReceiveQueue&>(context());
-    if (config().type != DOCA_ETH_RXQ_TYPE_REGULAR) refuse_state(queue.subject(), "only a regular queue takes tasks");
+    if (config().type != DOCA_ETH_RXQ_TYPE_REGULAR)
+        refuse_state(queue.subject(), "only a regular queue takes tasks");
     room.clear();
-    for (const Buf* buf = &live<Buf>(arguments.packet).held(); buf != nullptr; buf = buf->next()) room.push_back({buf->tail().begin, buf->tail().length, buf->view.key});
+    for (const Buf* buf = &live<Buf>(arguments.packet).held(); buf != nullptr; buf = buf->next())
+        room.push_back({buf->tail().begin, buf->tail().length, buf->view.key});
     check_range(room.size(), 1, config().list_length, "the length of the buffer list");
     return queue.post(*this) ? DOCA_SUCCESS : DOCA_ERROR_FULL;
 }
@@ -79,13 +90,17 @@ void PacketArray::release(doca_buf** packets) {
     const std::lock_guard lock(arrays.lock);
     const auto found = arrays.all.find(packets);
     if (found == arrays.all.end() || found->second->count == 0) {
-        throw Violation(diag::handle_invalid, DOCA_ERROR_INVALID_VALUE, "this is not a batch's array of packets, or was already freed");
+        throw Violation(diag::handle_invalid, DOCA_ERROR_INVALID_VALUE,
+                        "this is not a batch's array of packets, or was already freed");
     }
-    for (doca_buf* packet : std::span(packets, std::exchange(found->second->count, 0))) live<Buf>(packet).drop_reference();
+    for (doca_buf* packet : std::span(packets, std::exchange(found->second->count, 0)))
+        live<Buf>(packet).drop_reference();
     arrays.spare.push_back(found->second.get());
 }
 
-EthReceiveQueue::EthReceiveQueue(const Dev& dev, uint32_t burst, uint32_t packet_bytes) : device(dev.function()), config_{.burst = checked_burst(burst), .packet_bytes = checked_packet_size(packet_bytes)} {}
+EthReceiveQueue::EthReceiveQueue(const Dev& dev, uint32_t burst, uint32_t packet_bytes)
+    : device(dev.function()),
+      config_{.burst = checked_burst(burst), .packet_bytes = checked_packet_size(packet_bytes)} {}
 
 uint16_t EthReceiveQueue::id() const {
     require_running();
@@ -98,24 +113,34 @@ doca_gpu_eth_rxq* EthReceiveQueue::gpu_handle() const {
 }
 
 void EthReceiveQueue::claim_memory() {
-    if (config_.memory.mmap == nullptr) refuse_state(subject(), "the queue has no memory yet; see doca_eth_rxq_set_pkt_buf");
+    if (config_.memory.mmap == nullptr)
+        refuse_state(subject(), "the queue has no memory yet; see doca_eth_rxq_set_pkt_buf");
     const Mmap& mmap = live<Mmap>(config_.memory.mmap);
     key_ = mmap.key_for(device);
     memory_ = {mmap.range().begin + config_.memory.offset, config_.memory.length};
     const uint64_t slots = memory_.length / config_.slot_bytes();
-    if (slots == 0 || !mmap.range().contains(memory_.begin, memory_.length)) refuse_argument("the queue's memory is not inside its mmap, or has no room for a packet");
+    if (slots == 0 || !mmap.range().contains(memory_.begin, memory_.length))
+        refuse_argument("the queue's memory is not inside its mmap, or has no room for a packet");
     if (!on_gpu()) {
-        if (config_.handler.one == nullptr && config_.handler.batch == nullptr) refuse_state(subject(), "the managed queue has no handler yet");
+        if (config_.handler.one == nullptr && config_.handler.batch == nullptr)
+            refuse_state(subject(), "the managed queue has no handler yet");
         store_.emplace(std::min<uint64_t>(slots, 4 * std::bit_ceil(config_.burst)));
         return;
     }
     for_kernels_ = gpu().make<doca_gpu_eth_rxq>(slots * sizeof(doca_gpu_buf));
-    *for_kernels_ = {{[](void* network) { static_cast<net::Network*>(network)->serve(); }, &net::Network::get()}, reinterpret_cast<doca_gpu_buf*>(for_kernels_.get() + 1), slots};
-    for (uint64_t i = 0; i < slots; ++i) for_kernels_->slots[i] = {memory_.begin + i * config_.slot_bytes(), config_.slot_bytes(), key_};
+    *for_kernels_ = {
+        {[](void* network) { static_cast<net::Network*>(network)->serve(); }, &net::Network::get()},
+        reinterpret_cast<doca_gpu_buf*>(for_kernels_.get() + 1),
+        slots};
+    for (uint64_t i = 0; i < slots; ++i)
+        for_kernels_->slots[i] = {memory_.begin + i * config_.slot_bytes(), config_.slot_bytes(),
+                                  key_};
 }
 
 bool EthReceiveQueue::on_start() {
-    if (on_gpu() != (config_.type == DOCA_ETH_RXQ_TYPE_CYCLIC)) refuse_argument("a queue on the GPU must be cyclic, and one on the CPU must not", DOCA_ERROR_NOT_SUPPORTED);
+    if (on_gpu() != (config_.type == DOCA_ETH_RXQ_TYPE_CYCLIC))
+        refuse_argument("a queue on the GPU must be cyclic, and one on the CPU must not",
+                        DOCA_ERROR_NOT_SUPPORTED);
     port_ = net::Port::open(device);
     if (config_.type != DOCA_ETH_RXQ_TYPE_REGULAR) claim_memory();
     if (!on_gpu()) {
@@ -131,7 +156,8 @@ bool EthReceiveQueue::on_start() {
 void EthReceiveQueue::on_stopping() {
     const std::lock_guard lock(net::Network::get());
     net::Network::get().remove_receiver(id_);
-    while (!posted_.empty()) queue()->complete({.cookie = posted_.take()->cookie(), .status = device::Status::flushed});
+    while (!posted_.empty())
+        queue()->complete({.cookie = posted_.take()->cookie(), .status = device::Status::flushed});
     while (!empty_.empty()) empty_.take()->drop_reference();
     while (!arrived_.empty()) arrived_.take().buf->drop_reference();
     with_card_ = 0;
@@ -156,10 +182,17 @@ void EthReceiveQueue::refill() {
     Mmap* mmap = store_ && store_->available() != 0 ? find<Mmap>(config_.memory.mmap) : nullptr;
     if (mmap == nullptr) return;
     fresh_.clear();
-    for (; store_->available() != 0 && with_card_ < 2 * std::bit_ceil(config_.burst); ++with_card_) {
+    for (; store_->available() != 0 && with_card_ < 2 * std::bit_ceil(config_.burst);
+         ++with_card_) {
         Buf& buf = store_->take(mmap);
-        const uint64_t slot = buf.view.mmap != nullptr ? buf.view.whole.begin : memory_.begin + (store_->made() - 1) * config_.slot_bytes();
-        buf.view = {{slot, config_.slot_bytes()}, {slot + config_.headroom, 0}, config_.memory.mmap, key_, mmap->devices()};
+        const uint64_t slot = buf.view.mmap != nullptr
+                                  ? buf.view.whole.begin
+                                  : memory_.begin + (store_->made() - 1) * config_.slot_bytes();
+        buf.view = {{slot, config_.slot_bytes()},
+                    {slot + config_.headroom, 0},
+                    config_.memory.mmap,
+                    key_,
+                    mmap->devices()};
         fresh_.push_back(&buf);
     }
     if (fresh_.empty()) return;
@@ -170,7 +203,13 @@ void EthReceiveQueue::refill() {
 FrameDetails EthReceiveQueue::details_of(net::Frame& frame) const {
     frame.verify_checksums();
     const net::Facts& facts = frame.facts();
-    return {config_.time ? net::card_time() : 0, frame.length(), static_cast<uint32_t>(net::load(frame.meta.words.data(), 4)), static_cast<uint32_t>(net::load(frame.meta.mark.data(), 4)), config_.hash ? frame.hash() : 0, facts.l3_checksum_ok, facts.l4_checksum_ok};
+    return {config_.time ? net::card_time() : 0,
+            frame.length(),
+            static_cast<uint32_t>(net::load(frame.meta.words.data(), 4)),
+            static_cast<uint32_t>(net::load(frame.meta.mark.data(), 4)),
+            config_.hash ? frame.hash() : 0,
+            facts.l3_checksum_ok,
+            facts.l4_checksum_ok};
 }
 
 net::Drop EthReceiveQueue::receive(net::Frame& frame) {
@@ -178,7 +217,9 @@ net::Drop EthReceiveQueue::receive(net::Frame& frame) {
     if (config_.type == DOCA_ETH_RXQ_TYPE_REGULAR) return receive_into_task(frame);
     if (config_.type == DOCA_ETH_RXQ_TYPE_CYCLIC) return receive_for_kernel(frame);
     if (empty_.empty()) return net::Drop::queue_full;
-    if (net::KeyedMemory().write({empty_.front()->view.data.begin, frame.length(), key_}, frame.data()) != device::Status::ok) return net::Drop::memory_gone;
+    if (net::KeyedMemory().write({empty_.front()->view.data.begin, frame.length(), key_},
+                                 frame.data()) != device::Status::ok)
+        return net::Drop::memory_gone;
     arrived_.push({empty_.take(), details_of(frame)});
     return net::Drop::none;
 }
@@ -193,7 +234,8 @@ net::Drop EthReceiveQueue::receive_into_task(net::Frame& frame) {
     uint64_t done = 0;
     for (device::Segment part : task.room) {
         part.length = std::min(part.length, frame.length() - done);
-        if (part.length != 0 && memory.write(part, frame.data() + done) != device::Status::ok) return net::Drop::memory_gone;
+        if (part.length != 0 && memory.write(part, frame.data() + done) != device::Status::ok)
+            return net::Drop::memory_gone;
         done += part.length;
     }
     task.details = details_of(frame);
@@ -203,13 +245,17 @@ net::Drop EthReceiveQueue::receive_into_task(net::Frame& frame) {
 
 net::Drop EthReceiveQueue::receive_for_kernel(net::Frame& frame) {
     doca_gpu_eth_rxq& ring = *for_kernels_;
-    if (ring.filled - std::atomic_ref(ring.released).load(std::memory_order_acquire) == ring.count) return net::Drop::queue_full;
+    if (ring.filled - std::atomic_ref(ring.released).load(std::memory_order_acquire) == ring.count)
+        return net::Drop::queue_full;
     doca_gpu_buf& slot = ring.slots[ring.filled % ring.count];
     // Real kernels sum a little past the frame, and count on zeroes there.
     static constexpr std::array<uint8_t, 64> zeroes{};
     net::KeyedMemory memory;
-    if (memory.write({slot.address, frame.length(), key_}, frame.data()) != device::Status::ok) return net::Drop::memory_gone;
-    memory.write({slot.address + frame.length(), std::min<uint64_t>(zeroes.size(), slot.size - frame.length()), key_}, zeroes.data());
+    if (memory.write({slot.address, frame.length(), key_}, frame.data()) != device::Status::ok)
+        return net::Drop::memory_gone;
+    memory.write({slot.address + frame.length(),
+                  std::min<uint64_t>(zeroes.size(), slot.size - frame.length()), key_},
+                 zeroes.data());
     slot.frame_bytes = frame.length();
     slot.time = net::card_time();
     std::atomic_ref(ring.filled).store(ring.filled + 1, std::memory_order_release);
@@ -217,7 +263,8 @@ net::Drop EthReceiveQueue::receive_for_kernel(net::Frame& frame) {
 }
 
 void EthReceiveQueue::end_burst() {
-    if (arrived_.size() >= config_.handler.least && !std::exchange(announced_, true)) queue()->complete(notice(Event::arrived));
+    if (arrived_.size() >= config_.handler.least && !std::exchange(announced_, true))
+        queue()->complete(notice(Event::arrived));
 }
 
 Buf& EthReceiveQueue::hand_over(const Arrival& arrival) const {
@@ -231,7 +278,8 @@ bool EthReceiveQueue::on_notice(const device::Completion& /*notice*/) {
     taken_.clear();
     {
         const std::lock_guard lock(net::Network::get());
-        while (!arrived_.empty() && taken_.size() < config_.handler.most) taken_.push_back(arrived_.take());
+        while (!arrived_.empty() && taken_.size() < config_.handler.most)
+            taken_.push_back(arrived_.take());
         announced_ = false;
         end_burst();
     }
@@ -240,7 +288,8 @@ bool EthReceiveQueue::on_notice(const device::Completion& /*notice*/) {
     if (with_card_ < config_.burst) refill();
     if (config_.handler.one != nullptr) {
         event_.details = taken_[0].details;
-        return call_back(config_.handler.one, event_.handle.get(), hand_over(taken_[0]).handle.get(), config_.handler.user_data);
+        return call_back(config_.handler.one, event_.handle.get(),
+                         hand_over(taken_[0]).handle.get(), config_.handler.user_data);
     }
     PacketArray& array = PacketArray::take();
     array.count = taken_.size();
@@ -254,7 +303,9 @@ bool EthReceiveQueue::on_notice(const device::Completion& /*notice*/) {
         batch_event_.l3_ok[i] = details.l3_ok;
         batch_event_.l4_ok[i] = details.l4_ok;
     }
-    return call_back(config_.handler.batch, batch_event_.handle.get(), static_cast<uint16_t>(array.count), config_.handler.user_data, DOCA_SUCCESS, array.packets.data());
+    return call_back(config_.handler.batch, batch_event_.handle.get(),
+                     static_cast<uint16_t>(array.count), config_.handler.user_data, DOCA_SUCCESS,
+                     array.packets.data());
 }
 
 }  // namespace softdpu::doca

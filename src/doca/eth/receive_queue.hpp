@@ -43,7 +43,8 @@ struct ReceiveConfig {
 };
 
 /// `held_bytes` is how much the program has not yet given back, at the worst moment.
-uint32_t estimate_receive_memory(doca_eth_rxq_type type, uint64_t held_bytes, const ReceiveConfig& config);
+uint32_t estimate_receive_memory(doca_eth_rxq_type type, uint64_t held_bytes,
+                                 const ReceiveConfig& config);
 
 struct FrameDetails {
     uint64_t time = 0;
@@ -69,7 +70,9 @@ public:
 
 private:
     doca_error_t post(const Submission& submission) override;
-    void finish(const device::Completion& /*completion*/) override { append_result(arguments.packet, details.length); }
+    void finish(const device::Completion& /*completion*/) override {
+        append_result(arguments.packet, details.length);
+    }
 };
 
 using FrameReceiveTask = TaskOf<FrameReceive, doca_eth_rxq_task_recv>;

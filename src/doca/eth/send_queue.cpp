@@ -19,14 +19,18 @@ Time wait_until_card_time(uint64_t time) {
 
 }  // namespace
 
-void send_current_frame(net::Network& network, net::Port& port, uint16_t offloads, uint32_t metadata) {
-    if (offloads != 0) network.frame.fill_checksums((offloads & DOCA_ETH_TXQ_OL_FLAGS_L3_CSUM) != 0, (offloads & DOCA_ETH_TXQ_OL_FLAGS_L4_CSUM) != 0);
+void send_current_frame(net::Network& network, net::Port& port, uint16_t offloads,
+                        uint32_t metadata) {
+    if (offloads != 0)
+        network.frame.fill_checksums((offloads & DOCA_ETH_TXQ_OL_FLAGS_L3_CSUM) != 0,
+                                     (offloads & DOCA_ETH_TXQ_OL_FLAGS_L4_CSUM) != 0);
     if (metadata != 0) net::store(network.frame.meta.words.data(), 4, metadata);
     network.transmit(port);
 }
 
 void SendQueue::require_metadata() const {
-    if (config_.metadata_words == 0) refuse_state(subject(), "metadata was not enabled before the queue started");
+    if (config_.metadata_words == 0)
+        refuse_state(subject(), "metadata was not enabled before the queue started");
 }
 
 doca_gpu_eth_txq* SendQueue::gpu_handle() const {
@@ -35,23 +39,36 @@ doca_gpu_eth_txq* SendQueue::gpu_handle() const {
 }
 
 std::function<device::Status(const device::Work&)> SendQueue::accelerator() {
-    return [](const device::Work& work) { return static_cast<Sending*>(pointer_to<Reportee>(work.request.cookie))->execute(work.request.origin); };
+    return [](const device::Work& work) {
+        return static_cast<Sending*>(pointer_to<Reportee>(work.request.cookie))
+            ->execute(work.request.origin);
+    };
 }
 
 bool SendQueue::on_start() {
-    if (config_.waits && !on_gpu()) refuse_argument("only a queue on the GPU can wait for a time", DOCA_ERROR_NOT_SUPPORTED);
+    if (config_.waits && !on_gpu())
+        refuse_argument("only a queue on the GPU can wait for a time", DOCA_ERROR_NOT_SUPPORTED);
     port_ = net::Port::open(device);
     if (!on_gpu()) return LocalContext::on_start();
     const auto check_time = [this](const softdpu_gpu_work& work) {
         const uint64_t now = work.op == SOFTDPU_GPU_WAIT ? net::card_time() : 0;
         if (now <= work.source) return;
-        diag::report({diag::eth_time_in_past, fmt::format("the wait for {} was pushed {} microseconds after that time", work.source, (now - work.source) / 1000), work.site, subject()});
+        diag::report({diag::eth_time_in_past,
+                      fmt::format("the wait for {} was pushed {} microseconds after that time",
+                                  work.source, (now - work.source) / 1000),
+                      work.site, subject()});
     };
-    for_kernels_ = GpuQueue::open(gpu(), {subject(), config_.burst, [this](const softdpu_gpu_work& work, uint32_t position) { return execute_for_kernel(work, position); }, check_time});
+    for_kernels_ = GpuQueue::open(gpu(), {subject(), config_.burst,
+                                          [this](const softdpu_gpu_work& work, uint32_t position) {
+                                              return execute_for_kernel(work, position);
+                                          },
+                                          check_time});
     return true;
 }
 
-void SendQueue::on_stopping() { on_gpu() ? for_kernels_->close() : LocalContext::on_stopping(); }
+void SendQueue::on_stopping() {
+    on_gpu() ? for_kernels_->close() : LocalContext::on_stopping();
+}
 
 void SendQueue::on_stopped() {
     LocalContext::on_stopped();
@@ -61,13 +78,21 @@ void SendQueue::on_stopped() {
 Time SendQueue::execute_for_kernel(const softdpu_gpu_work& work, uint32_t position) {
     try {
         if (work.op == SOFTDPU_GPU_WAIT) {
-            if (!config_.waits) refuse_state(subject(), "a kernel waits for a time, but doca_eth_txq_set_wait_on_time_offload was not called");
-            if (const Time again = wait_until_card_time(work.source); again != GpuQueue::done) return again;
+            if (!config_.waits)
+                refuse_state(subject(),
+                             "a kernel waits for a time, but doca_eth_txq_set_wait_on_time_offload "
+                             "was not called");
+            if (const Time again = wait_until_card_time(work.source); again != GpuQueue::done)
+                return again;
         } else {
-            const device::Segment source{work.source, in_range(work.length, 1, net::max_frame, "the frame's length"), work.source_key};
+            const device::Segment source{
+                work.source, in_range(work.length, 1, net::max_frame, "the frame's length"),
+                work.source_key};
             net::Network& network = net::Network::get();
             const std::lock_guard lock(network);
-            device::require_access(net::KeyedMemory().read(source, network.frame.reset(work.length)), "send", source, false);
+            device::require_access(
+                net::KeyedMemory().read(source, network.frame.reset(work.length)), "send", source,
+                false);
             send_current_frame(network, *port_, config_.offloads, 0);
         }
     } catch (const diag::Failure&) {
@@ -80,7 +105,9 @@ Time SendQueue::execute_for_kernel(const softdpu_gpu_work& work, uint32_t positi
 }
 
 void SendQueue::tell(Event event, uint32_t position) {
-    if (engine() == nullptr || (event == Event::sent ? config_.on_sent.first == nullptr : config_.on_error.first == nullptr)) return;
+    if (engine() == nullptr || (event == Event::sent ? config_.on_sent.first == nullptr
+                                                     : config_.on_error.first == nullptr))
+        return;
     device::Completion news = notice(event, position & for_kernels_->shared()->mask);
     news.value = net::card_time();
     queue()->complete(news);
@@ -89,7 +116,8 @@ void SendQueue::tell(Event event, uint32_t position) {
 bool SendQueue::on_notice(const device::Completion& notice) {
     sent_.position = failed_.position = static_cast<uint16_t>(notice.connection);
     sent_.time = notice.value;
-    if (static_cast<Event>(notice.immediate) == Event::sent) return call_back(config_.on_sent.first, sent_.handle.get(), config_.on_sent.second);
+    if (static_cast<Event>(notice.immediate) == Event::sent)
+        return call_back(config_.on_sent.first, sent_.handle.get(), config_.on_sent.second);
     return call_back(config_.on_error.first, failed_.handle.get(), config_.on_error.second);
 }
 

@@ -38,7 +38,8 @@ public:
         SendErrorEvent::Handler on_error{};
     };
 
-    SendQueue(const Dev& dev, uint32_t burst) : device(dev.function()), config_{checked_burst(burst)} {}
+    SendQueue(const Dev& dev, uint32_t burst)
+        : device(dev.function()), config_{checked_burst(burst)} {}
     diag::Subject subject() const override { return handle.subject(); }
 
     Config& configure() {
@@ -46,10 +47,14 @@ public:
         return config_;
     }
     const Config& config() const { return config_; }
-    void set_offload(uint16_t flag, bool enabled) { configure().offloads = enabled ? config_.offloads | flag : config_.offloads & ~flag; }
+    void set_offload(uint16_t flag, bool enabled) {
+        configure().offloads = enabled ? config_.offloads | flag : config_.offloads & ~flag;
+    }
     void require_metadata() const;
 
-    FrameToSend fresh_frame(doca_buf* packet, doca_gather_list* headers) const { return {packet, headers, 0, config_.mss, config_.offloads}; }
+    FrameToSend fresh_frame(doca_buf* packet, doca_gather_list* headers) const {
+        return {packet, headers, 0, config_.mss, config_.offloads};
+    }
     net::Port& port() const { return *port_; }
     doca_gpu_eth_txq* gpu_handle() const;
 
@@ -80,6 +85,7 @@ private:
 };
 
 /// The network must be locked.
-void send_current_frame(net::Network& network, net::Port& port, uint16_t offloads, uint32_t metadata);
+void send_current_frame(net::Network& network, net::Port& port, uint16_t offloads,
+                        uint32_t metadata);
 
 }  // namespace softdpu::doca

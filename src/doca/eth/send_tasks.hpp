@@ -103,7 +103,8 @@ class SendBatches {
 public:
     explicit SendBatches(Context& context) : pool(context), context_(context) {}
 
-    void configure(doca_task_batch_max_tasks_number size, uint16_t count, Callback succeeded, Callback failed);
+    void configure(doca_task_batch_max_tasks_number size, uint16_t count, Callback succeeded,
+                   Callback failed);
 
     /// Null if all are in use.
     SendBatch* allocate(uint16_t count, doca_data user_data, doca_task_batch*& result);

@@ -14,7 +14,8 @@ T either(T of_pipe, T of_entry) {
 
 /// A pointer to part of a resource, which keeps all of it alive.
 template <class T>
-std::shared_ptr<T> part_of(const std::shared_ptr<SharedResources::Resource>& resource, T SharedResources::Resource::*part) {
+std::shared_ptr<T> part_of(const std::shared_ptr<SharedResources::Resource>& resource,
+                           T SharedResources::Resource::*part) {
     return {resource, &(*resource.*part)};
 }
 
@@ -22,20 +23,26 @@ using Resource = SharedResources::Resource;
 
 }  // namespace
 
-ActionTemplate::ActionTemplate(const doca_flow_actions* actions, const doca_flow_actions* mask, const doca_flow_action_descs* descriptors) {
+ActionTemplate::ActionTemplate(const doca_flow_actions* actions, const doca_flow_actions* mask,
+                               const doca_flow_action_descs* descriptors) {
     if (actions != nullptr) actions_ = *actions;
-    if (actions_.has_crypto_encap || actions_.crypto.action_type != DOCA_FLOW_CRYPTO_ACTION_NONE) refuse_unsupported("encryption in Flow");
+    if (actions_.has_crypto_encap || actions_.crypto.action_type != DOCA_FLOW_CRYPTO_ACTION_NONE)
+        refuse_unsupported("encryption in Flow");
     if (actions_.nat64.original_l3_type != DOCA_FLOW_L3_TYPE_NONE) refuse_unsupported("NAT64");
     const doca_flow_match values = as_match(actions_);
     const doca_flow_match masks = mask != nullptr ? as_match(*mask) : doca_flow_match{};
 
     std::vector<uint16_t> addends;
     for (size_t i = 0; descriptors != nullptr && i < descriptors->nb_action_desc; ++i) {
-        const doca_flow_action_desc& descriptor = non_null(descriptors->desc_array, "the array of descriptors")[i];
-        if (in_range(descriptor.type, 0, DOCA_FLOW_ACTION_COPY, "a descriptor's type") == DOCA_FLOW_ACTION_AUTO) continue;
+        const doca_flow_action_desc& descriptor =
+            non_null(descriptors->desc_array, "the array of descriptors")[i];
+        if (in_range(descriptor.type, 0, DOCA_FLOW_ACTION_COPY, "a descriptor's type") ==
+            DOCA_FLOW_ACTION_AUTO)
+            continue;
         const auto& operation = descriptor.field_op;
         const auto [target, bits] = field_named(operation.dst, operation.width);
-        Move& move = moves_.emplace_back(Move{{.to = bits, .adds = descriptor.type == DOCA_FLOW_ACTION_ADD}});
+        Move& move = moves_.emplace_back(
+            Move{{.to = bits, .adds = descriptor.type == DOCA_FLOW_ACTION_ADD}});
         if (operation.src.field_string != nullptr || !move.step.adds) {
             move.step.from = field_named(operation.src, operation.width).second;
             continue;
@@ -45,59 +52,88 @@ ActionTemplate::ActionTemplate(const doca_flow_actions* actions, const doca_flow
         addends.push_back(target.member);
     }
     for (const FlowField& source : fields_of({&values, &masks})) {
-        if ((source.zero(values) && source.zero(masks)) || std::find(addends.begin(), addends.end(), source.member) != addends.end()) continue;
+        if ((source.zero(values) && source.zero(masks)) ||
+            std::find(addends.begin(), addends.end(), source.member) != addends.end())
+            continue;
         const bool changeable = source.all_ones(values) || source.zero(values);
-        writes_.push_back({source, source.zero(masks) ? source.field.all_ones() : source.in(masks), changeable ? std::nullopt : std::optional(source.in(values))});
+        writes_.push_back({source, source.zero(masks) ? source.field.all_ones() : source.in(masks),
+                           changeable ? std::nullopt : std::optional(source.in(values))});
     }
 }
 
-void ActionTemplate::append_to(std::vector<net::Action>& steps, const doca_flow_actions* of_entry, SharedResources& shared) const {
+void ActionTemplate::append_to(std::vector<net::Action>& steps, const doca_flow_actions* of_entry,
+                               SharedResources& shared) const {
     namespace action = net::action;
     static const doca_flow_actions none{};
     const doca_flow_actions& given = of_entry != nullptr ? *of_entry : none;
     if (actions_.decap_type == DOCA_FLOW_RESOURCE_TYPE_SHARED) {
-        steps.emplace_back(action::Unwrap{part_of(shared.get(DOCA_FLOW_SHARED_RESOURCE_DECAP, either(actions_.shared_decap_id, given.shared_decap_id)), &Resource::ethernet)});
+        steps.emplace_back(action::Unwrap{
+            part_of(shared.get(DOCA_FLOW_SHARED_RESOURCE_DECAP,
+                               either(actions_.shared_decap_id, given.shared_decap_id)),
+                    &Resource::ethernet)});
     } else if (actions_.decap_type != DOCA_FLOW_RESOURCE_TYPE_NONE) {
-        steps.emplace_back(action::Unwrap{std::make_shared<std::vector<uint8_t>>(ethernet_for(merged(actions_.decap_cfg, given.decap_cfg)))});
+        steps.emplace_back(action::Unwrap{std::make_shared<std::vector<uint8_t>>(
+            ethernet_for(merged(actions_.decap_cfg, given.decap_cfg)))});
     }
     if (actions_.pop_vlan) steps.emplace_back(action::PopVlan{});
     if (!writes_.empty() || !moves_.empty()) {
         const doca_flow_match values = as_match(given);
-        for (const Write& write : writes_) steps.emplace_back(action::Set{write.source.field, write.constant.value_or(write.source.in(values)), write.mask});
+        for (const Write& write : writes_)
+            steps.emplace_back(action::Set{
+                write.source.field, write.constant.value_or(write.source.in(values)), write.mask});
         for (Move move : moves_) {
             // All ones is also minus one, which is what it means if the entry gives nothing.
-            if (move.changeable && !move.changeable->zero(values)) move.step.constant = move.changeable->in(values);
+            if (move.changeable && !move.changeable->zero(values))
+                move.step.constant = move.changeable->in(values);
             steps.emplace_back(move.step);
         }
     }
     if (actions_.has_push) {
-        const uint32_t type = DOCA_BETOH16(either(actions_.push.vlan.eth_type, given.push.vlan.eth_type));
-        steps.emplace_back(action::PushVlan{(type != 0 ? type : DOCA_FLOW_ETHER_TYPE_VLAN) << 16 | DOCA_BETOH16(either(actions_.push.vlan.vlan_hdr.tci, given.push.vlan.vlan_hdr.tci))});
+        const uint32_t type =
+            DOCA_BETOH16(either(actions_.push.vlan.eth_type, given.push.vlan.eth_type));
+        steps.emplace_back(action::PushVlan{
+            (type != 0 ? type : DOCA_FLOW_ETHER_TYPE_VLAN) << 16 |
+            DOCA_BETOH16(either(actions_.push.vlan.vlan_hdr.tci, given.push.vlan.vlan_hdr.tci))});
     }
     if (actions_.encap_type == DOCA_FLOW_RESOURCE_TYPE_SHARED) {
-        steps.emplace_back(action::Wrap{part_of(shared.get(DOCA_FLOW_SHARED_RESOURCE_ENCAP, either(actions_.shared_encap_id, given.shared_encap_id)), &Resource::wrapping)});
+        steps.emplace_back(action::Wrap{
+            part_of(shared.get(DOCA_FLOW_SHARED_RESOURCE_ENCAP,
+                               either(actions_.shared_encap_id, given.shared_encap_id)),
+                    &Resource::wrapping)});
     } else if (actions_.encap_type != DOCA_FLOW_RESOURCE_TYPE_NONE) {
-        steps.emplace_back(action::Wrap{std::make_shared<net::Wrapping>(wrapping_for(merged(actions_.encap_cfg, given.encap_cfg)))});
+        steps.emplace_back(action::Wrap{std::make_shared<net::Wrapping>(
+            wrapping_for(merged(actions_.encap_cfg, given.encap_cfg)))});
     }
 }
 
-Monitoring append_monitor(std::vector<net::Action>& steps, const doca_flow_monitor& of_pipe, const doca_flow_monitor* of_entry, SharedResources& shared) {
+Monitoring append_monitor(std::vector<net::Action>& steps, const doca_flow_monitor& of_pipe,
+                          const doca_flow_monitor* of_entry, SharedResources& shared) {
     const doca_flow_monitor given = of_entry != nullptr ? *of_entry : doca_flow_monitor{};
     if (of_pipe.shared_mirror_id != 0) refuse_unsupported("mirrors");
     if (of_pipe.counter_type == DOCA_FLOW_RESOURCE_TYPE_SHARED) {
-        const uint32_t id = either(of_pipe.shared_counter.shared_counter_id, given.shared_counter.shared_counter_id);
-        steps.emplace_back(net::action::Count{part_of(shared.get(DOCA_FLOW_SHARED_RESOURCE_COUNTER, id), &Resource::counter)});
+        const uint32_t id = either(of_pipe.shared_counter.shared_counter_id,
+                                   given.shared_counter.shared_counter_id);
+        steps.emplace_back(net::action::Count{
+            part_of(shared.get(DOCA_FLOW_SHARED_RESOURCE_COUNTER, id), &Resource::counter)});
     }
     if (of_pipe.meter_type == DOCA_FLOW_RESOURCE_TYPE_SHARED) {
-        const uint32_t id = either(of_pipe.shared_meter.shared_meter_id, given.shared_meter.shared_meter_id);
-        steps.emplace_back(net::action::Police{part_of(shared.get(DOCA_FLOW_SHARED_RESOURCE_METER, id), &Resource::meter)});
+        const uint32_t id =
+            either(of_pipe.shared_meter.shared_meter_id, given.shared_meter.shared_meter_id);
+        steps.emplace_back(net::action::Police{
+            part_of(shared.get(DOCA_FLOW_SHARED_RESOURCE_METER, id), &Resource::meter)});
     } else if (of_pipe.meter_type != DOCA_FLOW_RESOURCE_TYPE_NONE) {
-        const auto& meter = (of_pipe.non_shared_meter.cir == UINT64_MAX ? given : of_pipe).non_shared_meter;
-        const net::Meter::Settings settings{.counts_packets = meter.limit_type == DOCA_FLOW_METER_LIMIT_TYPE_PACKETS, .rate = static_cast<double>(meter.cir), .burst = static_cast<double>(meter.cbs)};
+        const auto& meter =
+            (of_pipe.non_shared_meter.cir == UINT64_MAX ? given : of_pipe).non_shared_meter;
+        const net::Meter::Settings settings{
+            .counts_packets = meter.limit_type == DOCA_FLOW_METER_LIMIT_TYPE_PACKETS,
+            .rate = static_cast<double>(meter.cir),
+            .burst = static_cast<double>(meter.cbs)};
         steps.emplace_back(net::action::Police{std::make_shared<net::Meter>(settings), true});
     }
     const uint32_t aging = either(of_pipe.aging_sec, given.aging_sec);
-    return {of_pipe.counter_type != DOCA_FLOW_RESOURCE_TYPE_NONE || given.counter_type != DOCA_FLOW_RESOURCE_TYPE_NONE || aging != 0, aging};
+    return {of_pipe.counter_type != DOCA_FLOW_RESOURCE_TYPE_NONE ||
+                given.counter_type != DOCA_FLOW_RESOURCE_TYPE_NONE || aging != 0,
+            aging};
 }
 
 }  // namespace softdpu::doca

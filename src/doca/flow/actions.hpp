@@ -8,10 +8,12 @@ namespace softdpu::doca {
 class ActionTemplate {
 public:
     /// Any of these may be null.
-    ActionTemplate(const doca_flow_actions* actions, const doca_flow_actions* mask, const doca_flow_action_descs* descriptors);
+    ActionTemplate(const doca_flow_actions* actions, const doca_flow_actions* mask,
+                   const doca_flow_action_descs* descriptors);
 
     /// A control entry is its own template, and passes the same actions again.
-    void append_to(std::vector<net::Action>& steps, const doca_flow_actions* of_entry, SharedResources& shared) const;
+    void append_to(std::vector<net::Action>& steps, const doca_flow_actions* of_entry,
+                   SharedResources& shared) const;
 
 private:
     struct Write {
@@ -37,6 +39,7 @@ struct Monitoring {
 };
 
 /// `of_entry` may be null.
-Monitoring append_monitor(std::vector<net::Action>& steps, const doca_flow_monitor& of_pipe, const doca_flow_monitor* of_entry, SharedResources& shared);
+Monitoring append_monitor(std::vector<net::Action>& steps, const doca_flow_monitor& of_pipe,
+                          const doca_flow_monitor* of_entry, SharedResources& shared);
 
 }  // namespace softdpu::doca

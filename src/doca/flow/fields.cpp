@@ -46,39 +46,50 @@ public:
 
 private:
     template <class Member>
-    void add(const std::string& name, const Member& member, net::Field field, bool host_order = false) {
+    void add(const std::string& name, const Member& member, net::Field field,
+             bool host_order = false) {
         field.name = names_.emplace_back(prefix_ + name).c_str();
         if (field.layer < Layer::inner) field.layer = inside(field.layer, choice_.inner);
         const auto offset = static_cast<uint16_t>(address_of(&member) - address_of(&sample_));
-        for (uint8_t half = 0; half < (sizeof member + 7) / 8; ++half, field.offset += 8) all.push_back({{field, offset, sizeof member, half, host_order}, choice_});
+        for (uint8_t half = 0; half < (sizeof member + 7) / 8; ++half, field.offset += 8)
+            all.push_back({{field, offset, sizeof member, half, host_order}, choice_});
     }
 
     void add_meta() {
         const doca_flow_parser_meta& parser = sample_.parser_meta;
         add("meta.pkt_meta", sample_.meta.pkt_meta, {Layer::meta, 0, 4});
-        for (uint8_t i = 0; i < DOCA_FLOW_META_SCRATCH_PAD_MAX; ++i) add(fmt::format("meta.u32[{}]", i), sample_.meta.u32[i], {Layer::meta, static_cast<uint8_t>(4 + 4 * i), 4});
+        for (uint8_t i = 0; i < DOCA_FLOW_META_SCRATCH_PAD_MAX; ++i)
+            add(fmt::format("meta.u32[{}]", i), sample_.meta.u32[i],
+                {Layer::meta, static_cast<uint8_t>(4 + 4 * i), 4});
         add("meta.mark", sample_.meta.mark, {Layer::meta, offsetof(net::Meta, mark), 4});
         prefix_ = "parser_meta.";
         add("port.id", parser.port_id, {Layer::meta, offsetof(net::Meta, port), 2}, true);
         add("random.value", parser.random, {Layer::meta, offsetof(net::Meta, random), 2});
         add("meter.color", parser.meter_color, {Layer::meta, offsetof(net::Meta, colour), 1, 0, 2});
         add("ipsec.syndrome", parser.ipsec_syndrome, {Layer::meta, offsetof(net::Meta, syndromes)});
-        add("ipsec.ar_syndrome", parser.ipsec_ar_syndrome, {Layer::meta, offsetof(net::Meta, syndromes) + 1});
+        add("ipsec.ar_syndrome", parser.ipsec_ar_syndrome,
+            {Layer::meta, offsetof(net::Meta, syndromes) + 1});
         add("psp.syndrome", parser.psp_syndrome, {Layer::meta, offsetof(net::Meta, syndromes) + 2});
         for (const bool inner : {false, true}) {
             choice_.inner = inner;
             prefix_ = inner ? "parser_meta.inner_" : "parser_meta.outer_";
-            const auto fact = [&](const char* name, const auto& outside, const auto& within, uint8_t offset) {
-                add(name, inner ? within : outside, {Layer::facts, offset, 1, 0, static_cast<uint8_t>(sizeof outside == 1 ? 1 : 8)}, true);
+            const auto fact = [&](const char* name, const auto& outside, const auto& within,
+                                  uint8_t offset) {
+                add(name, inner ? within : outside,
+                    {Layer::facts, offset, 1, 0, static_cast<uint8_t>(sizeof outside == 1 ? 1 : 8)},
+                    true);
             };
             fact("l2_type", parser.outer_l2_type, parser.inner_l2_type, offsetof(net::Facts, l2));
             fact("l3_type", parser.outer_l3_type, parser.inner_l3_type, offsetof(net::Facts, l3));
             fact("l4_type", parser.outer_l4_type, parser.inner_l4_type, offsetof(net::Facts, l4));
-            fact("ip_fragmented", parser.outer_ip_fragmented, parser.inner_ip_fragmented, offsetof(net::Facts, fragmented));
+            fact("ip_fragmented", parser.outer_ip_fragmented, parser.inner_ip_fragmented,
+                 offsetof(net::Facts, fragmented));
             fact("l3_ok", parser.outer_l3_ok, parser.inner_l3_ok, offsetof(net::Facts, l3_ok));
             fact("l4_ok", parser.outer_l4_ok, parser.inner_l4_ok, offsetof(net::Facts, l4_ok));
-            fact("ip4_checksum_ok", parser.outer_ip4_checksum_ok, parser.inner_ip4_checksum_ok, offsetof(net::Facts, l3_checksum_ok));
-            fact("l4_checksum_ok", parser.outer_l4_checksum_ok, parser.inner_l4_checksum_ok, offsetof(net::Facts, l4_checksum_ok));
+            fact("ip4_checksum_ok", parser.outer_ip4_checksum_ok, parser.inner_ip4_checksum_ok,
+                 offsetof(net::Facts, l3_checksum_ok));
+            fact("l4_checksum_ok", parser.outer_l4_checksum_ok, parser.inner_l4_checksum_ok,
+                 offsetof(net::Facts, l4_checksum_ok));
         }
     }
 
@@ -129,7 +140,8 @@ private:
         add("roce_v2.bth.dest_qp", of.roce_v2.bth.dest_qp, {Layer::roce, 5, 3});
         add("roce_v2.bth.flags1", of.roce_v2.bth.flags1, {Layer::roce, 8});
         for (const std::string name : {"icmp4", "icmp6"}) {
-            choice_.value = name == "icmp4" ? DOCA_FLOW_L4_TYPE_EXT_ICMP : DOCA_FLOW_L4_TYPE_EXT_ICMP6;
+            choice_.value =
+                name == "icmp4" ? DOCA_FLOW_L4_TYPE_EXT_ICMP : DOCA_FLOW_L4_TYPE_EXT_ICMP6;
             add(name + ".type", of.icmp.type, {Layer::icmp, 0});
             add(name + ".code", of.icmp.code, {Layer::icmp, 1});
             add(name + ".ident", of.icmp.ident, {Layer::icmp, 4, 2});
@@ -164,7 +176,9 @@ private:
         add("esp.spi", of.esp_spi, {Layer::esp, 0, 4});
         add("esp.sn", of.esp_sn, {Layer::esp, 4, 4});
         choice_.value = DOCA_FLOW_TUN_MPLS_O_UDP;
-        for (uint8_t i = 0; i < DOCA_FLOW_MPLS_LABELS_MAX; ++i) add(fmt::format("mpls[{}].label", i), of.mpls[i].label, {Layer::mpls, static_cast<uint8_t>(4 * i), 4});
+        for (uint8_t i = 0; i < DOCA_FLOW_MPLS_LABELS_MAX; ++i)
+            add(fmt::format("mpls[{}].label", i), of.mpls[i].label,
+                {Layer::mpls, static_cast<uint8_t>(4 * i), 4});
         choice_.value = DOCA_FLOW_TUN_GENEVE;
         add("geneve.ver_opt_len", of.geneve.ver_opt_len, {Layer::geneve, 0});
         add("geneve.o_c", of.geneve.o_c, {Layer::geneve, 1});
@@ -185,20 +199,30 @@ private:
 };
 
 const auto& catalogue() {
-    static const auto* const made = new Catalogue;  // The device thread may use its names during exit.
+    static const auto* const made =
+        new Catalogue;  // The device thread may use its names during exit.
     return made->all;
 }
 
-const uint8_t* member_of(const FlowField& field, const doca_flow_match& match) { return reinterpret_cast<const uint8_t*>(&match) + field.member; }
+const uint8_t* member_of(const FlowField& field, const doca_flow_match& match) {
+    return reinterpret_cast<const uint8_t*>(&match) + field.member;
+}
 
 // An option's header in the array says how many words of data follow it.
 void add_geneve_options(const doca_flow_match& match, std::vector<FlowField>& fields) {
     const doca_flow_geneve_option* options = match.tun.geneve_options;
-    for (size_t i = 0; i < DOCA_FLOW_GENEVE_OPT_LEN_MAX && options[i].data != 0; i += 1U + options[i].length) {
-        const auto id = static_cast<uint32_t>(net::load(reinterpret_cast<const uint8_t*>(&options[i]), 3));
-        for (size_t word = 0; word <= options[i].length && i + word < DOCA_FLOW_GENEVE_OPT_LEN_MAX; ++word) {
-            const auto member = static_cast<uint16_t>(address_of(&options[i + word]) - address_of(&match));
-            fields.push_back({{Layer::geneve_option, static_cast<uint8_t>(4 * word), 4, 0, 32, id, "tunnel.geneve.option"}, member, 4});
+    for (size_t i = 0; i < DOCA_FLOW_GENEVE_OPT_LEN_MAX && options[i].data != 0;
+         i += 1U + options[i].length) {
+        const auto id =
+            static_cast<uint32_t>(net::load(reinterpret_cast<const uint8_t*>(&options[i]), 3));
+        for (size_t word = 0; word <= options[i].length && i + word < DOCA_FLOW_GENEVE_OPT_LEN_MAX;
+             ++word) {
+            const auto member =
+                static_cast<uint16_t>(address_of(&options[i + word]) - address_of(&match));
+            fields.push_back({{Layer::geneve_option, static_cast<uint8_t>(4 * word), 4, 0, 32, id,
+                               "tunnel.geneve.option"},
+                              member,
+                              4});
         }
     }
 }
@@ -209,15 +233,18 @@ uint64_t FlowField::in(const doca_flow_match& match) const {
     const uint8_t* bytes = member_of(*this, match) + 8 * half;
     uint64_t value = 0;
     if (host_order) std::memcpy(&value, bytes, member_size);
-    return (host_order ? value : net::load(bytes, std::min<unsigned>(member_size, 8))) & field.all_ones();
+    return (host_order ? value : net::load(bytes, std::min<unsigned>(member_size, 8))) &
+           field.all_ones();
 }
 
 bool FlowField::all_ones(const doca_flow_match& match) const {
-    return std::all_of(member_of(*this, match), member_of(*this, match) + member_size, [](uint8_t byte) { return byte == 0xff; });
+    return std::all_of(member_of(*this, match), member_of(*this, match) + member_size,
+                       [](uint8_t byte) { return byte == 0xff; });
 }
 
 bool FlowField::zero(const doca_flow_match& match) const {
-    return std::all_of(member_of(*this, match), member_of(*this, match) + member_size, [](uint8_t byte) { return byte == 0; });
+    return std::all_of(member_of(*this, match), member_of(*this, match) + member_size,
+                       [](uint8_t byte) { return byte == 0; });
 }
 
 void FlowField::copy(doca_flow_match& to, const doca_flow_match& from) const {
@@ -237,13 +264,15 @@ std::vector<FlowField> fields_of(std::initializer_list<const doca_flow_match*> m
             choose(chosen.l4[inner], headers.l4_type_ext, DOCA_FLOW_L4_TYPE_EXT_ROCE_V2);
         }
         choose(chosen.tunnel, match->tun.type, DOCA_FLOW_TUN_IP_IN_IP);
-        if (chosen.tunnel == DOCA_FLOW_TUN_VXLAN || chosen.tunnel == DOCA_FLOW_TUN_GRE) choose(chosen.variant, match->tun.vxlan_type, DOCA_FLOW_TUN_EXT_VXLAN_GBP);
+        if (chosen.tunnel == DOCA_FLOW_TUN_VXLAN || chosen.tunnel == DOCA_FLOW_TUN_GRE)
+            choose(chosen.variant, match->tun.vxlan_type, DOCA_FLOW_TUN_EXT_VXLAN_GBP);
     }
     std::vector<FlowField> fields;
     for (const auto& [field, choice] : catalogue()) {
         if (choice.made_by(chosen)) fields.push_back(field);
     }
-    if (chosen.tunnel == DOCA_FLOW_TUN_GENEVE && *matches.begin() != nullptr) add_geneve_options(**matches.begin(), fields);
+    if (chosen.tunnel == DOCA_FLOW_TUN_GENEVE && *matches.begin() != nullptr)
+        add_geneve_options(**matches.begin(), fields);
     return fields;
 }
 
@@ -251,29 +280,38 @@ std::pair<FlowField, net::Bits> field_named(const doca_flow_desc_field& name, ui
     const std::string_view text = non_null(name.field_string, "a field's name");
     uint32_t offset = name.bit_offset;
     const auto& all = catalogue();
-    auto found = std::find_if(all.begin(), all.end(), [&](const auto& entry) { return text == entry.first.field.name; });
+    auto found = std::find_if(all.begin(), all.end(),
+                              [&](const auto& entry) { return text == entry.first.field.name; });
     if (text == "meta.data") {
-        found = all.begin() + in_range(offset, 0, 8 * DOCA_FLOW_META_MAX - 1, "the offset in meta.data") / 32;
+        found = all.begin() +
+                in_range(offset, 0, 8 * DOCA_FLOW_META_MAX - 1, "the offset in meta.data") / 32;
         offset %= 32;
     } else if (found == all.end()) {
         std::vector<std::string> names{"meta.data"};
         for (const auto& entry : all) names.emplace_back(entry.first.field.name);
-        refuse_argument(fmt::format("there is no field '{}'; the nearest is '{}'", text, nearest(text, names)));
+        refuse_argument(
+            fmt::format("there is no field '{}'; the nearest is '{}'", text, nearest(text, names)));
     } else if (found->first.member_size == 16 && offset < 128) {
         found += offset < 64 ? 1 : 0;
         offset %= 64;
     }
     const net::Field& field = found->first.field;
     if (width == 0 || !Range{0, field.bits}.contains(offset, width)) {
-        refuse_argument(fmt::format("{} bits at offset {} do not fit in {} bits of {}", width, offset, field.bits, text));
+        refuse_argument(fmt::format("{} bits at offset {} do not fit in {} bits of {}", width,
+                                    offset, field.bits, text));
     }
     return {found->first, {field, static_cast<uint8_t>(offset), static_cast<uint8_t>(width)}};
 }
 
 doca_flow_match as_match(const doca_flow_actions& actions) {
-    return {.meta = actions.meta, .parser_meta = actions.parser_meta, .outer = actions.outer, .tun = actions.tun};
+    return {.meta = actions.meta,
+            .parser_meta = actions.parser_meta,
+            .outer = actions.outer,
+            .tun = actions.tun};
 }
 
-doca_flow_match as_match(const doca_flow_encap_action& encap) { return {.outer = encap.outer, .tun = encap.tun}; }
+doca_flow_match as_match(const doca_flow_encap_action& encap) {
+    return {.outer = encap.outer, .tun = encap.tun};
+}
 
 }  // namespace softdpu::doca

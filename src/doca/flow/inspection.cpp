@@ -15,10 +15,15 @@ namespace {
 constexpr size_t most_entries_shown = 1000;
 
 std::string pipe_text(const FlowPipe& pipe) {
-    static constexpr std::array types{"basic", "control", "LPM", "CT", "ACL", "ordered list", "hash"};
+    static constexpr std::array types{"basic", "control",      "LPM", "CT",
+                                      "ACL",   "ordered list", "hash"};
     const net::Pipe& table = *pipe.table;
-    std::string text = fmt::format("  pipe {} ({}, {}{}){}: {} entries\n", printable(table.name), types.at(pipe.settings.type), table.egress ? "egress" : "ingress", pipe.settings.root ? ", root" : "", pipe.settings.label.empty() ? "" : " " + printable(pipe.settings.label), table.size);
-    for (const net::Test& test : table.common) text += fmt::format("    requires {}\n", describe(test));
+    std::string text = fmt::format(
+        "  pipe {} ({}, {}{}){}: {} entries\n", printable(table.name), types.at(pipe.settings.type),
+        table.egress ? "egress" : "ingress", pipe.settings.root ? ", root" : "",
+        pipe.settings.label.empty() ? "" : " " + printable(pipe.settings.label), table.size);
+    for (const net::Test& test : table.common)
+        text += fmt::format("    requires {}\n", describe(test));
     size_t shown = 0;
     for (const FlowEntry& entry : pipe.entries) {
         if (entry.removed) continue;
@@ -26,17 +31,23 @@ std::string pipe_text(const FlowPipe& pipe) {
             text += fmt::format("    and {} more\n", table.size - most_entries_shown);
             break;
         }
-        text += fmt::format("    entry {}: {} [{} packets, {} bytes]\n", entry.rule.serial, describe(entry.rule), entry.rule.counter.packets, entry.rule.counter.bytes);
+        text +=
+            fmt::format("    entry {}: {} [{} packets, {} bytes]\n", entry.rule.serial,
+                        describe(entry.rule), entry.rule.counter.packets, entry.rule.counter.bytes);
     }
-    return text + fmt::format("    miss -> {} [{} packets]\n", describe(table.miss), table.misses.packets);
+    return text +
+           fmt::format("    miss -> {} [{} packets]\n", describe(table.miss), table.misses.packets);
 }
 
 std::string port_text(const FlowPort& port) {
     const net::Port& wire = *port.wire;
-    std::string text = fmt::format("port {} ({}): {} received, {} sent\n", wire.steering.id, printable(wire.identity.name), wire.received, wire.sent);
+    std::string text = fmt::format("port {} ({}): {} received, {} sent\n", wire.steering.id,
+                                   printable(wire.identity.name), wire.received, wire.sent);
     for (size_t reason = 1; reason < wire.drops.size(); ++reason) {
         const net::DropText why = describe(static_cast<net::Drop>(reason));
-        if (wire.drops[reason] != 0) text += fmt::format("  dropped {} ({}): {}\n", wire.drops[reason], why.name, why.meaning);
+        if (wire.drops[reason] != 0)
+            text +=
+                fmt::format("  dropped {} ({}): {}\n", wire.drops[reason], why.name, why.meaning);
     }
     for (const FlowPipe& pipe : port.pipes) text += pipe_text(pipe);
     return text;
@@ -44,26 +55,38 @@ std::string port_text(const FlowPort& port) {
 
 std::string dot_string(const std::string& text) {
     std::string result = "\"";
-    for (const char letter : printable(text)) result += letter == '"' || letter == '\\' ? std::string{'\\', letter} : std::string{letter};
+    for (const char letter : printable(text))
+        result += letter == '"' || letter == '\\' ? std::string{'\\', letter} : std::string{letter};
     return result + '"';
 }
 
 std::string graph_text(const Flow& flow) {
     std::string text = "digraph flow {\n  rankdir=LR\n";
-    const auto node = [](const net::Pipe* pipe) { return fmt::format("pipe{:x}", address_of(pipe)); };
+    const auto node = [](const net::Pipe* pipe) {
+        return fmt::format("pipe{:x}", address_of(pipe));
+    };
     for (const FlowPort& port : flow.ports) {
         const uint16_t id = port.wire->steering.id;
         for (const FlowPipe& pipe : port.pipes) {
             const std::string from = node(pipe.table.get());
-            text += fmt::format("  {} [shape=box, label={}]\n", from, dot_string(fmt::format("{}: {} entries", pipe.table->name, pipe.table->size)));
-            if (pipe.settings.root) text += fmt::format("  \"{} {}\" -> {}\n", pipe.table->egress ? "egress of port" : "from port", id, from);
-            const auto target = [&](const net::Forward& forward) { return forward.pipe ? node(forward.pipe.get()) : dot_string(describe(forward)); };
+            text += fmt::format(
+                "  {} [shape=box, label={}]\n", from,
+                dot_string(fmt::format("{}: {} entries", pipe.table->name, pipe.table->size)));
+            if (pipe.settings.root)
+                text += fmt::format("  \"{} {}\" -> {}\n",
+                                    pipe.table->egress ? "egress of port" : "from port", id, from);
+            const auto target = [&](const net::Forward& forward) {
+                return forward.pipe ? node(forward.pipe.get()) : dot_string(describe(forward));
+            };
             std::map<std::string, uint64_t> packets;
             for (const FlowEntry& entry : pipe.entries) {
-                if (!entry.removed) packets[target(entry.rule.forward)] += entry.rule.counter.packets;
+                if (!entry.removed)
+                    packets[target(entry.rule.forward)] += entry.rule.counter.packets;
             }
-            for (const auto& [to, count] : packets) text += fmt::format("  {} -> {} [label={}]\n", from, to, count);
-            text += fmt::format("  {} -> {} [style=dashed, label={}]\n", from, target(pipe.table->miss), pipe.table->misses.packets);
+            for (const auto& [to, count] : packets)
+                text += fmt::format("  {} -> {} [label={}]\n", from, to, count);
+            text += fmt::format("  {} -> {} [style=dashed, label={}]\n", from,
+                                target(pipe.table->miss), pipe.table->misses.packets);
         }
     }
     return text + "}\n";
@@ -79,7 +102,10 @@ std::string trace_text(const Flow& flow, uint64_t id, net::Bytes bytes) {
             network.frame.assign(bytes);
             drop = steer_ingress(network, *port.wire, &text);
         }
-        return drop == net::Drop::none ? text : text + fmt::format("    dropped ({}): {}\n", describe(drop).name, describe(drop).meaning);
+        return drop == net::Drop::none
+                   ? text
+                   : text + fmt::format("    dropped ({}): {}\n", describe(drop).name,
+                                        describe(drop).meaning);
     }
     return fmt::format("    port {} is not started\n", id);
 }
@@ -102,7 +128,8 @@ std::shared_ptr<Inspection> Inspection::open(const std::shared_ptr<Flow>& flow) 
     self->directory_ = Fd(checked(::open(path.c_str(), O_PATH | O_CLOEXEC), "open " + path));
     self->name_ = fmt::format("{}.flow", getpid());
     unlinkat(self->directory_.get(), self->name_.c_str(), 0);
-    self->listener_ = fabric::listen_at(fmt::format("/proc/self/fd/{}/{}", self->directory_.get(), self->name_));
+    self->listener_ =
+        fabric::listen_at(fmt::format("/proc/self/fd/{}/{}", self->directory_.get(), self->name_));
     fabric::watch_descriptor(self->listener_.get(), [self, weak = std::weak_ptr(flow)] {
         if (const auto alive = weak.lock()) self->answer(*alive);
     });
@@ -117,19 +144,22 @@ void Inspection::close() {
 void Inspection::answer(Flow& flow) const {
     const Fd client(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
     const timeval limit{1, 0};
-    for (const int direction : {SO_RCVTIMEO, SO_SNDTIMEO}) setsockopt(client.get(), SOL_SOCKET, direction, &limit, sizeof limit);
+    for (const int direction : {SO_RCVTIMEO, SO_SNDTIMEO})
+        setsockopt(client.get(), SOL_SOCKET, direction, &limit, sizeof limit);
     std::vector<uint8_t> request(net::max_frame + 4);
     const ssize_t length = recv(client.get(), request.data(), request.size(), 0);
     std::string text;
     if (const std::lock_guard lock(net::Network::get()); request[0] == 'g') {
         text = graph_text(flow);
     } else if (request[0] == 'p' && length >= 3) {
-        text = trace_text(flow, net::load(&request[1], 2), net::Bytes(request).subspan(3, static_cast<size_t>(length) - 3));
+        text = trace_text(flow, net::load(&request[1], 2),
+                          net::Bytes(request).subspan(3, static_cast<size_t>(length) - 3));
     } else {
         for (const FlowPort& port : flow.ports) text += port_text(port);
     }
     for (size_t at = 0, part = 32 * KiB; at < text.size(); at += part) {
-        if (send(client.get(), &text[at], std::min(part, text.size() - at), MSG_NOSIGNAL) < 0) break;
+        if (send(client.get(), &text[at], std::min(part, text.size() - at), MSG_NOSIGNAL) < 0)
+            break;
     }
 }
 

@@ -9,26 +9,43 @@ namespace {
 
 using net::Test;
 
-net::Bits whole(const net::Field& field) { return {field, 0, field.bits}; }
+net::Bits whole(const net::Field& field) {
+    return {field, 0, field.bits};
+}
 
-Test equality(const FlowField& source, const doca_flow_match& match, uint64_t mask) { return {whole(source.field), mask, source.in(match) & mask}; }
+Test equality(const FlowField& source, const doca_flow_match& match, uint64_t mask) {
+    return {whole(source.field), mask, source.in(match)&mask};
+}
 
 /// Unlike the other selectors, a tunnel's type does require its header.
 void require_tunnel(const doca_flow_match& match, std::vector<Test>& tests) {
     using net::Layer;
-    static constexpr std::array<std::pair<Layer, const char*>, 7> headers{{{Layer::vxlan, "vxlan"}, {Layer::gtp, "gtp"}, {Layer::gre, "gre"}, {Layer::esp, "esp"}, {Layer::mpls, "mpls"}, {Layer::geneve, "geneve"}, {Layer::psp, "psp"}}};
+    static constexpr std::array<std::pair<Layer, const char*>, 7> headers{
+        {{Layer::vxlan, "vxlan"},
+         {Layer::gtp, "gtp"},
+         {Layer::gre, "gre"},
+         {Layer::esp, "esp"},
+         {Layer::mpls, "mpls"},
+         {Layer::geneve, "geneve"},
+         {Layer::psp, "psp"}}};
     const size_t index = match.tun.type - size_t{DOCA_FLOW_TUN_VXLAN};
-    if (index < headers.size()) tests.push_back({whole({.layer = headers[index].first, .name = headers[index].second}), 0, 0});
+    if (index < headers.size())
+        tests.push_back(
+            {whole({.layer = headers[index].first, .name = headers[index].second}), 0, 0});
 }
 
-bool is_address(const FlowField& source) { return std::string_view(source.field.name).ends_with("_ip"); }
+bool is_address(const FlowField& source) {
+    return std::string_view(source.field.name).ends_with("_ip");
+}
 
 }  // namespace
 
-MatchTemplate::MatchTemplate(doca_flow_pipe_type type, const doca_flow_match& match, const doca_flow_match* mask) {
+MatchTemplate::MatchTemplate(doca_flow_pipe_type type, const doca_flow_match& match,
+                             const doca_flow_match* mask) {
     const bool hashed = type == DOCA_FLOW_PIPE_HASH;
     for (const FlowField& source : fields_of({&match, mask})) {
-        if (type == DOCA_FLOW_PIPE_LPM && is_address(source) && source.all_ones(match) && (prefix_fields_ == 0 || sources_[0].member == source.member)) {
+        if (type == DOCA_FLOW_PIPE_LPM && is_address(source) && source.all_ones(match) &&
+            (prefix_fields_ == 0 || sources_[0].member == source.member)) {
             const auto place = static_cast<ptrdiff_t>(prefix_fields_++);
             sources_.insert(sources_.begin() + place, source);
             key.insert(key.begin() + place, {source.field, source.field.all_ones()});
@@ -45,10 +62,13 @@ MatchTemplate::MatchTemplate(doca_flow_pipe_type type, const doca_flow_match& ma
     }
     if (!hashed) require_tunnel(match, constants);
     check_range(key.size(), 0, net::max_key_fields, "the number of changeable fields");
-    if (type == DOCA_FLOW_PIPE_LPM && prefix_fields_ == 0) refuse_argument("an LPM pipe's match must set one IP address to all ones");
+    if (type == DOCA_FLOW_PIPE_LPM && prefix_fields_ == 0)
+        refuse_argument("an LPM pipe's match must set one IP address to all ones");
 }
 
-unsigned MatchTemplate::make_key(net::Entry& entry, const doca_flow_match& match, const doca_flow_match* prefix, std::vector<net::MaskedField>& used) const {
+unsigned MatchTemplate::make_key(net::Entry& entry, const doca_flow_match& match,
+                                 const doca_flow_match* prefix,
+                                 std::vector<net::MaskedField>& used) const {
     if (key.size() > entry.key.size()) entry.long_key.resize(key.size() - entry.key.size());
     if (prefix_fields_ != 0) used = key;
     unsigned length = 0;
@@ -57,10 +77,11 @@ unsigned MatchTemplate::make_key(net::Entry& entry, const doca_flow_match& match
         if (i < prefix_fields_) {
             mask = used[i].mask = sources_[i].in(*non_null(prefix, "the entry's mask"));
             const uint64_t host_bits = ~mask & key[i].mask;
-            if ((host_bits & (host_bits + 1)) != 0 || (mask != 0 && length != 64 * i)) refuse_argument("the mask is not a prefix");
+            if ((host_bits & (host_bits + 1)) != 0 || (mask != 0 && length != 64 * i))
+                refuse_argument("the mask is not a prefix");
             length += static_cast<unsigned>(std::popcount(mask));
         }
-        entry.key_word(i) = sources_[i].in(match) & mask;
+        entry.key_word(i) = sources_[i].in(match)&mask;
     }
     return length;
 }
@@ -72,14 +93,16 @@ std::vector<uint64_t> MatchTemplate::values_in(const doca_flow_match& match) con
     return values;
 }
 
-std::vector<Test> control_tests(const doca_flow_match& match, const doca_flow_match* mask, const doca_flow_match_condition* condition) {
+std::vector<Test> control_tests(const doca_flow_match& match, const doca_flow_match* mask,
+                                const doca_flow_match_condition* condition) {
     std::vector<Test> tests;
     std::optional<uint16_t> operand;
     if (condition != nullptr) {
         const auto& compared = condition->field_op;
         const auto [source, bits] = field_named(compared.a, compared.width);
         Test& test = tests.emplace_back(Test{bits});
-        test.is = static_cast<Test::Is>(in_range(condition->operation, 0, DOCA_FLOW_COMPARE_GE, "the comparison"));
+        test.is = static_cast<Test::Is>(
+            in_range(condition->operation, 0, DOCA_FLOW_COMPARE_GE, "the comparison"));
         if (compared.b.field_string != nullptr) {
             test.other = field_named(compared.b, compared.width).second;
         } else {
@@ -89,18 +112,21 @@ std::vector<Test> control_tests(const doca_flow_match& match, const doca_flow_ma
     }
     for (const FlowField& source : fields_of({&match, mask})) {
         if (source.zero(mask != nullptr ? *mask : match) || source.member == operand) continue;
-        tests.push_back(equality(source, match, mask != nullptr ? source.in(*mask) : source.field.all_ones()));
+        tests.push_back(
+            equality(source, match, mask != nullptr ? source.in(*mask) : source.field.all_ones()));
     }
     require_tunnel(match, tests);
     return tests;
 }
 
-std::vector<Test> acl_tests(const doca_flow_match& of_pipe, const doca_flow_match& match, const doca_flow_match& mask) {
+std::vector<Test> acl_tests(const doca_flow_match& of_pipe, const doca_flow_match& match,
+                            const doca_flow_match& mask) {
     std::vector<Test> tests;
     for (const FlowField& source : fields_of({&match, &of_pipe})) {
         const std::string_view name = source.field.name;
         const bool is_port = name.ends_with("_port");
-        if (name.starts_with("parser_meta.") && !source.zero(match)) tests.push_back(equality(source, match, source.field.all_ones()));
+        if (name.starts_with("parser_meta.") && !source.zero(match))
+            tests.push_back(equality(source, match, source.field.all_ones()));
         if (!is_port) {
             if (!source.zero(mask)) tests.push_back(equality(source, match, source.in(mask)));
             continue;
@@ -108,9 +134,13 @@ std::vector<Test> acl_tests(const doca_flow_match& of_pipe, const doca_flow_matc
         // Even for any port there is a test, because it also requires the protocol.
         const uint64_t last = source.in(mask) != 0 ? source.in(mask) : UINT16_MAX;
         const uint64_t first = source.in(mask) != 0 ? source.in(match) : 0;
-        if (last < first) refuse_argument(fmt::format("the range of {} runs backwards, from {} to {}", name, first, last));
-        tests.push_back({whole(source.field), UINT64_MAX, first, first == last ? Test::Is::equal : Test::Is::at_least});
-        if (first != last) tests.push_back({whole(source.field), UINT64_MAX, last, Test::Is::at_most});
+        if (last < first)
+            refuse_argument(
+                fmt::format("the range of {} runs backwards, from {} to {}", name, first, last));
+        tests.push_back({whole(source.field), UINT64_MAX, first,
+                         first == last ? Test::Is::equal : Test::Is::at_least});
+        if (first != last)
+            tests.push_back({whole(source.field), UINT64_MAX, last, Test::Is::at_most});
     }
     return tests;
 }

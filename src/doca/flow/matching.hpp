@@ -10,11 +10,13 @@ namespace softdpu::doca {
 class MatchTemplate {
 public:
     /// `mask` may be null.
-    MatchTemplate(doca_flow_pipe_type type, const doca_flow_match& match, const doca_flow_match* mask);
+    MatchTemplate(doca_flow_pipe_type type, const doca_flow_match& match,
+                  const doca_flow_match* mask);
 
     /// Fills in the entry's key, and returns the length of its prefix. `used` becomes the fields of
     /// that key, if they are not just `key`.
-    unsigned make_key(net::Entry& entry, const doca_flow_match& match, const doca_flow_match* prefix, std::vector<net::MaskedField>& used) const;
+    unsigned make_key(net::Entry& entry, const doca_flow_match& match,
+                      const doca_flow_match* prefix, std::vector<net::MaskedField>& used) const;
     std::vector<uint64_t> values_in(const doca_flow_match& match) const;
 
     std::vector<net::Test> constants;
@@ -25,7 +27,9 @@ private:
     size_t prefix_fields_ = 0;  ///< They come first.
 };
 
-std::vector<net::Test> control_tests(const doca_flow_match& match, const doca_flow_match* mask, const doca_flow_match_condition* condition);
-std::vector<net::Test> acl_tests(const doca_flow_match& of_pipe, const doca_flow_match& match, const doca_flow_match& mask);
+std::vector<net::Test> control_tests(const doca_flow_match& match, const doca_flow_match* mask,
+                                     const doca_flow_match_condition* condition);
+std::vector<net::Test> acl_tests(const doca_flow_match& of_pipe, const doca_flow_match& match,
+                                 const doca_flow_match& mask);
 
 }  // namespace softdpu::doca

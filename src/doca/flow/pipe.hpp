@@ -37,7 +37,8 @@ public:
 
     explicit PipeConfig(doca_flow_port* port) : port(port) {}
     void set_match(const doca_flow_match* match, const doca_flow_match* mask);
-    void set_actions(doca_flow_actions* const* actions, doca_flow_actions* const* masks, doca_flow_action_descs* const* descriptors, size_t count);
+    void set_actions(doca_flow_actions* const* actions, doca_flow_actions* const* masks,
+                     doca_flow_action_descs* const* descriptors, size_t count);
     void set_lists(std::span<doca_flow_ordered_list* const> lists);
 
     doca_flow_port* const port;
@@ -83,7 +84,8 @@ class FlowPipe {
 public:
     using CType = doca_flow_pipe;
 
-    FlowPipe(FlowPort& port, const PipeSettings& settings, const doca_flow_fwd* forward, const doca_flow_fwd* miss);
+    FlowPipe(FlowPort& port, const PipeSettings& settings, const doca_flow_fwd* forward,
+             const doca_flow_fwd* miss);
 
     // These take the network's lock.
     void add(doca_flow_pipe_type type, const EntryRequest& request, doca_flow_pipe_entry** added);
@@ -102,7 +104,8 @@ public:
     const PipeSettings settings;
     const std::shared_ptr<net::Pipe> table = std::make_shared<net::Pipe>();
     std::list<FlowEntry> entries;  ///< A removed one stays until its callback has run.
-    bool reported_unreachable = false;
+    bool reachability_settled =
+        false;  ///< Reported, or once reached: programs bypass a pipe on purpose.
     Handle<CType> handle{this};
 
 private:

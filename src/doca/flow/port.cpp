@@ -17,50 +17,79 @@ PerProcess<std::shared_ptr<Flow>> current_flow;
 std::shared_ptr<net::Port> wire_for(const FlowPortConfig& config) {
     if (config.represented) {
         const Represented& host = config.represented->represented;
-        return net::Port::open_representor(lab::settings().topology.dpu.at(host.port), host.interface, 0);
+        return net::Port::open_representor(lab::settings().topology.dpu.at(host.port),
+                                           host.interface, 0);
     }
     net::Network& network = net::Network::get();
     std::unique_lock lock(network);
     const auto numbered = network.dpdk_ports.find(config.id);
-    std::shared_ptr<net::Port> port = numbered != network.dpdk_ports.end() ? numbered->second : nullptr;
+    std::shared_ptr<net::Port> port =
+        numbered != network.dpdk_ports.end() ? numbered->second : nullptr;
     lock.unlock();
-    if (config.function != nullptr && (!port || port->identity.function != config.function)) return net::Port::open(*config.function);
+    if (config.function != nullptr && (!port || port->identity.function != config.function))
+        return net::Port::open(*config.function);
     if (port) return port;
-    throw Violation(diag::device_not_found, DOCA_ERROR_NOT_FOUND, fmt::format("the port has no device, and DPDK has no port {}", config.id));
+    throw Violation(diag::device_not_found, DOCA_ERROR_NOT_FOUND,
+                    fmt::format("the port has no device, and DPDK has no port {}", config.id));
 }
 
 }  // namespace
 
 void FlowConfig::set_mode(std::string_view mode) {
     const std::vector<std::string> words = split(mode, ", ");
-    const auto has = [&](const char* word) { return std::find(words.begin(), words.end(), word) != words.end(); };
-    if (has("vnf") == has("switch")) refuse_argument(fmt::format("the mode is '{}', and must name either vnf or switch", mode));
+    const auto has = [&](const char* word) {
+        return std::find(words.begin(), words.end(), word) != words.end();
+    };
+    if (has("vnf") == has("switch"))
+        refuse_argument(fmt::format("the mode is '{}', and must name either vnf or switch", mode));
     settings.in_switch = has("switch");
     settings.isolated = has("isolated");
     settings.expert = has("expert");
 }
 
-void FlowPortConfig::set_arguments(std::string_view arguments) { std::from_chars(arguments.begin(), arguments.end(), id); }
+void FlowPortConfig::set_arguments(std::string_view arguments) {
+    std::from_chars(arguments.begin(), arguments.end(), id);
+}
 
 bool stands_by(doca_flow_port_operation_state state) {
-    return in_range(state, 0, DOCA_FLOW_PORT_OPERATION_STATE_UNCONNECTED, "the state") >= DOCA_FLOW_PORT_OPERATION_STATE_STANDBY;
+    return in_range(state, 0, DOCA_FLOW_PORT_OPERATION_STATE_UNCONNECTED, "the state") >=
+           DOCA_FLOW_PORT_OPERATION_STATE_STANDBY;
 }
 
 FlowPort::FlowPort(const FlowSettings& settings, const FlowPortConfig& config)
-    : wire(wire_for(config)), manager(settings.in_switch && wire->identity.representor ? net::Port::open(*wire->identity.function) : nullptr), private_data(config.private_bytes), queues_(settings.queues) {
+    : wire(wire_for(config)),
+      manager(settings.in_switch && wire->identity.representor
+                  ? net::Port::open(*wire->identity.function)
+                  : nullptr),
+      private_data(config.private_bytes),
+      queues_(settings.queues) {
     std::optional<net::Rss> rss = config.rss ? config.rss : settings.default_rss;
     if (rss) rss->key = settings.rss_key;
     const std::lock_guard lock(net::Network::get());
-    if (wire->steering.started) refuse_argument(fmt::format("{} is already started", wire->identity.name), DOCA_ERROR_ALREADY_EXIST);
-    wire->steering = {.started = true, .id = config.id, .isolated = settings.isolated, .in_switch = settings.in_switch, .expert = settings.expert, .standing_by = config.standing_by, .manager = manager.get(), .default_rss = rss ? std::make_shared<net::Rss>(*rss) : nullptr};
+    if (wire->steering.started)
+        refuse_argument(fmt::format("{} is already started", wire->identity.name),
+                        DOCA_ERROR_ALREADY_EXIST);
+    wire->steering = {.started = true,
+                      .id = config.id,
+                      .isolated = settings.isolated,
+                      .in_switch = settings.in_switch,
+                      .expert = settings.expert,
+                      .standing_by = config.standing_by,
+                      .manager = manager.get(),
+                      .default_rss = rss ? std::make_shared<net::Rss>(*rss) : nullptr};
 }
 
-FlowPipe& FlowPort::create_pipe(const PipeSettings& settings, const doca_flow_fwd* forward, const doca_flow_fwd* miss) {
+FlowPipe& FlowPort::create_pipe(const PipeSettings& settings, const doca_flow_fwd* forward,
+                                const doca_flow_fwd* miss) {
     std::list<FlowPipe> fresh;
     FlowPipe& pipe = fresh.emplace_back(*this, settings, forward, miss);
     const std::lock_guard lock(net::Network::get());
-    std::shared_ptr<net::Pipe>& root = pipe.table->egress ? wire->steering.egress : wire->steering.ingress;
-    if (settings.root && root) refuse_state(handle.subject(), fmt::format("the port already has the root pipe '{}'", root->name), DOCA_ERROR_ALREADY_EXIST);
+    std::shared_ptr<net::Pipe>& root =
+        pipe.table->egress ? wire->steering.egress : wire->steering.ingress;
+    if (settings.root && root)
+        refuse_state(handle.subject(),
+                     fmt::format("the port already has the root pipe '{}'", root->name),
+                     DOCA_ERROR_ALREADY_EXIST);
     if (settings.root) root = pipe.table;
     pipes.splice(pipes.end(), fresh);
     Flow::get().changed();
@@ -69,10 +98,15 @@ FlowPipe& FlowPort::create_pipe(const PipeSettings& settings, const doca_flow_fw
 
 void FlowPort::destroy_pipe(FlowPipe& pipe) {
     const Flow& flow = Flow::get();
-    if (flow.settings.on_pipe != nullptr) flow.settings.on_pipe(pipe.handle.get(), DOCA_FLOW_PIPE_STATUS_SUCCESS, DOCA_FLOW_PIPE_OP_DESTROYED, pipe.settings.context);
+    if (flow.settings.on_pipe != nullptr)
+        flow.settings.on_pipe(pipe.handle.get(), DOCA_FLOW_PIPE_STATUS_SUCCESS,
+                              DOCA_FLOW_PIPE_OP_DESTROYED, pipe.settings.context);
     const std::lock_guard lock(net::Network::get());
-    for (Queue& queue : queues_) std::erase_if(queue.waiting, [&](const Operation& operation) { return &operation.entry->pipe == &pipe; });
-    if (pipe.settings.root) (pipe.table->egress ? wire->steering.egress : wire->steering.ingress).reset();
+    for (Queue& queue : queues_)
+        std::erase_if(queue.waiting,
+                      [&](const Operation& operation) { return &operation.entry->pipe == &pipe; });
+    if (pipe.settings.root)
+        (pipe.table->egress ? wire->steering.egress : wire->steering.ingress).reset();
     pipe.clear();
     pipes.remove_if([&](const FlowPipe& other) { return &other == &pipe; });
 }
@@ -114,7 +148,9 @@ void FlowPort::process(uint16_t queue, uint32_t most) {
         lock.lock();
         if (operation.op != DOCA_FLOW_ENTRY_OP_DEL || find<FlowEntry>(name) == nullptr) continue;
         // Its addition may be waiting on another queue.
-        if (operation.entry->queue != queue) std::erase_if(queues_[operation.entry->queue].waiting, [&](const Operation& other) { return other.entry == operation.entry; });
+        if (operation.entry->queue != queue)
+            std::erase_if(queues_[operation.entry->queue].waiting,
+                          [&](const Operation& other) { return other.entry == operation.entry; });
         operation.entry->pipe.entries.erase(operation.entry->place);
     }
 }
@@ -129,7 +165,10 @@ Time FlowPort::check_processing(Time now) {
         }
         queue.neglected_since = never;
         const Operation& first = queue.waiting.front();
-        diag::report({diag::flow_entry_unprocessed, fmt::format("{} operations have waited a second on queue {} of port {}", queue.waiting.size(), &queue - queues_.data(), wire->steering.id), first.site, first.entry->pipe.handle.subject()});
+        diag::report({diag::flow_entry_unprocessed,
+                      fmt::format("{} operations have waited a second on queue {} of port {}",
+                                  queue.waiting.size(), &queue - queues_.data(), wire->steering.id),
+                      first.site, first.entry->pipe.handle.subject()});
     }
     return next;
 }
@@ -140,16 +179,20 @@ int FlowPort::report_aged(uint16_t queue, uint64_t most) {
     std::unique_lock lock(net::Network::get());
     const Time now = Clock::now();
     for (FlowPipe& pipe : pipes) {
-        if (pipe.settings.monitor.aging_sec == 0 && pipe.settings.type != DOCA_FLOW_PIPE_CONTROL) continue;
+        if (pipe.settings.monitor.aging_sec == 0 && pipe.settings.type != DOCA_FLOW_PIPE_CONTROL)
+            continue;
         for (FlowEntry& entry : pipe.entries) {
-            if (!entry.rule.ages || entry.queue != queue || (most != 0 && aged.size() == most)) continue;
-            const bool idle = now - entry.rule.last_hit >= std::chrono::seconds(entry.monitoring.aging_seconds);
+            if (!entry.rule.ages || entry.queue != queue || (most != 0 && aged.size() == most))
+                continue;
+            const bool idle =
+                now - entry.rule.last_hit >= std::chrono::seconds(entry.monitoring.aging_seconds);
             if (!std::exchange(entry.aged, idle) && idle) aged.push_back(entry.handle.get());
         }
     }
     lock.unlock();
     for (const doca_flow_pipe_entry* name : aged) {
-        if (FlowEntry* entry = find<FlowEntry>(name)) Flow::get().call_back(*entry, queue, DOCA_FLOW_ENTRY_OP_AGED);
+        if (FlowEntry* entry = find<FlowEntry>(name))
+            Flow::get().call_back(*entry, queue, DOCA_FLOW_ENTRY_OP_AGED);
     }
     return static_cast<int>(aged.size());
 }
@@ -190,12 +233,15 @@ void Flow::stop_port(FlowPort& port) {
     std::list<FlowPort> stopped;  // Destroyed after the lock is released.
     const std::lock_guard lock(net::Network::get());
     port.wire->steering = {};
-    stopped.splice(stopped.end(), ports, std::find_if(ports.begin(), ports.end(), [&](const FlowPort& other) { return &other == &port; }));
+    stopped.splice(stopped.end(), ports,
+                   std::find_if(ports.begin(), ports.end(),
+                                [&](const FlowPort& other) { return &other == &port; }));
 }
 
 doca_flow_port* Flow::switch_of(const FlowPort* port) const {
     for (const FlowPort& other : ports) {
-        const bool manages = !other.manager && (port == nullptr || other.wire == port->manager || &other == port);
+        const bool manages =
+            !other.manager && (port == nullptr || other.wire == port->manager || &other == port);
         if (settings.in_switch && manages) return other.handle.get();
     }
     return nullptr;
@@ -203,7 +249,9 @@ doca_flow_port* Flow::switch_of(const FlowPort* port) const {
 
 void Flow::call_back(FlowEntry& entry, uint16_t queue, doca_flow_entry_op op) const {
     entry.status = DOCA_FLOW_ENTRY_STATUS_SUCCESS;
-    if (settings.on_entry != nullptr) settings.on_entry(entry.handle.get(), queue, DOCA_FLOW_ENTRY_STATUS_SUCCESS, op, entry.context);
+    if (settings.on_entry != nullptr)
+        settings.on_entry(entry.handle.get(), queue, DOCA_FLOW_ENTRY_STATUS_SUCCESS, op,
+                          entry.context);
 }
 
 void Flow::changed() {
@@ -234,11 +282,16 @@ void Flow::check_reachability() {
     while (!frontier.empty()) {
         const auto reached = unreached.extract(frontier.back());
         frontier.pop_back();
-        if (reached) std::ranges::copy(reached.mapped()->successors(), std::back_inserter(frontier));
+        if (!reached) continue;
+        reached.mapped()->reachability_settled = true;
+        std::ranges::copy(reached.mapped()->successors(), std::back_inserter(frontier));
     }
     for (const auto& [table, pipe] : unreached) {
-        if (table->size == 0 || std::exchange(pipe->reported_unreachable, true)) continue;
-        diag::report({diag::flow_pipe_unreachable, fmt::format("no path leads from a root pipe to '{}', which has {} entries", table->name, table->size), pipe->handle.subject().created, pipe->handle.subject()});
+        if (table->size == 0 || std::exchange(pipe->reachability_settled, true)) continue;
+        diag::report({diag::flow_pipe_unreachable,
+                      fmt::format("no path leads from a root pipe to '{}', which has {} entries",
+                                  table->name, table->size),
+                      pipe->handle.subject().created, pipe->handle.subject()});
     }
 }
 

@@ -66,10 +66,13 @@ public:
 
     FlowPort(const FlowSettings& settings, const FlowPortConfig& config);
 
-    void check_queue(uint16_t queue) const { check_range(queue, 0, queues_.size() - 1, "the queue"); }
+    void check_queue(uint16_t queue) const {
+        check_range(queue, 0, queues_.size() - 1, "the queue");
+    }
 
     // These take the network's lock.
-    FlowPipe& create_pipe(const PipeSettings& settings, const doca_flow_fwd* forward, const doca_flow_fwd* miss);
+    FlowPipe& create_pipe(const PipeSettings& settings, const doca_flow_fwd* forward,
+                          const doca_flow_fwd* miss);
     void destroy_pipe(FlowPipe& pipe);
     void destroy_pipes();
     void stand_by(bool standing_by) const;
@@ -109,7 +112,8 @@ public:
     /// Refuses unless Flow is initialised.
     static Flow& get();
 
-    explicit Flow(const FlowSettings& settings) : settings(settings), shared(settings.shared_counts, settings.rss_key) {}
+    explicit Flow(const FlowSettings& settings)
+        : settings(settings), shared(settings.shared_counts, settings.rss_key) {}
 
     FlowPort& start_port(const FlowPortConfig& config);
     void stop_port(FlowPort& port);

@@ -8,22 +8,31 @@ namespace {
 
 net::Meter meter_of(const doca_flow_resource_meter_cfg& config) {
     const bool single = config.alg == DOCA_FLOW_METER_ALGORITHM_TYPE_RFC2697;
-    return net::Meter({.kind = static_cast<net::Meter::Kind>(in_range(config.alg, 0, DOCA_FLOW_METER_ALGORITHM_TYPE_RFC4115, "the algorithm")),
-                       .counts_packets = config.limit_type == DOCA_FLOW_METER_LIMIT_TYPE_PACKETS,
-                       .colour_aware = config.color_mode == DOCA_FLOW_METER_COLOR_MODE_AWARE,
-                       .rate = static_cast<double>(config.cir),
-                       .burst = static_cast<double>(config.cbs),
-                       .second_rate = single ? 0 : static_cast<double>(config.rfc2698.pir),
-                       .second_burst = static_cast<double>(single ? config.rfc2697.ebs : config.rfc2698.pbs)});
+    return net::Meter(
+        {.kind = static_cast<net::Meter::Kind>(
+             in_range(config.alg, 0, DOCA_FLOW_METER_ALGORITHM_TYPE_RFC4115, "the algorithm")),
+         .counts_packets = config.limit_type == DOCA_FLOW_METER_LIMIT_TYPE_PACKETS,
+         .colour_aware = config.color_mode == DOCA_FLOW_METER_COLOR_MODE_AWARE,
+         .rate = static_cast<double>(config.cir),
+         .burst = static_cast<double>(config.cbs),
+         .second_rate = single ? 0 : static_cast<double>(config.rfc2698.pir),
+         .second_burst = static_cast<double>(single ? config.rfc2697.ebs : config.rfc2698.pbs)});
 }
 
 }  // namespace
 
-size_t shared_index(doca_flow_shared_resource_type type) { return in_range(type, 0, shared_resource_types - 1, "the type of resource"); }
+size_t shared_index(doca_flow_shared_resource_type type) {
+    return in_range(type, 0, shared_resource_types - 1, "the type of resource");
+}
 
 net::Rss rss_of(const doca_flow_resource_rss_cfg& config, const net::Rss::Key& key) {
     const uint16_t* queues = non_null(config.queues_array, "the array of queues");
-    net::Rss rss{.queues = {queues, queues + in_range(config.nr_queues, 1, UINT16_MAX, "the number of queues")}, .inner = config.inner_flags, .symmetric = config.rss_hash_func == DOCA_FLOW_RSS_HASH_FUNCTION_SYMMETRIC_TOEPLITZ, .key = key};
+    net::Rss rss{
+        .queues = {queues,
+                   queues + in_range(config.nr_queues, 1, UINT16_MAX, "the number of queues")},
+        .inner = config.inner_flags,
+        .symmetric = config.rss_hash_func == DOCA_FLOW_RSS_HASH_FUNCTION_SYMMETRIC_TOEPLITZ,
+        .key = key};
     if (config.outer_flags != 0 || config.inner_flags != 0) rss.outer = config.outer_flags;
     return rss;
 }
@@ -35,12 +44,17 @@ doca_flow_resource_query read_counter(const net::Counter& counter) {
     return result;
 }
 
-std::shared_ptr<SharedResources::Resource> SharedResources::get(doca_flow_shared_resource_type type, uint32_t id) {
+std::shared_ptr<SharedResources::Resource> SharedResources::get(doca_flow_shared_resource_type type,
+                                                                uint32_t id) {
     if (type == DOCA_FLOW_SHARED_RESOURCE_MIRROR) refuse_unsupported("mirrors");
-    if (type == DOCA_FLOW_SHARED_RESOURCE_PSP || type == DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA) refuse_unsupported("encryption in Flow");
+    if (type == DOCA_FLOW_SHARED_RESOURCE_PSP || type == DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA)
+        refuse_unsupported("encryption in Flow");
     // Programs number them from 0 or from 1.
     if (const uint32_t count = counts_[shared_index(type)]; count == 0 || id > count) {
-        refuse_argument(fmt::format("the shared resource's id is {}, but doca_flow_cfg_set_nr_shared_resource asked for {} of its type", id, count));
+        refuse_argument(
+            fmt::format("the shared resource's id is {}, but doca_flow_cfg_set_nr_shared_resource "
+                        "asked for {} of its type",
+                        id, count));
     }
     const std::lock_guard lock(mutex_);
     std::shared_ptr<Resource>& resource = resources_[{type, id}];
@@ -48,16 +62,20 @@ std::shared_ptr<SharedResources::Resource> SharedResources::get(doca_flow_shared
     return resource;
 }
 
-void SharedResources::configure(doca_flow_shared_resource_type type, uint32_t id, const doca_flow_shared_resource_cfg& config) {
+void SharedResources::configure(doca_flow_shared_resource_type type, uint32_t id,
+                                const doca_flow_shared_resource_cfg& config) {
     const auto resource = get(type, id);
     const std::lock_guard lock(net::Network::get());
     if (type == DOCA_FLOW_SHARED_RESOURCE_METER) resource->meter = meter_of(config.meter_cfg);
     if (type == DOCA_FLOW_SHARED_RESOURCE_RSS) resource->rss = rss_of(config.rss_cfg, rss_key);
-    if (type == DOCA_FLOW_SHARED_RESOURCE_ENCAP) resource->wrapping = wrapping_for(config.encap_cfg);
-    if (type == DOCA_FLOW_SHARED_RESOURCE_DECAP) resource->ethernet = ethernet_for(config.decap_cfg);
+    if (type == DOCA_FLOW_SHARED_RESOURCE_ENCAP)
+        resource->wrapping = wrapping_for(config.encap_cfg);
+    if (type == DOCA_FLOW_SHARED_RESOURCE_DECAP)
+        resource->ethernet = ethernet_for(config.decap_cfg);
 }
 
-void SharedResources::bind(doca_flow_shared_resource_type type, std::span<const uint32_t> ids, void* object) {
+void SharedResources::bind(doca_flow_shared_resource_type type, std::span<const uint32_t> ids,
+                           void* object) {
     for (const uint32_t id : ids) get(type, id)->bound_to = object;
 }
 
@@ -69,10 +87,12 @@ void SharedResources::unbind(void* object, doca_flow_shared_resource_unbind_cb c
     }
 }
 
-void SharedResources::query(doca_flow_shared_resource_type type, std::span<const uint32_t> ids, doca_flow_resource_query* results) {
+void SharedResources::query(doca_flow_shared_resource_type type, std::span<const uint32_t> ids,
+                            doca_flow_resource_query* results) {
     for (const uint32_t id : ids) {
         const auto resource = get(type, id);
-        if (type != DOCA_FLOW_SHARED_RESOURCE_COUNTER) refuse_argument("only counters can be queried");
+        if (type != DOCA_FLOW_SHARED_RESOURCE_COUNTER)
+            refuse_argument("only counters can be queried");
         *results++ = read_counter(resource->counter);
     }
 }

@@ -11,7 +11,8 @@ namespace softdpu::doca {
 inline constexpr size_t shared_resource_types = DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA + 1;
 
 size_t shared_index(doca_flow_shared_resource_type type);
-net::Rss rss_of(const doca_flow_resource_rss_cfg& config, const net::Rss::Key& key = net::Rss::usual_key);
+net::Rss rss_of(const doca_flow_resource_rss_cfg& config,
+                const net::Rss::Key& key = net::Rss::usual_key);
 
 class SharedResources {
 public:
@@ -25,18 +26,23 @@ public:
         void* bound_to = nullptr;
     };
 
-    SharedResources(const std::array<uint32_t, shared_resource_types>& counts, const net::Rss::Key& key) : counts_(counts), rss_key(key) {}
+    SharedResources(const std::array<uint32_t, shared_resource_types>& counts,
+                    const net::Rss::Key& key)
+        : counts_(counts), rss_key(key) {}
 
     std::shared_ptr<Resource> get(doca_flow_shared_resource_type type, uint32_t id);
-    void configure(doca_flow_shared_resource_type type, uint32_t id, const doca_flow_shared_resource_cfg& config);
+    void configure(doca_flow_shared_resource_type type, uint32_t id,
+                   const doca_flow_shared_resource_cfg& config);
     void bind(doca_flow_shared_resource_type type, std::span<const uint32_t> ids, void* object);
     void unbind(void* object, doca_flow_shared_resource_unbind_cb callback);
-    void query(doca_flow_shared_resource_type type, std::span<const uint32_t> ids, doca_flow_resource_query* results);
+    void query(doca_flow_shared_resource_type type, std::span<const uint32_t> ids,
+               doca_flow_resource_query* results);
 
 private:
     std::array<uint32_t, shared_resource_types> counts_;
     std::mutex mutex_;
-    std::map<std::pair<doca_flow_shared_resource_type, uint32_t>, std::shared_ptr<Resource>> resources_;
+    std::map<std::pair<doca_flow_shared_resource_type, uint32_t>, std::shared_ptr<Resource>>
+        resources_;
 
 public:
     const net::Rss::Key rss_key;

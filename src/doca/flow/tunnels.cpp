@@ -21,7 +21,8 @@ public:
         bytes.insert(bytes.end(), first, first + size);
     }
 
-    void ethernet(const doca_flow_header_eth& header, uint16_t valid, const doca_flow_header_eth_vlan* tags, uint16_t type) {
+    void ethernet(const doca_flow_header_eth& header, uint16_t valid,
+                  const doca_flow_header_eth_vlan* tags, uint16_t type) {
         member(header.dst_mac);
         member(header.src_mac);
         for (unsigned i = 0; i < DOCA_FLOW_VLAN_MAX && (valid >> i & 1U) != 0; ++i) {
@@ -35,7 +36,8 @@ public:
     uint32_t ip(const doca_flow_header_format& outer, uint8_t protocol) {
         const uint32_t start = size();
         if (outer.l3_type == DOCA_FLOW_L3_TYPE_IP6) {
-            number(4, 6U << 28 | uint32_t{outer.ip6.traffic_class} << 20 | (DOCA_BETOH32(outer.ip6.flow_label) & 0xfffff));
+            number(4, 6U << 28 | uint32_t{outer.ip6.traffic_class} << 20 |
+                          (DOCA_BETOH32(outer.ip6.flow_label) & 0xfffff));
             number(4, uint32_t{protocol} << 8 | outer.ip6.hop_limit);
             member(outer.ip6.src_ip);
             member(outer.ip6.dst_ip);
@@ -55,7 +57,10 @@ public:
 
 uint16_t usual_port(const doca_flow_tun& tunnel) {
     switch (tunnel.type) {
-        case DOCA_FLOW_TUN_VXLAN: return tunnel.vxlan_type == DOCA_FLOW_TUN_EXT_VXLAN_GPE ? DOCA_FLOW_VXLAN_GPE_DEFAULT_PORT : DOCA_FLOW_VXLAN_DEFAULT_PORT;
+        case DOCA_FLOW_TUN_VXLAN:
+            return tunnel.vxlan_type == DOCA_FLOW_TUN_EXT_VXLAN_GPE
+                       ? DOCA_FLOW_VXLAN_GPE_DEFAULT_PORT
+                       : DOCA_FLOW_VXLAN_DEFAULT_PORT;
         case DOCA_FLOW_TUN_GTPU: return DOCA_FLOW_GTPU_DEFAULT_PORT;
         case DOCA_FLOW_TUN_GENEVE: return DOCA_FLOW_GENEVE_DEFAULT_PORT;
         case DOCA_FLOW_TUN_MPLS_O_UDP: return DOCA_FLOW_MPLS_DEFAULT_PORT;
@@ -68,12 +73,15 @@ uint16_t usual_port(const doca_flow_tun& tunnel) {
 void write_tunnel(HeaderWriter& out, const doca_flow_tun& tunnel, net::Wrapping& wrapping) {
     const auto payload_type = [&](doca_be16_t given) {
         if (given == 0 && !wrapping.keeps_ethernet) wrapping.ether_type = out.size();
-        out.number(2, given == 0 && wrapping.keeps_ethernet ? DOCA_FLOW_ETHER_TYPE_TEB : DOCA_BETOH16(given));
+        out.number(2, given == 0 && wrapping.keeps_ethernet ? DOCA_FLOW_ETHER_TYPE_TEB
+                                                            : DOCA_BETOH16(given));
     };
     if (tunnel.type == DOCA_FLOW_TUN_VXLAN) {
         uint32_t flags = 0x08000000;
-        if (tunnel.vxlan_type == DOCA_FLOW_TUN_EXT_VXLAN_GBP) flags = 0x88000000 | DOCA_BETOH16(tunnel.vxlan_gbp_group_policy_id);
-        if (tunnel.vxlan_type == DOCA_FLOW_TUN_EXT_VXLAN_GPE) flags = (0x0cU | tunnel.vxlan_gpe_flags) << 24 | tunnel.vxlan_gpe_next_protocol;
+        if (tunnel.vxlan_type == DOCA_FLOW_TUN_EXT_VXLAN_GBP)
+            flags = 0x88000000 | DOCA_BETOH16(tunnel.vxlan_gbp_group_policy_id);
+        if (tunnel.vxlan_type == DOCA_FLOW_TUN_EXT_VXLAN_GPE)
+            flags = (0x0cU | tunnel.vxlan_gpe_flags) << 24 | tunnel.vxlan_gpe_next_protocol;
         out.number(4, flags);
         out.number(4, DOCA_BETOH32(tunnel.vxlan_tun_id) << 8 | tunnel.vxlan_tun_rsvd1);
     } else if (tunnel.type == DOCA_FLOW_TUN_GENEVE) {
@@ -86,15 +94,20 @@ void write_tunnel(HeaderWriter& out, const doca_flow_tun& tunnel, net::Wrapping&
         wrapping.gtp = out.size();
         out.number(4, extended ? 0x34ff0000 : 0x30ff0000);
         out.member(tunnel.gtp_teid);
-        if (extended) out.number(8, uint64_t{tunnel.gtp_next_ext_hdr_type} << 32 | 1U << 24 | (tunnel.gtp_ext_psc_qfi & 63U) << 8);
+        if (extended)
+            out.number(8, uint64_t{tunnel.gtp_next_ext_hdr_type} << 32 | 1U << 24 |
+                              (tunnel.gtp_ext_psc_qfi & 63U) << 8);
     } else if (tunnel.type == DOCA_FLOW_TUN_GRE) {
         const bool nvgre = tunnel.gre_type == DOCA_FLOW_TUN_EXT_GRE_NVGRE;
         const bool keyed = nvgre || tunnel.key_present;
         out.number(2, keyed ? 0x2000 : 0);
         payload_type(tunnel.protocol);
-        if (keyed) out.number(4, nvgre ? DOCA_BETOH32(tunnel.nvgre_vs_id) << 8 | tunnel.nvgre_flow_id : DOCA_BETOH32(tunnel.gre_key));
+        if (keyed)
+            out.number(4, nvgre ? DOCA_BETOH32(tunnel.nvgre_vs_id) << 8 | tunnel.nvgre_flow_id
+                                : DOCA_BETOH32(tunnel.gre_key));
     }
-    for (size_t i = 0; tunnel.type == DOCA_FLOW_TUN_MPLS_O_UDP && i < DOCA_FLOW_MPLS_LABELS_MAX; ++i) {
+    for (size_t i = 0; tunnel.type == DOCA_FLOW_TUN_MPLS_O_UDP && i < DOCA_FLOW_MPLS_LABELS_MAX;
+         ++i) {
         out.member(tunnel.mpls[i].label);
         if ((DOCA_BETOH32(tunnel.mpls[i].label) & 0x100) != 0) break;
     }
@@ -103,44 +116,57 @@ void write_tunnel(HeaderWriter& out, const doca_flow_tun& tunnel, net::Wrapping&
 doca_flow_match merged(doca_flow_match result, const doca_flow_match& of_entry) {
     const doca_flow_match of_pipe = result;
     for (const FlowField& field : fields_of({&of_pipe})) {
-        if (field.field.layer != net::Layer::geneve_option && field.all_ones(of_pipe)) field.copy(result, of_entry);
+        if (field.field.layer != net::Layer::geneve_option && field.all_ones(of_pipe))
+            field.copy(result, of_entry);
     }
-    for (size_t i = 0; of_pipe.tun.type == DOCA_FLOW_TUN_GENEVE && i < DOCA_FLOW_GENEVE_OPT_LEN_MAX; ++i) {
-        if (of_pipe.tun.geneve_options[i].data == UINT32_MAX) result.tun.geneve_options[i] = of_entry.tun.geneve_options[i];
+    for (size_t i = 0; of_pipe.tun.type == DOCA_FLOW_TUN_GENEVE && i < DOCA_FLOW_GENEVE_OPT_LEN_MAX;
+         ++i) {
+        if (of_pipe.tun.geneve_options[i].data == UINT32_MAX)
+            result.tun.geneve_options[i] = of_entry.tun.geneve_options[i];
     }
     return result;
 }
 
 }  // namespace
 
-doca_flow_resource_encap_cfg merged(const doca_flow_resource_encap_cfg& of_pipe, const doca_flow_resource_encap_cfg& of_entry) {
+doca_flow_resource_encap_cfg merged(const doca_flow_resource_encap_cfg& of_pipe,
+                                    const doca_flow_resource_encap_cfg& of_entry) {
     const doca_flow_match result = merged(as_match(of_pipe.encap), as_match(of_entry.encap));
     return {of_pipe.is_l2, {result.outer, result.tun}};
 }
 
-doca_flow_resource_decap_cfg merged(const doca_flow_resource_decap_cfg& of_pipe, const doca_flow_resource_decap_cfg& of_entry) {
+doca_flow_resource_decap_cfg merged(const doca_flow_resource_decap_cfg& of_pipe,
+                                    const doca_flow_resource_decap_cfg& of_entry) {
     const auto headers = [](const doca_flow_resource_decap_cfg& config) {
-        return doca_flow_match{.outer = {.eth = config.eth, .eth_vlan = {config.eth_vlan[0], config.eth_vlan[1]}}};
+        return doca_flow_match{
+            .outer = {.eth = config.eth, .eth_vlan = {config.eth_vlan[0], config.eth_vlan[1]}}};
     };
     const doca_flow_header_format result = merged(headers(of_pipe), headers(of_entry)).outer;
-    return {of_pipe.is_l2, result.eth, of_pipe.l2_valid_headers, {result.eth_vlan[0], result.eth_vlan[1]}};
+    return {of_pipe.is_l2,
+            result.eth,
+            of_pipe.l2_valid_headers,
+            {result.eth_vlan[0], result.eth_vlan[1]}};
 }
 
 net::Wrapping wrapping_for(const doca_flow_resource_encap_cfg& config) {
     const doca_flow_header_format& outer = config.encap.outer;
     const doca_flow_tun& tunnel = config.encap.tun;
-    check_range(outer.l3_type, DOCA_FLOW_L3_TYPE_IP4, DOCA_FLOW_L3_TYPE_IP6, "the encapsulation's l3_type");
+    check_range(outer.l3_type, DOCA_FLOW_L3_TYPE_IP4, DOCA_FLOW_L3_TYPE_IP6,
+                "the encapsulation's l3_type");
     const uint16_t port = usual_port(tunnel);
     net::Wrapping wrapping{.keeps_ethernet = config.is_l2};
     HeaderWriter out;
-    out.ethernet(outer.eth, outer.l2_valid_headers, outer.eth_vlan, outer.l3_type == DOCA_FLOW_L3_TYPE_IP4 ? DOCA_FLOW_ETHER_TYPE_IPV4 : DOCA_FLOW_ETHER_TYPE_IPV6);
+    out.ethernet(outer.eth, outer.l2_valid_headers, outer.eth_vlan,
+                 outer.l3_type == DOCA_FLOW_L3_TYPE_IP4 ? DOCA_FLOW_ETHER_TYPE_IPV4
+                                                        : DOCA_FLOW_ETHER_TYPE_IPV6);
     wrapping.ip = out.size();
     const uint32_t protocol = out.ip(outer, port != 0 ? DOCA_FLOW_PROTO_UDP : DOCA_FLOW_PROTO_GRE);
     if (tunnel.type == DOCA_FLOW_TUN_IP_IN_IP) wrapping.protocol = protocol;
     if (port != 0) {
         wrapping.udp = out.size();
         out.member(outer.udp.l4_port.src_port);
-        out.number(2, outer.udp.l4_port.dst_port != 0 ? DOCA_BETOH16(outer.udp.l4_port.dst_port) : port);
+        out.number(
+            2, outer.udp.l4_port.dst_port != 0 ? DOCA_BETOH16(outer.udp.l4_port.dst_port) : port);
         out.number(4, 0);
     }
     write_tunnel(out, tunnel, wrapping);
@@ -150,7 +176,9 @@ net::Wrapping wrapping_for(const doca_flow_resource_encap_cfg& config) {
 
 std::vector<uint8_t> ethernet_for(const doca_flow_resource_decap_cfg& config) {
     HeaderWriter out;
-    if (!config.is_l2) out.ethernet(config.eth, config.l2_valid_headers, config.eth_vlan, DOCA_BETOH16(config.eth.type));
+    if (!config.is_l2)
+        out.ethernet(config.eth, config.l2_valid_headers, config.eth_vlan,
+                     DOCA_BETOH16(config.eth.type));
     return std::move(out.bytes);
 }
 
@@ -159,7 +187,9 @@ uint16_t entropy_of(const doca_flow_entropy_format& header) {
     doca_flow_header_format format{.l3_type = header.l3_type};
     format.ip6 = header.ip6;
     HeaderWriter out;
-    out.ethernet({}, 0, nullptr, header.l3_type == DOCA_FLOW_L3_TYPE_IP4 ? DOCA_FLOW_ETHER_TYPE_IPV4 : DOCA_FLOW_ETHER_TYPE_IPV6);
+    out.ethernet({}, 0, nullptr,
+                 header.l3_type == DOCA_FLOW_L3_TYPE_IP4 ? DOCA_FLOW_ETHER_TYPE_IPV4
+                                                         : DOCA_FLOW_ETHER_TYPE_IPV6);
     out.ip(format, header.l4_type_ext == DOCA_FLOW_L4_TYPE_EXT_NONE ? 0xff : DOCA_FLOW_PROTO_UDP);
     out.member(header.transport);
     out.number(4, 0);

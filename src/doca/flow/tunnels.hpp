@@ -6,8 +6,10 @@
 namespace softdpu::doca {
 
 /// Members of `of_pipe` that are all ones come from `of_entry`.
-doca_flow_resource_encap_cfg merged(const doca_flow_resource_encap_cfg& of_pipe, const doca_flow_resource_encap_cfg& of_entry);
-doca_flow_resource_decap_cfg merged(const doca_flow_resource_decap_cfg& of_pipe, const doca_flow_resource_decap_cfg& of_entry);
+doca_flow_resource_encap_cfg merged(const doca_flow_resource_encap_cfg& of_pipe,
+                                    const doca_flow_resource_encap_cfg& of_entry);
+doca_flow_resource_decap_cfg merged(const doca_flow_resource_decap_cfg& of_pipe,
+                                    const doca_flow_resource_decap_cfg& of_entry);
 
 net::Wrapping wrapping_for(const doca_flow_resource_encap_cfg& config);
 std::vector<uint8_t> ethernet_for(const doca_flow_resource_decap_cfg& config);

@@ -26,7 +26,9 @@ private:
     std::map<void*, std::shared_ptr<std::byte>> blocks_;
 };
 
-inline Gpu& live_gpu(const doca_gpu* gpu) { return static_cast<Gpu&>(live<GpuContext>(gpu)); }
+inline Gpu& live_gpu(const doca_gpu* gpu) {
+    return static_cast<Gpu&>(live<GpuContext>(gpu));
+}
 
 class GpuSemaphore {
 public:

@@ -10,10 +10,13 @@ namespace softdpu::doca {
 class RdmaGpuQueues {
 public:
     /// `receives` is set before any kernel has the handle.
-    RdmaGpuQueues(GpuContext& gpu, diag::Subject subject, const KernelRdma& engine, uint32_t connections, uint32_t send_depth, uint32_t receive_depth);
+    RdmaGpuQueues(GpuContext& gpu, diag::Subject subject, const KernelRdma& engine,
+                  uint32_t connections, uint32_t send_depth, uint32_t receive_depth);
     void close();
 
-    const std::shared_ptr<device::CompletionSink>& send_sink(uint32_t connection) const { return sends_.at(connection)->sink; }
+    const std::shared_ptr<device::CompletionSink>& send_sink(uint32_t connection) const {
+        return sends_.at(connection)->sink;
+    }
     const std::shared_ptr<device::CompletionSink>& receive_sink() const { return receives_->sink; }
     doca_gpu_dev_rdma* shared() const { return shared_.get(); }
 
