@@ -59,7 +59,9 @@ TEST(Cuda, ATemplateKernelReducesThroughShufflesAndSharedMemory) {
     ASSERT_EQ(cudaMalloc(&on_device, values.size() * sizeof total), cudaSuccess);
     cudaMemcpyAsync(on_device, values.data(), values.size() * sizeof total, cudaMemcpyHostToDevice);
     std::ranges::fill(values, 0);
-    sum<double, 2> < <<40, 256>> 1, 4 * sizeof(double) >>> (on_device, &total, NULL);
+    // clang-format off
+    sum<double, 2><<<40, 256 >> 1, 4 * sizeof(double)>>>(on_device, &total, NULL);
+    // clang-format on
     EXPECT_EQ(cudaFree(on_device), cudaSuccess);
     EXPECT_EQ(total, 5120 * 5121);
 }

@@ -9,12 +9,8 @@ namespace {
 class OnVeth : public InScratch {
 protected:
     void SetUp() override {
-        const char* make_link =
-            "ip link add card type veth peer name linux && ip link set card up && ip link set "
-            "linux up && ip address add 192.0.2.1/24 dev linux && echo ready && exec sleep "
-            "infinity";
-        holder.emplace(Command{"unshare", "--user", "--map-current-user", "--keep-caps", "--net",
-                               "sh", "-c", make_link});
+        holder.emplace(Command{"unshare", "--map-root-user", "--net", "sh", "-c",
+                               make_link + " && echo ready && exec sleep infinity"});
         try {
             holder->await_line("ready");
         } catch (const std::runtime_error& error) {
@@ -30,6 +26,9 @@ protected:
                command;
     }
 
+    const std::string make_link =
+        "ip link add card type veth peer name linux && ip link set card up && ip link set linux up "
+        "&& ip address add 192.0.2.1/24 dev linux";
     std::optional<Program> holder;
 };
 
@@ -44,14 +43,15 @@ TEST_F(OnVeth, ACudaKernelAnswersPing) {
 }
 
 TEST_F(OnVeth, TcpdumpSeesBurstsAndNoneIsEarly) {
-    Program tcpdump(inside({"tcpdump", "-Z", "root", "-i", "linux", "-c", "20", "--nano", "-w",
-                            "seen.pcap", "ether proto 0x88b5"}));
-    tcpdump.await_line("listening");
-    Program beacon(inside({BEACON, "burst", "5", "2000"}),
-                   {"SOFTDPU_CONFIG=lab.toml", "SOFTDPU_PCAP_OUT=sent.pcap"});
-    const std::string line = beacon.await_line("due at");
-    EXPECT_EQ(beacon.finish(), 0);
-    EXPECT_EQ(tcpdump.finish(), 0);
+    // As a namespace's root, tcpdump would try to change its groups, which is forbidden there.
+    const std::string script = make_link + R"sh( &&
+        tcpdump -i linux -c 20 --nano -w seen.pcap 'ether proto 0x88b5' 2>&1 |
+        { grep -m 1 listening && "$0" burst 5 2000 && cat; })sh";
+    Program both({"unshare", "--map-user=1", "--map-group=1", "--keep-caps", "--net", "sh", "-c",
+                  script, BEACON},
+                 {"SOFTDPU_CONFIG=lab.toml", "SOFTDPU_PCAP_OUT=sent.pcap"});
+    const std::string line = both.await_line("due at");
+    EXPECT_EQ(both.finish(), 0) << both.output;
     for (const char* file : {"seen.pcap", "sent.pcap"}) {
         const auto frames = read_capture(file);
         ASSERT_EQ(frames.size(), 20);

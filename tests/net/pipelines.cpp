@@ -1,3 +1,5 @@
+#include <doca_flow_tune_server.h>
+
 #include "net/fixture.hpp"
 
 namespace softdpu::test {
@@ -7,8 +9,9 @@ using Pipes = Cabled;
 
 /// Wireshark's view of a frame: its protocols, any complaint, and the `more` fields.
 std::string dissect(const std::string& frame, const Command& more = {}) {
-    Command command{"tshark", "-Q",     "-r", write_capture("one.pcap", {frame}),
-                    "-T",     "fields", "-E", "separator=/s"};
+    Command command{
+        "tshark", "-Q",           "-r", write_capture("one.pcap", {frame}),  "-T", "fields",
+        "-E",     "separator=/s", "-o", "tcp.analyze_sequence_numbers:FALSE"};
     for (const std::string protocol : {"ip", "udp", "tcp"})
         command = command + Command{"-o", protocol + ".check_checksum:TRUE"};
     for (const std::string& field : Command{"frame.protocols", "_ws.expert.message"} + more)
@@ -31,7 +34,7 @@ doca_flow_actions encapsulation(doca_flow_tun_type type, bool whole_frame, bool 
 }
 
 TEST_F(Pipes, WiresharkAcceptsEachTunnelAndDecapsulationUndoesIt) {
-    const std::string frame = Packet{.destination_port = 2222}.bytes();
+    const std::string frame = Packet{.destination_port = 2000}.bytes();
     const auto check = [&](const doca_flow_actions& wrap, const Command& field,
                            const std::string& expected) {
         doca_flow_port_pipes_flush(flow.port);
@@ -43,7 +46,7 @@ TEST_F(Pipes, WiresharkAcceptsEachTunnelAndDecapsulationUndoesIt) {
         unwrap.decap_cfg = {wrap.encap_cfg.is_l2, {{2, 0x5d, 0, 0, 0, 2}, {2, 0x5d, 0, 0, 0, 1}}};
         doca_flow_port_pipes_flush(flow.port);
         flow.add(flow.pipe({.match = {.tun = wrap.encap_cfg.encap.tun,
-                                      .inner = five_tuple({.destination_port = 2222}).outer},
+                                      .inner = five_tuple({.destination_port = 2000}).outer},
                             .actions = unwrap,
                             .forward = receiver.forward()}));
         EXPECT_EQ(through(wrapped).bytes, frame);
@@ -178,6 +181,15 @@ TEST_F(Pipes, APipeThatIsBypassedLaterIsNotReported) {
     const doca_flow_fwd after = to_pipe(flow.pipe({.root = false}));
     OK(doca_flow_pipe_update_miss(root, &after));
     add_stray("second");
+}
+
+TEST(Tune, TheServerIsRefusedOnlyAtInitAndWithNoFinding) {
+    doca_flow_tune_server_cfg* config = nullptr;
+    OK(doca_flow_tune_server_cfg_create(&config));
+    OK(doca_flow_tune_server_cfg_set_cfg_file_path(config, "tune.json"));
+    EXPECT_EQ(doca_flow_tune_server_init(config), DOCA_ERROR_NOT_SUPPORTED);
+    OK(doca_flow_tune_server_cfg_destroy(config));
+    doca_flow_tune_server_destroy();
 }
 
 TEST_F(Pipes, TheToolShowsAndTracesWithoutCounting) {

@@ -1,3 +1,5 @@
+#include <span>
+
 #include <poll.h>
 
 #include "net/fixture.hpp"
@@ -150,7 +152,9 @@ void forward_until_told(const Channel& parent) {
 }
 
 TEST_F(Captures, AReplayIsForwardedAndRecordedAndBadFramesAreCounted) {
-    const std::vector<std::string> frames{Packet{}.bytes(), "runt", Packet{}.bytes().substr(0, 20)};
+    // For another station: the switch would bring back a frame that had port 0's address.
+    const std::string whole = Packet{}.bytes().replace(5, 1, "x");
+    const std::vector<std::string> frames{whole, "runt", whole.substr(0, 20)};
     write_capture("in.pcap", frames);
     output_of(capture({"editcap", "-F", "pcapng", "in.pcap", "in.pcapng"}));
     Child forwarder(forward_until_told, {"SOFTDPU_PCAP_IN=in.pcapng", "SOFTDPU_PCAP_OUT=out.pcap"});

@@ -9,7 +9,7 @@ install(FILES ${SDK}/cuda/bin/nvlink DESTINATION cuda/bin)
 function(softdpu_cuda_sources target)
     file(GLOB headers ${PROJECT_SOURCE_DIR}/include/*.cuh ${PROJECT_SOURCE_DIR}/include/softdpu/gpu_*
          ${PROJECT_SOURCE_DIR}/cuda/include/*.h ${PROJECT_SOURCE_DIR}/cuda/include/*/*.h)
-    set(options -Wall -Wextra $<$<BOOL:${SOFTDPU_WERROR}>:-Werror>)
+    set(options -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${SOFTDPU_WERROR}>:-Werror>)
     if(SOFTDPU_SANITIZE)
         list(APPEND options -fsanitize=${SOFTDPU_SANITIZE})
     endif()

@@ -66,11 +66,13 @@ void Doorbell::start() {
     started_ = armed_ = true;
 }
 
-void Doorbell::stop() {
-    require_started(started_, handle.subject());
+doca_error_t Doorbell::stop() {
+    // No finding: a controller stops its doorbells at a reset, and again when the queue goes.
+    if (!started_) return DOCA_ERROR_BAD_STATE;
     const std::lock_guard lock(lock_);
     started_ = undelivered_ = false;
     unheard_since_ = never;
+    return DOCA_SUCCESS;
 }
 
 void Doorbell::set_value(uint32_t value) {

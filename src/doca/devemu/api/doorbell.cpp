@@ -65,7 +65,7 @@ doca_error_t doca_devemu_pci_db_start(doca_devemu_pci_db* doorbell) {
 }
 
 doca_error_t doca_devemu_pci_db_stop(doca_devemu_pci_db* doorbell) {
-    return entry(__func__, [&] { live<Doorbell>(doorbell).stop(); });
+    return entry(__func__, [&] { return live<Doorbell>(doorbell).stop(); });
 }
 
 doca_error_t doca_devemu_pci_db_get_dpa_handle(doca_devemu_pci_db* doorbell,

@@ -1,6 +1,5 @@
 #include <doca_flow_crypto.h>
 #include <doca_flow_definitions.h>
-#include <doca_flow_tune_server.h>
 
 #include "doca/common/entry.hpp"
 
@@ -50,27 +49,6 @@ doca_error_t doca_flow_crypto_psp_spi_key_bulk_get(doca_flow_crypto_psp_spi_key_
 doca_error_t doca_flow_crypto_psp_spi_key_wipe(doca_flow_crypto_psp_spi_key_bulk* /*keys*/,
                                                uint32_t /*index*/) {
     return entry(__func__, [&] { refuse_unsupported("encryption in Flow"); });
-}
-
-doca_error_t doca_flow_tune_server_cfg_create(doca_flow_tune_server_cfg** /*cfg*/) {
-    return entry(__func__, [&] { refuse_unsupported("the Flow Tune server"); });
-}
-
-doca_error_t doca_flow_tune_server_cfg_destroy(doca_flow_tune_server_cfg* /*cfg*/) {
-    return entry(__func__, [&] { refuse_unsupported("the Flow Tune server"); });
-}
-
-doca_error_t doca_flow_tune_server_cfg_set_cfg_file_path(doca_flow_tune_server_cfg* /*cfg*/,
-                                                         const char* /*path*/) {
-    return entry(__func__, [&] { refuse_unsupported("the Flow Tune server"); });
-}
-
-doca_error_t doca_flow_tune_server_init(doca_flow_tune_server_cfg* /*cfg*/) {
-    return entry(__func__, [&] { refuse_unsupported("the Flow Tune server"); });
-}
-
-void doca_flow_tune_server_destroy() {
-    entry(__func__, [&] { refuse_unsupported("the Flow Tune server"); });
 }
 
 doca_error_t doca_flow_definitions_cfg_create(doca_flow_definitions_cfg** /*cfg*/) {
