@@ -114,6 +114,7 @@ protected:
             EXPECT_EQ(dpa->rpc(bind_doorbell, state.completion,
                                query(doca_devemu_pci_db_get_dpa_handle, doorbell)),
                       0);
+            EXPECT_EQ(doca_devemu_pci_db_stop(doorbell), DOCA_ERROR_BAD_STATE);  // With no finding.
             OK(doca_devemu_pci_db_start(dpa->keep(doorbell, doca_devemu_pci_db_stop)));
         }
     }

@@ -40,7 +40,7 @@ public:
     void check_destroyable() const { require_stopped(started_, handle.subject()); }
 
     void start();
-    void stop();
+    doca_error_t stop();
     void set_value(uint32_t value);
     uint32_t value() const override { return function_->state().doorbells[index_]; }
     uint64_t device_handle() { return device_handle_.get(static_cast<KernelDoorbell*>(this)); }
