@@ -127,7 +127,7 @@ static void answer(const struct card* card, const sigset_t* stopping) {
 
 static void burst(struct card* card, uint32_t count, uint64_t interval) {
     uint8_t frames[BURST_FRAMES][FRAME_BYTES] = {{0}};
-    for (uint8_t i = 0; i < BURST_FRAMES; ++i) {
+    for (int i = 0; i < BURST_FRAMES; ++i) {
         memset(frames[i], 0xff, 6);
         memcpy(frames[i] + 6, card->mac, 6);
         memcpy(frames[i] + 12, (uint8_t[]){0x88, 0xb5, i}, 3);  // The EtherType for experiments.

@@ -39,6 +39,7 @@ Suppressions Suppressions::from_environment() {
         throw Failure(config_invalid, error.what());
     }
     std::vector<std::string> known;
+    known.reserve(std::size(all_rules));
     for (const Rule* rule : all_rules) known.emplace_back(rule->id);
     int number = 0;
     for (std::string line; std::getline(text, line);) {

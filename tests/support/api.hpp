@@ -166,7 +166,7 @@ private:
 class Dma : public Context {
 public:
     explicit Dma(const Card& card, uint32_t tasks = 1024);
-    ~Dma() { stop(); }
+    ~Dma() { stop(); }  // NOLINT(bugprone-exception-escape): it ends the test.
 
     doca_task* task(const doca_buf* from, doca_buf* to) const;
     Op& post(const doca_buf* from, doca_buf* to) { return submit(task(from, to)); }

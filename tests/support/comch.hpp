@@ -14,7 +14,7 @@ namespace softdpu::test {
 class Comch : public Context {
 public:
     explicit Comch(const Card& card, const char* name = "service");
-    ~Comch() { stop(); }
+    ~Comch() { stop(); }  // NOLINT(bugprone-exception-escape): it ends the test.
 
     Op& send(std::string_view message);
     std::string next_message();
@@ -34,7 +34,7 @@ public:
 class Producer : public Context {
 public:
     Producer(const Card& card, doca_comch_producer* created);
-    ~Producer() { stop(); }
+    ~Producer() { stop(); }  // NOLINT(bugprone-exception-escape): it ends the test.
 
     Op& send(uint32_t consumer, const doca_buf* from, std::string_view note = {});
 
@@ -44,7 +44,7 @@ public:
 class Consumer : public Context {
 public:
     Consumer(const Card& card, doca_comch_consumer* created);
-    ~Consumer() { stop(); }
+    ~Consumer() { stop(); }  // NOLINT(bugprone-exception-escape): it ends the test.
 
     Op& receive(doca_buf* into);
 

@@ -12,7 +12,7 @@ class Rdma : public Context {
 public:
     using Configure = std::function<void(doca_rdma*)>;
     explicit Rdma(const Card& card, const Configure& configure = nullptr);
-    ~Rdma() { stop(); }
+    ~Rdma() { stop(); }  // NOLINT(bugprone-exception-escape): it ends the test.
 
     /// Opens a new `connection`.
     std::string export_connection();

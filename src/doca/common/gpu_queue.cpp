@@ -44,7 +44,7 @@ private:
 };
 
 GpuQueue::GpuQueue(GpuContext& gpu, Options options)
-    : GpuQueue(make_gpu_ring(gpu, options.depth), gpu.is_real(), options) {}
+    : GpuQueue(make_gpu_ring(gpu, options.depth), gpu.is_real(), std::move(options)) {}
 
 GpuQueue::GpuQueue(std::shared_ptr<softdpu_gpu_queue> shared, bool polled, Options options)
     : sink(std::make_shared<Sink>(shared)),

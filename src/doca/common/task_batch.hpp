@@ -16,6 +16,7 @@ public:
     /// Takes over `task`, which does the work of all `size` of them.
     TaskBatch(Task& task, uint16_t size, Ended ended)
         : task_(task), size_(size), ended_(std::move(ended)) {}
+    // NOLINTNEXTLINE(bugprone-exception-escape): check_destroyable rules out what release refuses.
     ~TaskBatch() { task_.release(); }
     void check_destroyable() const;
 

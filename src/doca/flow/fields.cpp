@@ -51,7 +51,8 @@ private:
         field.name = names_.emplace_back(prefix_ + name).c_str();
         if (field.layer < Layer::inner) field.layer = inside(field.layer, choice_.inner);
         const auto offset = static_cast<uint16_t>(address_of(&member) - address_of(&sample_));
-        for (uint8_t half = 0; half < (sizeof member + 7) / 8; ++half, field.offset += 8)
+        constexpr uint8_t halves = (sizeof member + 7) / 8;
+        for (uint8_t half = 0; half < halves; ++half, field.offset += 8)
             all.push_back({{field, offset, sizeof member, half, host_order}, choice_});
     }
 
