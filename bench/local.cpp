@@ -161,7 +161,8 @@ double kernel_nanoseconds_per_word(bool through_window) {
         return through_window ? dpa.rpc(add_up_window, host.dpa_handle(), host.address(), count)
                               : dpa.rpc(add_up, block, count);
     };
-    if (add() != 1 || add() != count) throw std::runtime_error("the sum is wrong");
+    const auto first = add();
+    if (first != 1 || add() != count) throw std::runtime_error("the sum is wrong");
     return 1e3 * microseconds_each(add) / count;
 }
 

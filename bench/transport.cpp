@@ -15,8 +15,9 @@ double microseconds_for(uint64_t count, const std::function<void(uint64_t)>& wor
     work(count / 11);
     const Time start = Clock::now();
     work(count);
+    const auto timed = count - count / 11;
     return std::chrono::duration<double, std::micro>(Clock::now() - start).count() /
-           static_cast<double>(count - count / 11);
+           static_cast<double>(timed);
 }
 
 void require_success_of(Child& child) {
