@@ -30,7 +30,6 @@ install(DIRECTORY ${SDK}/applications DESTINATION .)
 install(DIRECTORY ${SDK}/${SOFTDPU_LIBDIR}/pkgconfig DESTINATION ${SOFTDPU_LIBDIR})
 install(FILES ${SDK}/lib64 DESTINATION .)
 install(FILES ${SDK}/lib/pkgconfig DESTINATION lib)
-install(FILES LICENSE DESTINATION share/doc/softdpu)
 
 # Any further argument is added to the compiler flags.
 function(softdpu_pkg_config name libs requires)
@@ -47,20 +46,30 @@ function(softdpu_pkg_config name libs requires)
     endforeach()
 endfunction()
 
-# softdpu_library(doca_dma PACKAGE doca-dma SOURCES ... [NEEDS doca_common ...])
+# Puts a shared library in the tree. It exports what the version script `exports` allows.
+function(softdpu_install_library target exports)
+    cmake_path(ABSOLUTE_PATH exports BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    # nodelete: threads and exit handlers run our code until the process ends.
+    target_link_options(${target} PRIVATE LINKER:--version-script=${exports},-z,nodelete)
+    set_target_properties(${target} PROPERTIES
+        LINK_DEPENDS ${exports} LIBRARY_OUTPUT_DIRECTORY ${SDK}/${SOFTDPU_LIBDIR}
+        BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+    install(TARGETS ${target} LIBRARY DESTINATION ${SOFTDPU_LIBDIR})
+endfunction()
+
+# softdpu_library(doca_dma PACKAGE doca-dma SOURCES ... [NEEDS doca_common ...] [SHARES_INTERNALS])
 function(softdpu_library target)
-    cmake_parse_arguments(PARSE_ARGV 1 ARG "" PACKAGE "SOURCES;NEEDS")
-    set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    cmake_parse_arguments(PARSE_ARGV 1 ARG SHARES_INTERNALS PACKAGE "SOURCES;NEEDS")
     add_library(${target} SHARED ${ARG_SOURCES})
     target_link_libraries(${target} PUBLIC ${ARG_NEEDS} PRIVATE softdpu_internal)
     target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-    # nodelete: threads and exit handlers run our code until the process ends.
-    target_link_options(${target} PRIVATE
-        LINKER:--version-script=${exports},-z,nodelete,-Bsymbolic-functions,--as-needed)
-    set_target_properties(${target} PROPERTIES
-        SOVERSION 3 LINK_DEPENDS ${exports} LIBRARY_OUTPUT_DIRECTORY ${SDK}/${SOFTDPU_LIBDIR}
-        BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN PACKAGE ${ARG_PACKAGE})
-    install(TARGETS ${target} LIBRARY DESTINATION ${SOFTDPU_LIBDIR})
+    target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions,--as-needed)
+    set_target_properties(${target} PROPERTIES SOVERSION 3 PACKAGE ${ARG_PACKAGE})
+    if(ARG_SHARES_INTERNALS)
+        softdpu_install_library(${target} cmake/exports-shared.map)
+    else()
+        softdpu_install_library(${target} cmake/exports.map)
+    endif()
 
     set(requires)
     if(NOT target STREQUAL doca_common)

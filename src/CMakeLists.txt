@@ -3,7 +3,9 @@ target_include_directories(softdpu_internal INTERFACE . ${PROJECT_SOURCE_DIR}/in
 target_link_libraries(softdpu_internal INTERFACE fmt::fmt Threads::Threads)
 target_compile_definitions(softdpu_internal INTERFACE SOFTDPU_EITHER_SIDE)
 target_compile_options(softdpu_internal INTERFACE
-    -fno-semantic-interposition -ftls-model=initial-exec -fvisibility-inlines-hidden -fno-plt
+    -fno-semantic-interposition -fvisibility-inlines-hidden -fno-plt
+    # This would also claim static room for another library's variables, which dlopen may not have.
+    $<$<NOT:$<BOOL:$<TARGET_PROPERTY:USES_FOREIGN_TLS>>>:-ftls-model=initial-exec>
     # A wide load of fields that were just stored one by one stalls until the stores retire.
     -fno-tree-slp-vectorize)
 
@@ -24,10 +26,13 @@ set_source_files_properties(diag/json.cpp lab/config_file.cpp PROPERTIES
     SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -Og)
 
 sources_in(sources fabric device doca/common)
-softdpu_library(doca_common PACKAGE doca-common SOURCES ${sources})
+softdpu_library(doca_common PACKAGE doca-common SOURCES ${sources} SHARES_INTERNALS)
 target_link_libraries(doca_common PRIVATE softdpu_base)
 
-foreach(name IN ITEMS argp dma dpa)
+sources_in(sources doca/dpa)
+softdpu_library(doca_dpa PACKAGE doca-dpa SOURCES ${sources} NEEDS doca_common SHARES_INTERNALS)
+
+foreach(name IN ITEMS argp dma)
     sources_in(sources doca/${name})
     softdpu_library(doca_${name} PACKAGE doca-${name} SOURCES ${sources} NEEDS doca_common)
 endforeach()

@@ -10,10 +10,11 @@ list(FILTER sources EXCLUDE REGEX /main.cpp$)
 add_library(test_support STATIC ${sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC softdpu_internal doca_dma doca_rdma doca_comch)
+target_compile_definitions(test_support PRIVATE EMULATOR="${CMAKE_CROSSCOMPILING_EMULATOR}")
 
 add_library(test_main STATIC support/main.cpp)
 target_link_libraries(test_main PUBLIC test_support GTest::gmock GTest::gtest)
-target_compile_definitions(test_main PUBLIC SOFTDPU_SDK="${SDK}")
+target_compile_definitions(test_main PUBLIC SOFTDPU_SDK="${SDK}" SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")
 
 # softdpu_suite(<folder> [SIDE dpu] [ROUTES <each a value of SOFTDPU_ROUTES>] [NEEDS <libraries>])
 function(softdpu_suite name)
@@ -38,18 +39,17 @@ endif()
 softdpu_dpa_app(test_kernels SOURCES dpa/kernels.c OPTIONS ${kernel_options})
 
 get_property(libraries GLOBAL PROPERTY SOFTDPU_LIBRARIES)
-softdpu_suite(core NEEDS doca_argp rapidcheck)
+softdpu_suite(core NEEDS doca_argp doca_flow rapidcheck)
 add_dependencies(core_tests ${libraries})
 softdpu_suite(engine ROUTES shared,direct deferred NEEDS rapidcheck)
 softdpu_suite(dpa ROUTES shared,direct deferred NEEDS test_kernels)
 softdpu_suite(peers SIDE dpu ROUTES shared direct owner deferred)
 
-
-
 # These build and run programs as users do, without our sanitizers' runtimes.
 if(NOT SOFTDPU_SANITIZE)
     softdpu_suite(tools NEEDS nlohmann_json::nlohmann_json)
     target_compile_definitions(tools_tests PRIVATE BUILD_DIRECTORY="${PROJECT_BINARY_DIR}")
+    add_test(NAME exports COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-exports ${SDK}/lib64)
 endif()
 
 file(GLOB suites CONFIGURE_DEPENDS */suite.cmake)

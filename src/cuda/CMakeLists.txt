@@ -5,10 +5,8 @@ sources_in(sources .)
 add_library(softdpu_cudart SHARED ${sources})
 target_include_directories(softdpu_cudart PUBLIC ${PROJECT_SOURCE_DIR}/cuda/include)
 target_link_libraries(softdpu_cudart PRIVATE softdpu_internal doca_common Boost::context)
-target_link_options(softdpu_cudart PRIVATE LINKER:-z,nodelete)
-set_target_properties(softdpu_cudart PROPERTIES SOVERSION 1
-    LIBRARY_OUTPUT_DIRECTORY ${SDK}/${SOFTDPU_LIBDIR} BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
-install(TARGETS softdpu_cudart LIBRARY DESTINATION ${SOFTDPU_LIBDIR})
+set_target_properties(softdpu_cudart PROPERTIES SOVERSION 1)
+softdpu_install_library(softdpu_cudart src/cuda/exports.map)
 
 # The toolkit's shape. Every library that builds ask for is that one.
 file(MAKE_DIRECTORY ${SDK}/cuda/lib64)

@@ -8,6 +8,7 @@ endif()
 sources_in(sources .)
 softdpu_library(doca_dpdk_bridge PACKAGE doca-dpdk-bridge SOURCES ${sources} NEEDS doca_common softdpu_net)
 target_link_libraries(doca_dpdk_bridge PRIVATE PkgConfig::dpdk rte_net_ring ${CMAKE_DL_LIBS})
+set_target_properties(doca_dpdk_bridge PROPERTIES USES_FOREIGN_TLS ON)
 target_compile_definitions(doca_dpdk_bridge PRIVATE ALLOW_EXPERIMENTAL_API)
 softdpu_pkg_config(doca-dpdk-bridge "-L\${libdir} -ldoca_dpdk_bridge" doca-common
                    " -I\${includedir}/softdpu/dpdk")

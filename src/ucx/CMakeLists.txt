@@ -6,6 +6,4 @@ endif()
 
 add_library(softdpu_network MODULE transport.cpp)
 target_link_libraries(softdpu_network PRIVATE softdpu_internal doca_common PkgConfig::network)
-set_target_properties(softdpu_network PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${SDK}/${SOFTDPU_LIBDIR}
-    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
-install(TARGETS softdpu_network LIBRARY DESTINATION ${SOFTDPU_LIBDIR})
+softdpu_install_library(softdpu_network cmake/only-c.map)

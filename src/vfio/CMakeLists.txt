@@ -9,6 +9,4 @@ add_library(softdpu_vfio SHARED ${sources})
 target_link_libraries(softdpu_vfio PRIVATE softdpu_internal doca_common Zydis::Zydis ${CMAKE_DL_LIBS})
 # It defines the C library's own names, which fortified headers would wrap.
 target_compile_options(softdpu_vfio PRIVATE -U_FORTIFY_SOURCE -fvisibility=hidden)
-set_target_properties(softdpu_vfio PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${SDK}/${SOFTDPU_LIBDIR}
-    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
-install(TARGETS softdpu_vfio LIBRARY DESTINATION ${SOFTDPU_LIBDIR})
+softdpu_install_library(softdpu_vfio cmake/only-c.map)

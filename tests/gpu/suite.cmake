@@ -1,7 +1,6 @@
 add_executable(gpu_tests gpu/nvcc.cpp)
 softdpu_cuda_sources(gpu_tests gpu/executor.cu gpu/data_path.cu)
 target_link_libraries(gpu_tests PRIVATE net_support doca_gpunetio test_main)
-target_compile_definitions(gpu_tests PRIVATE SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")
 add_dependencies(gpu_tests softdpu)
 add_test(NAME gpu COMMAND gpu_tests --gtest_brief=1)
 set_tests_properties(gpu PROPERTIES TIMEOUT 900)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <filesystem>
 
 #include "base/bytes.hpp"
 #include "base/subprocess.hpp"
@@ -19,6 +20,11 @@ constexpr const char* body_variable = "SOFTDPU_TEST_CHILD";
 // The executable is loaded at a new address, but its functions keep their distances.
 uint64_t anchor() {
     return reinterpret_cast<uintptr_t>(&run_as_child);
+}
+
+Command this_program() {
+    if (std::string_view(EMULATOR).empty()) return {"/proc/self/exe"};
+    return {EMULATOR, std::filesystem::read_symlink("/proc/self/exe")};
 }
 
 bool readable(const Fd& socket, int milliseconds) {
@@ -67,7 +73,7 @@ Child::Child(Body body, std::vector<std::string> variables) {
     }
     variables.push_back(
         fmt::format("{}={}", body_variable, reinterpret_cast<uintptr_t>(body) - anchor()));
-    pid_ = spawn({"/proc/self/exe"}, {.variables = variables, .input = far_end.get()});
+    pid_ = spawn(this_program(), {.variables = variables, .input = far_end.get()});
 }
 
 Child::~Child() {

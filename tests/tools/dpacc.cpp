@@ -24,7 +24,7 @@ int main(void) {
     doca_dpa_mem_alloc(dpa, 8, &block);
     doca_error_t error = doca_dpa_rpc(dpa, entry, &result, block);
     printf("%s %d\n", error == DOCA_SUCCESS ? "returned" : "failed", (int)result);
-    return doca_dpa_destroy(dpa);
+    return doca_dpa_destroy(dpa) || doca_dev_close(dev);
 })";
 
 class Dpacc : public InScratch {

@@ -5,8 +5,7 @@ endif()
 add_library(softdpu_ucx_adapter SHARED urom_service/adapter/ucx_adapter.c)
 target_include_directories(softdpu_ucx_adapter SYSTEM PRIVATE ${ucx_INCLUDE_DIRS})
 target_link_libraries(softdpu_ucx_adapter PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(softdpu_ucx_adapter PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${SDK}/${SOFTDPU_LIBDIR})
-install(TARGETS softdpu_ucx_adapter LIBRARY DESTINATION ${SOFTDPU_LIBDIR})
+softdpu_install_library(softdpu_ucx_adapter cmake/only-c.map)
 
 # Plugins call libdoca_common, so this takes the lower layers from there, unlike the other tools.
 file(GLOB sources CONFIGURE_DEPENDS urom_service/*.cpp)

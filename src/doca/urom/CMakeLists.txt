@@ -5,6 +5,6 @@ if(NOT ucx_FOUND)
 endif()
 
 sources_in(sources .)
-softdpu_library(doca_urom PACKAGE doca-urom SOURCES ${sources} NEEDS doca_common)
+softdpu_library(doca_urom PACKAGE doca-urom SOURCES ${sources} NEEDS doca_common SHARES_INTERNALS)
 # Only the headers: a plugin brings the UCX that it was built with.
 target_include_directories(doca_urom SYSTEM PUBLIC ${ucx_INCLUDE_DIRS})
