@@ -181,7 +181,9 @@ void QueuePair::run(bool wake_me) {
         if (broken_) transfer_.cancel();
         const Work work = head();
         // A kernel may change a captured source at once. It matters only if the card would wait.
-        if (queued.source_print && !broken_ && (!queued.captured || waiting_ == Status::no_receive))
+        const bool matters = !queued.captured || waiting_ == Status::no_receive;
+        // A request that is out with its owner may be over, and the peer may have told the program.
+        if (queued.source_print && !broken_ && matters && transfer_.waiting_for() == nullptr)
             check_source(queued, work);
         const Status status = advance(work, wake_me);
         if (is_wait(status)) return begin_waiting(status);

@@ -199,7 +199,7 @@ TEST_F(DpaDataPath, MessageQueuesCarryImmediatesBothWaysAfterTheCopy) {
     OK(doca_dpa_thread_run(thread));
     dpa.rpc(open_consumer, state);
 
-    for (unsigned round = 0; round < 20; ++round) {
+    for (unsigned round = 0; round < 500; ++round) {
         pattern(4, round).copy(text.data, 4);
         const Op& echo = receiver.receive(nullptr);
         OK(card.wait(sender.send(1, nullptr, pattern(32, round))));
