@@ -1,5 +1,6 @@
 #include "base/os.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
@@ -52,7 +53,12 @@ void throw_errno(std::string_view action) {
 Fd::Fd(int fd) : fd_(fd), epoch_(fork_epoch) {
     if (fd < 0) return;
     const std::lock_guard lock(open_descriptors().mutex);
-    open_descriptors().all.insert(fd);
+    try {
+        open_descriptors().all.insert(fd);
+    } catch (const std::bad_alloc&) {
+        close(fd);
+        throw;
+    }
 }
 
 Fd& Fd::operator=(Fd&& other) noexcept {
@@ -114,6 +120,21 @@ void drain_eventfd(int fd) {
 void drain_pipe(int fd) {
     std::array<char, 512> bytes;
     while (read(fd, bytes.data(), bytes.size()) == static_cast<ssize_t>(bytes.size())) {
+    }
+}
+
+std::vector<std::string> list_directory(const std::string& path) {
+    DIR* directory = opendir(path.c_str());
+    if (directory == nullptr) throw_errno("list " + path);
+    const ScopeExit release([&] { closedir(directory); });
+    std::vector<std::string> names;
+    for (;;) {
+        errno = 0;
+        const dirent* entry = readdir(directory);
+        if (entry == nullptr && errno != 0) throw_errno("list " + path);
+        if (entry == nullptr) return names;
+        const std::string_view name = entry->d_name;
+        if (name != "." && name != "..") names.emplace_back(name);
     }
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace softdpu {
 
@@ -75,6 +76,8 @@ void drain_eventfd(int fd);
 /// A non-blocking pipe can stand in for an eventfd, with this to drain it.
 void drain_pipe(int fd);
 
+/// Not std::filesystem's iterator, which ends the program if memory runs out.
+std::vector<std::string> list_directory(const std::string& path);
 std::string read_file(const std::string& path);
 /// Returns false, with errno set, if not all of `bytes` could be written.
 bool write_all(int fd, std::string_view bytes);

@@ -92,9 +92,10 @@ private:
     }
 
     // Agents run and die outside the lock: they take their own, whose holders call `enlist`.
-    void snapshot(const Agents& agents) {
+    void snapshot(Agents& agents) {
         batch_.clear();
         const std::lock_guard lock(mutex_);
+        std::erase_if(agents, [](const auto& agent) { return agent.expired(); });
         for (const auto& agent : agents) batch_.push_back(agent.lock());
         std::erase(batch_, nullptr);
     }

@@ -24,6 +24,13 @@ Message own_hello() {
     return {.type = MessageType::hello, .value = self().id()};
 }
 
+/// For a new socket, which cannot be full. False only if the other process has gone.
+bool send_or_throw(const Fd& socket, const Message& message, const Peer::Files* files = nullptr) {
+    if (send_message(socket, message, files)) return true;
+    if (errno != EPIPE && errno != ECONNRESET) throw_errno("greet a process of the lab");
+    return false;
+}
+
 class Roster : public Agent {
 public:
     const lab::Directory& join() {
@@ -60,14 +67,19 @@ public:
             if (known != members_.end() && known->second.ready) return known->second.peer;
         }
         auto line = std::make_shared<Line>(Line{connect_to(join().socket_path(id)), nullptr});
-        if (!line->socket || !send_message(line->socket, own_hello(), &self().files()))
+        if (!line->socket || !send_or_throw(line->socket, own_hello(), &self().files()))
             return nullptr;
         Received hello = await_hello(line->socket, id);
         if (hello.state != Received::State::message) return nullptr;
-        auto peer = admit(line, peer_from_hello(line->socket, std::move(hello)), true);
-        send_message(line->socket, {.type = MessageType::ready});
-        listen_to(line);
-        return peer;
+        try {
+            auto peer = admit(line, peer_from_hello(line->socket, std::move(hello)), true);
+            send_or_throw(line->socket, {.type = MessageType::ready});
+            listen_to(line);
+            return peer;
+        } catch (...) {
+            hang_up(line);  // Nobody would notice the end of a peer whose line is not watched.
+            throw;
+        }
     }
 
     std::vector<std::shared_ptr<Peer>> peers() {

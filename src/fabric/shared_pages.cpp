@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
 #include <map>
 
 #include "base/fork.hpp"
@@ -92,8 +91,7 @@ bool can_undo_moves() {
 }
 
 bool program_has_one_thread() {
-    const std::filesystem::directory_iterator threads("/proc/self/task");
-    return std::distance(begin(threads), end(threads)) == (device_thread_running() ? 2 : 1);
+    return list_directory("/proc/self/task").size() == (device_thread_running() ? 2 : 1);
 }
 
 bool move_pages(Range range, uint64_t offset) {

@@ -22,9 +22,9 @@ void* load_leaving_signals_alone(const std::string& path) {
     return module;
 }
 
-}  // namespace
-
-std::unique_ptr<Transport> load_transport(lab::NetAddress own, Transport::Events& events) {
+// A program that defines the entry point itself, as the fuzzer does, needs no module.
+void* find_entry_point() {
+    if (void* own = dlsym(RTLD_DEFAULT, "softdpu_make_transport")) return own;
     Dl_info library{};
     dladdr(reinterpret_cast<void*>(&load_leaving_signals_alone), &library);
     void* module = load_leaving_signals_alone(
@@ -34,8 +34,13 @@ std::unique_ptr<Transport> load_transport(lab::NetAddress own, Transport::Events
             diag::config_invalid,
             fmt::format("[network] needs a SoftDPU built with UCX and OpenSSL: {}", dlerror()));
     }
-    const auto make = reinterpret_cast<decltype(&softdpu_make_transport)>(
-        dlsym(module, "softdpu_make_transport"));
+    return dlsym(module, "softdpu_make_transport");
+}
+
+}  // namespace
+
+std::unique_ptr<Transport> load_transport(lab::NetAddress own, Transport::Events& events) {
+    const auto make = reinterpret_cast<decltype(&softdpu_make_transport)>(find_entry_point());
 
     // UCX starts a thread, which must not take the program's signals.
     sigset_t all;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "diag/finding.hpp"
@@ -14,6 +15,8 @@
 namespace softdpu::lab {
 namespace {
 
+/// Covers every file in a lab, and what is said over its status and UROM sockets.
+constexpr const char* lab_format = "1";
 constexpr std::string_view member_suffix = ".member";
 constexpr std::string_view socket_suffix = ".socket";
 constexpr std::string_view claim_suffix = ".name";
@@ -46,6 +49,19 @@ Fd open_private_directory(int parent, const std::string& name, const std::string
     return directory;
 }
 
+// The format is the target of a link, which unlike a file is never seen half written.
+void require_our_format(int directory, const std::string& lab) {
+    std::array<char, 32> found{};
+    if (symlinkat(lab_format, directory, "format") == 0) return;
+    if (errno != EEXIST || readlinkat(directory, "format", found.data(), found.size() - 1) < 0)
+        throw_errno("record the format of lab " + lab);
+    if (found.data() == std::string_view(lab_format)) return;
+    throw diag::Failure(diag::config_invalid,
+                        fmt::format("lab '{0}' has format {1}, and this SoftDPU uses {2}; choose "
+                                    "another --lab, or run `softdpu reset --lab {0}`",
+                                    lab, found.data(), lab_format));
+}
+
 struct flock whole_file_lock() {
     struct flock lock {};
     lock.l_type = F_WRLCK;
@@ -54,7 +70,8 @@ struct flock whole_file_lock() {
 
 bool is_locked(int file) {
     struct flock lock = whole_file_lock();
-    return fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    checked(fcntl(file, F_OFD_GETLK, &lock), "see who holds a file of the lab");
+    return lock.l_type != F_UNLCK;
 }
 
 std::string file_name(const std::string& entry) {
@@ -66,16 +83,19 @@ std::optional<Holder> read_holder(int directory, const std::string& name) {
     if (!file && errno != ENOENT) throw_errno("open the lab's " + name);
     Holder holder;
     if (!file || !is_locked(file.get())) return std::nullopt;
-    if (read(file.get(), &holder, sizeof holder) != sizeof holder) return std::nullopt;
+    if (checked(read(file.get(), &holder, sizeof holder), "read the lab's " + name) !=
+        sizeof holder)
+        return std::nullopt;
     return holder;
 }
 
 }  // namespace
 
-Directory::Directory(const std::string& lab) {
+Directory::Directory(const std::string& lab, Format format) {
     const std::string root = labs_root();
     path_ = root + "/" + lab;
     fd_ = open_private_directory(open_private_directory(AT_FDCWD, root, root).get(), lab, path_);
+    if (format == Format::ours) require_our_format(fd_.get(), lab);
 }
 
 // Held for a few system calls, so that a sweep cannot remove a file that is being claimed. The
@@ -123,13 +143,12 @@ std::string Directory::socket_path(uint64_t process) const {
 std::vector<Holder> Directory::sweep() const {
     const Fd exclusive = exclude_other_changes();
     std::vector<Holder> members;
-    for (const auto& file :
-         std::filesystem::directory_iterator(fmt::format("/proc/self/fd/{}", fd_.get()))) {
-        const std::string name = file.path().filename();
+    for (const std::string& name : list_directory(fmt::format("/proc/self/fd/{}", fd_.get()))) {
         const bool socket = name.ends_with(socket_suffix);
         if (!socket && !name.ends_with(member_suffix) && !name.ends_with(claim_suffix)) continue;
         const auto holder = read_holder(
-            fd_.get(), socket ? file.path().stem().string() + std::string(member_suffix) : name);
+            fd_.get(),
+            socket ? name.substr(0, name.rfind('.')) + std::string(member_suffix) : name);
         if (!holder) unlinkat(fd_.get(), name.c_str(), 0);
         if (holder && name.ends_with(member_suffix)) members.push_back(*holder);
     }
@@ -137,10 +156,8 @@ std::vector<Holder> Directory::sweep() const {
 }
 
 bool Directory::has_listener() const {
-    const std::filesystem::directory_iterator files(path_);
-    return std::any_of(begin(files), end(files), [&](const auto& file) {
-        return file.path().extension() == claim_suffix &&
-               read_holder(fd_.get(), file.path().filename());
+    return std::ranges::any_of(list_directory(path_), [&](const std::string& name) {
+        return name.ends_with(claim_suffix) && read_holder(fd_.get(), name);
     });
 }
 

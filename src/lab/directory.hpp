@@ -20,8 +20,10 @@ struct Holder {
 
 class Directory {
 public:
+    enum class Format { ours, any };
+
     /// Creates the lab's directory if need be, and refuses one that another user could enter.
-    explicit Directory(const std::string& lab);
+    explicit Directory(const std::string& lab, Format format = Format::ours);
 
     /// A name that this process holds until the claim is destroyed or the process dies. The file's
     /// lock is what counts, so a file left behind by `kill -9` blocks nobody.

@@ -41,11 +41,10 @@ struct StatusFile {
 
 std::vector<StatusFile> status_files(const Directory& directory) {
     std::vector<StatusFile> files;
-    for (const auto& file : std::filesystem::directory_iterator(short_path(directory))) {
-        if (file.path().extension() != status_suffix) continue;
-        files.push_back(
-            {static_cast<pid_t>(std::strtol(file.path().filename().c_str(), nullptr, 10)),
-             file.path()});
+    for (const std::string& name : list_directory(short_path(directory))) {
+        if (!name.ends_with(status_suffix)) continue;
+        files.push_back({static_cast<pid_t>(std::strtol(name.c_str(), nullptr, 10)),
+                         short_path(directory) / name});
     }
     std::sort(files.begin(), files.end(),
               [](const auto& a, const auto& b) { return a.pid < b.pid; });

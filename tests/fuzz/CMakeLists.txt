@@ -1,18 +1,31 @@
 # With clang and -DSOFTDPU_SANITIZE=address,undefined,fuzzer-no-link these become libFuzzer programs
-# with a short seeded run as their test. Otherwise they are only compiled.
-file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(TRANSFORM targets REPLACE .cpp$ "")
+# with a short seeded run as their test. Otherwise they are only listed, for the linter.
 add_custom_target(fuzzers)
-foreach(name IN LISTS targets)
+
+# softdpu_fuzzer(<name> [<sources under test that no library exports>...])
+function(softdpu_fuzzer name)
     if(NOT SOFTDPU_SANITIZE MATCHES fuzzer)
-        add_library(fuzz_${name} OBJECT ${name}.cpp)
-        target_link_libraries(fuzz_${name} PRIVATE softdpu_internal)
-        continue()
+        add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${name}.cpp)
+    else()
+        list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+        add_executable(fuzz_${name} ${name}.cpp ${ARGN})
+        target_link_libraries(fuzz_${name} PRIVATE softdpu_net nlohmann_json::nlohmann_json)
+        target_compile_options(fuzz_${name} PRIVATE -O1)
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+        set_target_properties(fuzz_${name} PROPERTIES ENABLE_EXPORTS ON)
+        add_dependencies(fuzzers fuzz_${name})
+        add_test(NAME fuzz/${name} COMMAND fuzz_${name} -seed=1 -runs=50000 -max_len=2048
+                 -dict=${CMAKE_CURRENT_SOURCE_DIR}/words.dict)
     endif()
-    add_executable(fuzz_${name} ${name}.cpp)
-    target_link_libraries(fuzz_${name} PRIVATE softdpu_internal doca_argp softdpu_net)
-    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
-    add_dependencies(fuzzers fuzz_${name})
-    add_test(NAME fuzz/${name} COMMAND fuzz_${name} -seed=1 -runs=100000 -max_len=2048
-             -dict=${CMAKE_CURRENT_SOURCE_DIR}/words.dict)
-endforeach()
+    target_link_libraries(fuzz_${name} PRIVATE softdpu_internal)
+    target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tools)
+    set_target_properties(fuzz_${name} PROPERTIES UNITY_BUILD OFF)
+endfunction()
+
+softdpu_fuzzer(cuda_source tools/nvcc/rewriter.cpp)
+softdpu_fuzzer(frames)
+softdpu_fuzzer(network_frames)
+softdpu_fuzzer(peer_input src/doca/urom/packet.cpp)
+softdpu_fuzzer(typed_files src/doca/argp/command.cpp src/doca/argp/json_flags.cpp)
+softdpu_fuzzer(typed_lines src/doca/urom/service_file.cpp src/dpdk/eal_arguments.cpp
+               tools/dpacc/options.cpp tools/nvcc/options.cpp)

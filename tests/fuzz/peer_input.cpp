@@ -1,9 +1,10 @@
-// What comes from other processes: descriptors, socket messages and Comch's news of consumers.
+// What comes from other processes: descriptors, socket messages, Comch's news and UROM's packets.
 #include <cstdlib>
 #include <cstring>
 
 #include "device/descriptor.hpp"
 #include "doca/comch/exchange.hpp"
+#include "doca/urom/protocol.hpp"
 #include "fabric/message.hpp"
 
 namespace {
@@ -17,6 +18,16 @@ void check_descriptor(std::span<const std::byte> bytes) {
         if (Descriptor::decode(descriptor.encode()).key != descriptor.key) std::abort();
     } catch (const softdpu::diag::Failure&) {
         // A refusal is a right answer.
+    }
+}
+
+template <class Body>
+void check_urom(std::string_view bytes) {
+    using namespace softdpu::urom;
+    try {
+        if (!bytes.starts_with(encode(Decoder(bytes).next<Body>()))) std::abort();
+    } catch (const std::runtime_error&) {
+        // So is this.
     }
 }
 
@@ -34,5 +45,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     if (message && message->type > softdpu::fabric::MessageType::reject) std::abort();
     const auto news = softdpu::doca::ConsumerNews::decode(bytes);
     if (news && news->note_capacity > softdpu::device::Note::capacity) std::abort();
+    const std::string_view text(reinterpret_cast<const char*>(data), size);
+    check_urom<softdpu::urom::Catalogue>(text);
+    check_urom<softdpu::urom::Wish>(text);
+    check_urom<softdpu::urom::Members>(text);
     return 0;
 }

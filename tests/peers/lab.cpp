@@ -4,8 +4,10 @@
 
 #include <filesystem>
 
+#include "fabric/roster.hpp"
+#include "fabric/socket.hpp"
 #include "support/comch.hpp"
-#include "support/test.hpp"
+#include "support/shell.hpp"
 
 namespace softdpu::test {
 namespace {
@@ -48,6 +50,32 @@ TEST(Labs, ArePrivateAndRefuseADirectoryThatIsNot) {
 
     ASSERT_EQ(chmod((root + "/softdpu/default").c_str(), 0770), 0);
     EXPECT_EQ(Child(export_until_told, variables).receive(), "config-invalid");
+}
+
+TEST(Labs, OfAnotherFormatAreRefusedUntilTheyAreReset) {
+    const std::vector<std::string> variables{"SOFTDPU_LAB=later"};
+    const std::string lab = environment("SOFTDPU_RUNTIME_DIR") + "/softdpu/later";
+    Child(export_until_told, variables).receive();
+    std::filesystem::remove(lab + "/format");
+    std::filesystem::create_symlink("7", lab + "/format");
+
+    EXPECT_EQ(Child(export_until_told, variables).receive(), "config-invalid");
+    EXPECT_THAT(softdpu({"status", "--lab", "later"}).output, HasSubstr("has format 7"));
+    output_of(softdpu({"reset", "--lab", "later"}));
+    EXPECT_NE(Child(export_until_told, variables).receive(), "config-invalid");
+}
+
+TEST(Labs, TellAProcessOfAnotherProtocolWhichOneTheySpeak) {
+    const Fd socket = fabric::connect_to(fabric::join_lab().socket_path(fabric::self().id()));
+    ASSERT_TRUE(fabric::send_message(socket, {.version = 7}));
+    EXPECT_THAT(await_finding("config-invalid"), HasSubstr("uses SoftDPU protocol 7"));
+    fabric::Received answer;
+    eventually([&] {
+        answer = fabric::receive_message(socket);
+        return answer.state == fabric::Received::State::message;
+    });
+    EXPECT_EQ(answer.message.version, fabric::protocol_version);
+    EXPECT_FALSE(answer.files.arena);
 }
 
 TEST(Labs, RefuseAnotherUser) {

@@ -30,7 +30,7 @@ int execute_command(const Command& command) {
 
 void reset_lab() {
     const std::string name = lab::Settings::from_environment().lab;
-    const lab::Directory directory(name);
+    const lab::Directory directory(name, lab::Directory::Format::any);
     std::string pids;
     for (const lab::Holder& member : directory.sweep()) pids += fmt::format(" {}", member.pid);
     if (!pids.empty())
