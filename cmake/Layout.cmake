@@ -17,6 +17,12 @@ file(CONFIGURE OUTPUT ${SDK}/applications/VERSION CONTENT "${DOCA_VERSION}\n")
 # The releases that --api chooses, as include/doca_version.h has them.
 set(SOFTDPU_OTHER_VERSIONS 2.9.2005 3.1.0105 3.2.2023 3.3.0109)
 
+foreach(version IN LISTS SOFTDPU_OTHER_VERSIONS)
+    string(REGEX MATCH "^[0-9]+[.][0-9]+" release ${version})
+    file(CONFIGURE OUTPUT ${SDK}/share/softdpu/applications/${release}/VERSION CONTENT "${version}\n")
+endforeach()
+install(DIRECTORY ${SDK}/share/softdpu/applications DESTINATION share/softdpu)
+
 # Builds for the DPU name its triplet, and builds for the host theirs, whatever this machine is.
 set(other_triplets aarch64-linux-gnu x86_64-linux-gnu)
 list(REMOVE_ITEM other_triplets ${SOFTDPU_TRIPLET})

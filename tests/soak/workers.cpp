@@ -90,7 +90,8 @@ void rdma_server(const Channel& parent) {
         Memory inbox(card, std::string(512, 0));
         std::optional<Memory> theirs;
         std::optional<Memory> copy;
-        Rdma rdma(card);
+        // The next client may call before the last one's end has been noticed.
+        Rdma rdma(card, [](doca_rdma* made) { OK(doca_rdma_set_max_num_connections(made, 16)); });
         OK(doca_rdma_start_listen_to_port(rdma.rdma, rdma_port));
         for (;; end_round(parent)) {
             const Op& offer = rdma.receive(inbox.destination());

@@ -94,6 +94,9 @@ $(FOLDERS):
         add_executable(main main.c)
         target_link_libraries(main PkgConfig::DOCA))");
     output_of(softdpu({"build", "--", "make"}));
+    EXPECT_THAT(output_of(softdpu({"build", "--api", "3.3", "--", "cat",
+                                   "/opt/mellanox/doca/applications/VERSION"})),
+                testing::StartsWith("3.3."));
     output_of(softdpu({"build", "--api", "3.1", "--", "sh", "-c",
                        "cmake -B out -G Ninja && ninja -C out && out/main"}));
 }

@@ -8,7 +8,7 @@
 namespace softdpu::nvcc {
 namespace {
 
-using Names = std::initializer_list<std::string_view>;
+using Names = std::vector<std::string_view>;
 
 /// Commas and spaces separate, unless a backslash precedes them.
 Command split_list(std::string_view text) {
@@ -39,12 +39,12 @@ public:
 
 private:
     const std::string& word() const { return arguments_[at_]; }
-    bool is(Names names) const {
+    bool is(const Names& names) const {
         return std::find(names.begin(), names.end(), word()) != names.end();
     }
 
     /// The value of NAME=VALUE or NAME VALUE, and with `joined` of NAMEVALUE.
-    std::optional<std::string> value(Names names, bool joined = false) {
+    std::optional<std::string> value(const Names& names, bool joined = false) {
         for (const std::string_view name : names) {
             if (word() == name) {
                 if (at_ + 1 == arguments_.size())

@@ -70,6 +70,12 @@ void show_entries(const std::map<std::string, fs::path>& entries, const fs::path
     }
 }
 
+/// The `applications` folder of the chosen release; empty for the default one.
+fs::path applications_of_release() {
+    const fs::path folder = fs::path("share/softdpu/applications") / environment("SOFTDPU_API");
+    return fs::exists(installed_prefix() / folder / "VERSION") ? folder : fs::path();
+}
+
 // Without root nothing can be created in /opt, so a copy of its top levels is mounted over it.
 void mount_view(const fs::path& samples) {
     const fs::path sdk = sdk_path;
@@ -82,6 +88,8 @@ void mount_view(const fs::path& samples) {
     auto in_opt = opt.entries();
     auto in_vendor = siblings.entries();
     auto in_sdk = ours.entries();
+    if (const fs::path folder = applications_of_release(); !folder.empty())
+        in_sdk["applications"] = ours.path() / folder;
     in_opt.erase(vendor.filename());
     in_vendor.erase(sdk.filename());
     for (const auto& [name, source] : checkout.entries()) {
@@ -116,11 +124,14 @@ void enter_private_view(const fs::path& samples) {
                                  " is not a checkout of the samples: it has no samples folder");
     }
     std::error_code absent;
-    if (samples.empty() && fs::equivalent(sdk_path, installed_prefix(), absent)) return;
+    const bool link_will_do =
+        samples.empty() && fs::equivalent(sdk_path, installed_prefix(), absent);
+    if (link_will_do && applications_of_release().empty()) return;
     try {
         enter_mount_namespace();
         mount_view(samples);
     } catch (const std::system_error& error) {
+        if (link_will_do) return;
         throw std::runtime_error(fmt::format(
             "{}. Where namespaces are forbidden, `sudo softdpu link` makes a real link at {}",
             error.what(), sdk_path));
