@@ -6,7 +6,7 @@ namespace softdpu::device {
 namespace {
 
 // Each step can be undone, so a change to any one word always shows.
-uint64_t absorb_word(uint64_t sum, const std::byte* bytes) {
+SOFTDPU_MAY_RACE uint64_t absorb_word(uint64_t sum, const std::byte* bytes) {
     uint64_t word = 0;
     std::memcpy(&word, bytes, sizeof word);
     return std::rotl(sum, 23) + word * 0x9e3779b97f4a7c15;
@@ -20,7 +20,7 @@ uint64_t absorb_words(uint64_t sum, const std::byte* bytes, uint64_t length, uin
 
 }  // namespace
 
-uint64_t long_fingerprint(const std::byte* bytes, uint64_t length) {
+SOFTDPU_MAY_RACE uint64_t long_fingerprint(const std::byte* bytes, uint64_t length) {
     uint64_t sum = 0;
     if (length < 8) {
         for (uint64_t i = 0; i < length; ++i) sum = sum << 8 | static_cast<uint8_t>(bytes[i]);

@@ -22,8 +22,11 @@ namespace softdpu::device {
 
 uint64_t long_fingerprint(const std::byte* bytes, uint64_t length);
 
+/// An earlier request may be writing the source while it is looked at, and callers allow for that.
+#define SOFTDPU_MAY_RACE __attribute__((no_sanitize("thread")))
+
 /// Covers every byte up to 256, and under the late schedule. Otherwise it takes samples.
-inline uint64_t fingerprint(const std::byte* bytes, uint64_t length) {
+SOFTDPU_MAY_RACE inline uint64_t fingerprint(const std::byte* bytes, uint64_t length) {
     uint64_t word = 0;
     if (length != sizeof word) return long_fingerprint(bytes, length);
     std::memcpy(&word, bytes, sizeof word);
