@@ -9,6 +9,7 @@
 #include <doca_compat.h>
 #include <doca_dev.h>
 #include <doca_error.h>
+#include <softdpu/release.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -20,6 +21,12 @@ struct rte_mempool;
 
 /** Adds the device's port, and then those of the representors that `arguments` name. */
 DOCA_EXPERIMENTAL doca_error_t doca_dpdk_port_probe(struct doca_dev* dev, const char* arguments);
+#if SOFTDPU_DECLARE_SINCE(301)
+DOCA_EXPERIMENTAL doca_error_t doca_dpdk_port_probe_with_representors(
+    struct doca_dev* dev, const char* arguments, struct doca_dev_rep** representors, size_t count);
+#endif
+
+/** This does not open the device again. It answers after the port is gone, while that is open. */
 DOCA_EXPERIMENTAL doca_error_t doca_dpdk_port_as_dev(uint16_t port, struct doca_dev** dev);
 DOCA_EXPERIMENTAL doca_error_t doca_dpdk_get_first_port_id(const struct doca_dev* dev,
                                                            uint16_t* port);

@@ -10,6 +10,7 @@
 #include <doca_error.h>
 #include <doca_mmap.h>
 #include <doca_types.h>
+#include <softdpu/release.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -88,6 +89,11 @@ DOCA_EXPERIMENTAL doca_error_t
 doca_eth_rxq_cap_get_max_packet_size(const struct doca_devinfo* devinfo, uint32_t* value);
 DOCA_EXPERIMENTAL doca_error_t
 doca_eth_rxq_cap_get_max_recv_buf_list_len(const struct doca_devinfo* devinfo, uint32_t* value);
+
+#if SOFTDPU_DECLARE_SINCE(301)
+/** The id by which pipes of the device's port reach this running queue. DPDK's count as taken. */
+DOCA_EXPERIMENTAL doca_error_t doca_eth_rxq_apply_queue_id(struct doca_eth_rxq* queue, uint16_t id);
+#endif
 
 #ifdef __cplusplus
 }

@@ -9,6 +9,7 @@
 #include <doca_dev.h>
 #include <doca_error.h>
 #include <doca_types.h>
+#include <softdpu/release.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -76,6 +77,11 @@ DOCA_EXPERIMENTAL doca_error_t
 doca_eth_txq_cap_get_max_send_buf_list_len(const struct doca_devinfo* devinfo, uint32_t* value);
 DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_cap_get_wait_on_time_offload_supported(
     const struct doca_devinfo* devinfo, enum doca_eth_wait_on_time_type* value);
+
+#if SOFTDPU_DECLARE_SINCE(302)
+/** Numbers a running queue, among the send queues of its device. */
+DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_apply_queue_id(struct doca_eth_txq* queue, uint16_t id);
+#endif
 
 #ifdef __cplusplus
 }

@@ -33,6 +33,12 @@ DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_event_notify_send_packet_get_pos
 DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_event_notify_send_packet_get_timestamp(
     const struct doca_eth_txq_gpu_event_notify_send_packet* event, uint64_t* time);
 
+#if SOFTDPU_DECLARE_SINCE(302)
+/** What kernels post then leaves only when a CPU thread makes the progress call. */
+DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_set_uar_on_cpu(struct doca_eth_txq* queue);
+DOCA_EXPERIMENTAL doca_error_t doca_eth_txq_gpu_cpu_proxy_progress(struct doca_eth_txq* queue);
+#endif
+
 #ifdef __cplusplus
 }
 #endif

@@ -15,6 +15,7 @@
 #include <doca_flow_crypto.h>
 #include <doca_flow_net.h>
 #include <doca_types.h>
+#include <softdpu/release.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -133,6 +134,9 @@ enum doca_flow_meter_limit_type {
 enum doca_flow_ordered_list_element_type {
     DOCA_FLOW_ORDERED_LIST_ELEMENT_ACTIONS,
     DOCA_FLOW_ORDERED_LIST_ELEMENT_MONITOR,
+#if SOFTDPU_DECLARE_SINCE(303)
+    DOCA_FLOW_ORDERED_LIST_ELEMENT_NAT64,
+#endif
 };
 
 enum doca_flow_parser_geneve_opt_mode {
@@ -195,11 +199,12 @@ enum doca_flow_shared_resource_type {
     DOCA_FLOW_SHARED_RESOURCE_METER,
     DOCA_FLOW_SHARED_RESOURCE_COUNTER,
     DOCA_FLOW_SHARED_RESOURCE_RSS,
-    DOCA_FLOW_SHARED_RESOURCE_MIRROR,
     DOCA_FLOW_SHARED_RESOURCE_PSP,
     DOCA_FLOW_SHARED_RESOURCE_ENCAP,
     DOCA_FLOW_SHARED_RESOURCE_DECAP,
     DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA,
+    /* Last, because release 3.2 drops it, and its programs have arrays of the other seven. */
+    DOCA_FLOW_SHARED_RESOURCE_MIRROR,
 };
 
 enum doca_flow_target_type {
@@ -237,6 +242,16 @@ enum doca_rss_type {
     DOCA_FLOW_RSS_UDP = 1 << 2,
     DOCA_FLOW_RSS_TCP = 1 << 3,
     DOCA_FLOW_RSS_ESP = 1 << 4,
+#if SOFTDPU_DECLARE_SINCE(301)
+    DOCA_FLOW_RSS_IPV4_SRC = 1 << 5,
+    DOCA_FLOW_RSS_IPV4_DST = 1 << 6,
+    DOCA_FLOW_RSS_IPV6_SRC = 1 << 7,
+    DOCA_FLOW_RSS_IPV6_DST = 1 << 8,
+    DOCA_FLOW_RSS_UDP_SRC = 1 << 9,
+    DOCA_FLOW_RSS_UDP_DST = 1 << 10,
+    DOCA_FLOW_RSS_TCP_SRC = 1 << 11,
+    DOCA_FLOW_RSS_TCP_DST = 1 << 12,
+#endif
 };
 
 enum __attribute__((__packed__)) doca_flow_meter_color {
@@ -822,5 +837,7 @@ DOCA_EXPERIMENTAL doca_error_t doca_flow_resource_query_entry(
 #ifdef __cplusplus
 }
 #endif
+
+#include <softdpu/flow_releases.h>
 
 #endif

@@ -25,6 +25,13 @@ enum doca_flow_ct_flags {
     DOCA_FLOW_CT_FLAG_NO_COUNTER = 1 << 4,
     DOCA_FLOW_CT_FLAG_WIRE_TO_WIRE = 1 << 5,
     DOCA_FLOW_CT_FLAG_DUP_FILTER_UDP_ONLY = 1 << 6,
+#if SOFTDPU_DECLARE_SINCE(302)
+    DOCA_FLOW_CT_FLAG_ITERATOR = 1 << 7,
+#endif
+#if SOFTDPU_DECLARE_SINCE(303)
+    DOCA_FLOW_CT_FLAG_ORIGIN_WIRE = 1 << 8,
+    DOCA_FLOW_CT_FLAG_REPLY_WIRE = 1 << 9,
+#endif
 };
 
 enum doca_flow_ct_entry_flags {
@@ -76,13 +83,24 @@ struct doca_flow_ct_ip6 {
     doca_be32_t dst_ip[4];
 };
 
+/* No call reads these, so the two layouts can share their symbols. */
+#if SOFTDPU_API >= 301
+struct doca_flow_ct_meta {
+    struct doca_flow_meta flow;
+    doca_be32_t mark;
+};
+typedef struct doca_flow_ct_meta softdpu_flow_ct_meta;
+#else
+typedef struct doca_flow_meta softdpu_flow_ct_meta;
+#endif
+
 struct doca_flow_ct_actions {
     enum doca_flow_resource_type resource_type;
     __extension__ union {
         uint32_t action_handle;
         __extension__ struct {
             uint8_t action_idx;
-            struct doca_flow_meta meta;
+            softdpu_flow_ct_meta meta;
             struct doca_flow_header_l4_port l4_port;
             __extension__ union {
                 struct doca_flow_ct_ip4 ip4;
@@ -132,7 +150,7 @@ DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_connections(struct doca_flow
 DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_direction(struct doca_flow_ct_cfg* cfg,
                                                               bool reply, bool inner,
                                                               struct doca_flow_meta* zone_mask,
-                                                              struct doca_flow_meta* modify_mask);
+                                                              softdpu_flow_ct_meta* modify_mask);
 DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_entry_finalize_cb(
     struct doca_flow_ct_cfg* cfg, doca_flow_ct_entry_finalize_cb callback);
 DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_status_update_cb(
@@ -208,6 +226,24 @@ DOCA_EXPERIMENTAL void doca_flow_ct_meta_prepare(struct doca_flow_meta* meta, ui
                                                  bool reply);
 DOCA_EXPERIMENTAL void doca_flow_ct_meta_set_match_zone(struct doca_flow_meta* meta, uint32_t zone,
                                                         bool reply);
+
+#if SOFTDPU_DECLARE_SINCE(302)
+typedef void (*doca_flow_ct_iterate_cb)(uint16_t queue, struct doca_flow_pipe* pipe,
+                                        struct doca_flow_pipe_entry* connection, void* context);
+
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_pipe_iterate(struct doca_flow_pipe* pipe,
+                                                         doca_flow_ct_iterate_cb callback,
+                                                         void* context);
+DOCA_EXPERIMENTAL doca_error_t
+softdpu_flow_ct_get_entry_302(uint16_t queue, struct doca_flow_pipe* pipe, uint32_t flags,
+                              struct doca_flow_pipe_entry* connection,
+                              struct doca_flow_ct_match* origin, struct doca_flow_ct_match* reply,
+                              uint64_t* entry_flags, uint32_t* origin_hash, uint32_t* reply_hash);
+#endif
+
+#if SOFTDPU_API >= 302
+#define doca_flow_ct_get_entry softdpu_flow_ct_get_entry_302
+#endif
 
 #ifdef __cplusplus
 }

@@ -12,6 +12,7 @@
 #include <doca_mmap.h>
 #include <doca_types.h>
 #include <softdpu/gpu_queues.h>
+#include <softdpu/release.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -79,4 +79,8 @@ __device__ inline doca_error_t doca_gpu_dev_eth_rxq_get_buf_timestamp(doca_gpu_e
     return DOCA_SUCCESS;
 }
 
+#if SOFTDPU_DECLARE_SINCE(302)
+#include <softdpu/gpu_eth_rxq_302.cuh>
+#endif
+
 #endif

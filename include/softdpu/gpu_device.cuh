@@ -41,6 +41,9 @@ inline void worked() {
 inline uint64_t nanoseconds() {
     return cuda::global_timer();
 }
+inline bool deserted() {
+    return cuda::deserted();
+}
 
 #else
 
@@ -63,6 +66,9 @@ __device__ inline void wait_a_little() {
 }
 __device__ inline void polled() {}
 __device__ inline void worked() {}
+__device__ inline bool deserted() {
+    return false;
+}
 __device__ inline uint64_t nanoseconds() {
     uint64_t now;
     asm volatile("mov.u64 %0, %globaltimer;" : "=l"(now));
@@ -73,6 +79,12 @@ __device__ inline uint64_t nanoseconds() {
 
 __device__ inline bool reached(uint32_t count, uint32_t goal) {
     return static_cast<int32_t>(count - goal) >= 0;
+}
+
+/// Brings a count that several blocks share up to `goal`, and never back.
+__device__ inline void raise_to(uint32_t& count, uint32_t goal) {
+    for (uint32_t seen = load(count); !reached(seen, goal); seen = load(count))
+        atomicCAS(&count, seen, goal);
 }
 
 /// Waits for the card to bring `count` up to `goal`.
@@ -91,11 +103,9 @@ struct Place {
     uint32_t position;
 };
 
-__device__ inline doca_error_t enqueue(void* handle, Place place, const softdpu_gpu_work& work) {
-    softdpu_gpu_queue* queue = static_cast<softdpu_gpu_queue*>(handle);
-    if (queue == nullptr) return DOCA_ERROR_INVALID_VALUE;
-    const uint32_t next = place.weak ? load(queue->reserved) : atomicAdd(&queue->reserved, 1U);
-    const uint32_t position = place.weak ? next + ((place.position - next) & queue->mask) : next;
+/// Writes a request at a position that the caller holds, once the card has left that slot.
+__device__ inline doca_error_t put(softdpu_gpu_queue* queue, uint32_t position,
+                                   const softdpu_gpu_work& work) {
     const doca_error_t result = await(queue, queue->consumed, position - queue->mask);
     if (result != DOCA_SUCCESS) return result;
     softdpu_gpu_work& slot = queue->slots[position & queue->mask];
@@ -103,6 +113,13 @@ __device__ inline doca_error_t enqueue(void* handle, Place place, const softdpu_
     store(slot.turn, position + 1);
     worked();
     return DOCA_SUCCESS;
+}
+
+__device__ inline doca_error_t enqueue(void* handle, Place place, const softdpu_gpu_work& work) {
+    softdpu_gpu_queue* queue = static_cast<softdpu_gpu_queue*>(handle);
+    if (queue == nullptr) return DOCA_ERROR_INVALID_VALUE;
+    const uint32_t next = place.weak ? load(queue->reserved) : atomicAdd(&queue->reserved, 1U);
+    return put(queue, place.weak ? next + ((place.position - next) & queue->mask) : next, work);
 }
 
 /// `count` is that of the weak requests, and 0 for strong ones.

@@ -79,9 +79,15 @@ public:
         if (size <= sizeof seen) std::memcpy(&seen, const_cast<const void*>(address), size);
         seen ^= reinterpret_cast<uintptr_t>(address);
         auto& recent = threads_[turn_].recently_seen;
-        if (seen == recent[0] || seen == recent[1]) return yield(spun_);
-        recent = {seen, recent[0]};
+        if (seen == recent[0] || seen == recent[1]) {
+            yield(spun_);
+        } else {
+            recent = {seen, recent[0]};
+        }
+        just_looked_ = true;
     }
+
+    bool deserted() const { return grid_.deserted.load(std::memory_order_relaxed); }
 
     void yield(bool& why) {
         why = true;
@@ -145,8 +151,10 @@ private:
         if (!thread.fiber) thread.fiber = std::make_unique<Fiber>(run_thread);
         here.thread = thread.index;
         here.lane = turn_ % warp_size;
+        just_looked_ = false;
         thread.fiber->resume();
         if (thread.state != State::returned) return;
+        if (just_looked_) grid_.deserted.store(true, std::memory_order_relaxed);
         spare_.push_back(std::move(thread.fiber));
         worked_ = true;
         --alive_;
@@ -228,6 +236,7 @@ private:
     std::vector<std::unique_ptr<Fiber>> spare_;
     unsigned turn_ = 0;
     unsigned alive_ = 0;
+    bool just_looked_ = false;  ///< In the current turn.
     Tally tally_{};
     Tally last_tally_{};
     Backoff backoff_;
@@ -284,6 +293,10 @@ void worked() {
 
 void look_at(const volatile void* address, size_t size) {
     if (current_block != nullptr) current_block->look_at(address, size);
+}
+
+bool deserted() {
+    return running_block().deserted();
 }
 
 void trap() {

@@ -16,6 +16,7 @@ struct Grid {
     dim3 threads;
     std::atomic<uint64_t> next_block{0};
     std::atomic<bool> failed{false};
+    std::atomic<bool> deserted{false};
 };
 
 /// Runs blocks of the grid on this thread, until none is left. The thread must be a new one, so

@@ -15,6 +15,24 @@ doca_error_t doca_dpdk_port_probe(doca_dev* dev, const char* arguments) {
     });
 }
 
+doca_error_t doca_dpdk_port_probe_with_representors(doca_dev* dev, const char* arguments,
+                                                    doca_dev_rep** representors, size_t count) {
+    return entry(__func__, [&] {
+        const lab::Function& function = live<Dev>(dev).function();
+        std::vector<std::string> names;
+        for (size_t i = 0; i < count; ++i) {
+            const Represented& represented =
+                live<DevRep>(non_null(representors, "the array of representors")[i])
+                    .info->represented;
+            if (represented.port != function.port)
+                refuse_argument(fmt::format("{} is not a representor of {}", represented.interface,
+                                            function.name));
+            names.push_back(represented.interface);
+        }
+        dpdk::probe(function, arguments != nullptr ? arguments : "", dev, names);
+    });
+}
+
 doca_error_t doca_dpdk_port_as_dev(uint16_t port, doca_dev** dev) {
     return entry(__func__, [&] { out(dev) = dpdk::device_of(port); });
 }

@@ -14,6 +14,9 @@ using doca::refuse_argument;
 
 PerProcess<std::map<uint16_t, Port>> all_ports;
 
+/// Programs ask for a port's device after DPDK has ended, in order to close it.
+PerProcess<std::map<uint16_t, doca_dev*>> port_devices;
+
 uint16_t add_port(std::shared_ptr<net::Port> wire, doca_dev* dev, std::optional<uint16_t> uplink) {
     if (rte_lcore_count() == 0) doca::refuse_state({}, "rte_eal_init has not been called");
     for (const auto& [id, port] : all_ports.get()) {
@@ -30,9 +33,10 @@ uint16_t add_port(std::shared_ptr<net::Port> wire, doca_dev* dev, std::optional<
                            DOCA_ERROR_DRIVER);
     const auto id = static_cast<uint16_t>(made);
     all_ports.get()[id] = {.wire = wire,
-                           .dev = dev,
+
                            .uplink = uplink.value_or(id),
                            .flags = uplink ? RTE_ETH_DEV_REPRESENTOR : 0U};
+    port_devices.get()[id] = dev;
     const std::lock_guard lock(net::Network::get());
     net::Network::get().dpdk_ports[id] = std::move(wire);
     return id;
@@ -94,6 +98,7 @@ void Port::start(uint16_t id) {
     wire->listen();
     const std::lock_guard lock(net::Network::get());
     wire->queues = std::move(queues);
+    wire->dpdk_send_queues = send_queues.size();
 }
 
 void Port::stop(uint16_t /*id*/) {
@@ -105,6 +110,7 @@ void Port::stop(uint16_t /*id*/) {
     }
     const std::lock_guard lock(net::Network::get());
     wire->queues.clear();
+    wire->dpdk_send_queues = 0;
 }
 
 Port* find_port(uint16_t id) {
@@ -123,18 +129,18 @@ void remove_all_ports() {
     while (!all_ports.get().empty()) remove_port(all_ports.get().begin()->first);
 }
 
-void probe(const lab::Function& function, std::string_view arguments, doca_dev* dev) {
-    const auto representors = representors_in(arguments);
-    const uint16_t uplink = add_port(net::Port::open(function), dev, std::nullopt);
-    for (const auto& [kind, number] : representors) {
-        const bool of_host = number == UINT16_MAX;
-        const std::string name = of_host ? fmt::format("pf{}hpf", function.port)
-                                         : fmt::format("pf{}{}{}", function.port, kind, number);
-        add_port(net::Port::open_representor(
-                     function, name,
-                     static_cast<uint8_t>(of_host ? 0 : number + (kind == "vf" ? 1 : 128))),
-                 dev, uplink);
+void probe(const lab::Function& function, std::string_view arguments, doca_dev* dev,
+           const std::vector<std::string>& more) {
+    std::vector<std::string> names;
+    for (const auto& [kind, number] : representors_in(arguments)) {
+        names.push_back(number == UINT16_MAX
+                            ? fmt::format("pf{}hpf", function.port)
+                            : fmt::format("pf{}{}{}", function.port, kind, number));
     }
+    names.insert(names.end(), more.begin(), more.end());
+    const uint16_t uplink = add_port(net::Port::open(function), dev, std::nullopt);
+    for (const std::string& name : names)
+        add_port(net::Port::open_representor(function, name), dev, uplink);
 }
 
 void add_listed_ports(const std::vector<std::string>& devices) {
@@ -145,7 +151,8 @@ void add_listed_ports(const std::vector<std::string>& devices) {
         const std::string name = device.substr(0, device.find(','));
         const auto address =
             lab::PciAddress::parse(name.starts_with("pci:") ? name.substr(4) : name);
-        if (address == lab::PciAddress{}) continue;  // The usual way to ask for no device.
+        // The usual ways to ask for no device.
+        if (address == lab::PciAddress{} || name == "auxiliary:") continue;
         auto function = std::find_if(functions.begin(), functions.end(),
                                      [&](const lab::Function& own) { return own.pci == address; });
         if (name.starts_with("auxiliary:"))
@@ -160,15 +167,14 @@ void add_listed_ports(const std::vector<std::string>& devices) {
 }
 
 doca_dev* device_of(uint16_t id) {
-    Port& port = require_port(id);
-    if (doca::find<doca::Dev>(port.dev) != nullptr)
-        return doca::Dev::open(doca::live<doca::Dev>(port.dev).info()).handle.get();
+    doca_dev*& dev = port_devices.get()[id];
+    if (doca::find<doca::Dev>(dev) != nullptr) return dev;
+    const Port& port = require_port(id);
     doca_devinfo** list = nullptr;
     uint32_t count = 0;
     doca::DevInfo::create_list(list, count);
-    doca_dev* dev =
-        doca::Dev::open(doca::live<doca::DevInfo>(list[port.wire->identity.function->index]))
-            .handle.get();
+    dev = doca::Dev::open(doca::live<doca::DevInfo>(list[port.wire->identity.function->index]))
+              .handle.get();
     doca::DevInfo::destroy_list(list);
     return dev;
 }

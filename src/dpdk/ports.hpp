@@ -11,7 +11,6 @@ struct Port {
     void stop(uint16_t id);
 
     std::shared_ptr<net::Port> wire;
-    doca_dev* dev = nullptr;
     uint16_t uplink = 0;
     uint32_t flags = 0;
     uint16_t mtu = RTE_ETHER_MTU;
@@ -32,7 +31,10 @@ void remove_all_ports();
 
 /// Adds the ports that rte_eal_init's arguments name, or with none, the card's two.
 void add_listed_ports(const std::vector<std::string>& devices);
-void probe(const lab::Function& function, std::string_view arguments, doca_dev* dev);
+
+/// Adds the function's port, the representors that `arguments` name, and those named in `more`.
+void probe(const lab::Function& function, std::string_view arguments, doca_dev* dev,
+           const std::vector<std::string>& more = {});
 
 doca_dev* device_of(uint16_t id);
 uint16_t first_port_of(const lab::Function& function);

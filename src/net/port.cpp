@@ -1,5 +1,7 @@
 #include "net/port.hpp"
 
+#include <charconv>
+
 #include "net/network.hpp"
 
 namespace softdpu::net {
@@ -31,11 +33,16 @@ std::shared_ptr<Port> Port::open(const lab::Function& function) {
     return open({function.name, function.mac(), &function});
 }
 
-std::shared_ptr<Port> Port::open_representor(const lab::Function& uplink, const std::string& name,
-                                             uint8_t number) {
+std::shared_ptr<Port> Port::open_representor(const lab::Function& uplink, const std::string& name) {
+    // Virtual functions count from 1, and sub-functions from 128.
+    unsigned number = 0;
+    if (const size_t kind = std::min(name.find("vf"), name.find("sf")); kind != std::string::npos) {
+        std::from_chars(&name[kind + 2], name.data() + name.size(), number);
+        number += name[kind] == 'v' ? 1 : 128;
+    }
     Mac address = uplink.mac();
     address[2] = 1;
-    address[3] = number;
+    address[3] = static_cast<uint8_t>(number);
     return open({name, address, &uplink, true});
 }
 

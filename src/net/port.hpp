@@ -81,8 +81,9 @@ public:
 
     /// Each port exists once in a process. These two and the destructor take the network's lock.
     static std::shared_ptr<Port> open(const lab::Function& function);
+    /// `name` is such as "pf0hpf", "pf0vf3" or "pf0sf3".
     static std::shared_ptr<Port> open_representor(const lab::Function& uplink,
-                                                  const std::string& name, uint8_t number);
+                                                  const std::string& name);
     explicit Port(Identity identity);
     ~Port();
 
@@ -102,6 +103,11 @@ public:
         std::optional<uint16_t> hairpin;
     };
     std::vector<Queue> queues;
+    size_t dpdk_send_queues = 0;
+
+    /// Queues of DOCA Eth, by the ids that the program chose.
+    std::map<uint16_t, Receiver*> chosen_receivers;
+    std::map<uint16_t, const void*> chosen_senders;
 
     uint64_t received = 0;
     uint64_t sent = 0;

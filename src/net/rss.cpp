@@ -14,22 +14,27 @@ uint32_t Rss::hash(Frame& frame) const {
     const uint32_t inputs = tunnelled || outer == 0 ? inner : outer;
     std::array<uint8_t, 36> input{};
     size_t length = 0;
-    const auto add_pair = [&](const uint8_t* pair, size_t half) {
-        const bool swap = symmetric && std::memcmp(pair, pair + half, half) > 0;
-        std::copy_n(pair + (swap ? half : 0), half, &input[length]);
-        std::copy_n(pair + (swap ? 0 : half), half, &input[length + half]);
-        length += 2 * half;
+    const auto add_pair = [&](Inputs kind, Layer layer, size_t offset, size_t half) {
+        const uint32_t ends =
+            (inputs & kind) != 0 ? 3 : inputs >> (5 + 2 * std::countr_zero(uint32_t{kind})) & 3;
+        const uint8_t* header = ends != 0 ? frame.find(inside(layer, tunnelled)) : nullptr;
+        if (header == nullptr) return;
+        const uint8_t* pair = header + offset;
+        const bool swap = symmetric && ends == 3 && std::memcmp(pair, pair + half, half) > 0;
+        for (const unsigned end : {0U, 1U}) {
+            if ((ends >> end & 1U) == 0) continue;
+            std::copy_n(pair + (swap ? 1 - end : end) * half, half, &input[length]);
+            length += half;
+        }
     };
-    const auto header = [&](Inputs wanted, Layer layer) {
-        return (inputs & wanted) != 0 ? frame.find(inside(layer, tunnelled)) : nullptr;
-    };
-    if (const uint8_t* ip = header(ip4, Layer::ip4)) add_pair(ip + 12, 4);
-    if (const uint8_t* ip = header(ip6, Layer::ip6)) add_pair(ip + 8, 16);
+    add_pair(ip4, Layer::ip4, 12, 4);
+    add_pair(ip6, Layer::ip6, 8, 16);
     if (frame.facts(tunnelled).fragmented == 0) {
-        if (const uint8_t* ports = header(udp, Layer::udp)) add_pair(ports, 2);
-        if (const uint8_t* ports = header(tcp, Layer::tcp)) add_pair(ports, 2);
+        add_pair(udp, Layer::udp, 0, 2);
+        add_pair(tcp, Layer::tcp, 0, 2);
     }
-    if (const uint8_t* index = tunnelled ? nullptr : header(esp, Layer::esp)) {
+    if (const uint8_t* index =
+            tunnelled || (inputs & esp) == 0 ? nullptr : frame.find(Layer::esp)) {
         std::copy_n(index, 4, &input[length]);
         length += 4;
     }

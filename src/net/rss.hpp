@@ -7,6 +7,8 @@
 namespace softdpu::net {
 
 struct Rss {
+    /// Above these, each of the first four has a bit for its source alone, and then its
+    /// destination.
     enum Inputs : uint32_t { ip4 = 1, ip6 = 2, udp = 4, tcp = 8, esp = 16 };
     using Key = std::array<uint8_t, 40>;
 

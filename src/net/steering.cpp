@@ -82,7 +82,7 @@ private:
     Drop by_default() {
         const Steering& steering = port_->steering;
         if (steering.isolated) return Drop::to_kernel;
-        if (port_->queues.empty()) return Drop::no_pipe;
+        if (port_->queues.empty() && port_->chosen_receivers.empty()) return Drop::no_pipe;
         if (steering.default_rss) return spread(*steering.default_rss);
         static const Rss five_tuple;
         frame_.rss = &five_tuple;
@@ -103,6 +103,9 @@ private:
         const bool numbered = id < port_->queues.size();
         if (numbered && port_->queues[id].hairpin) return to_port(*port_->queues[id].hairpin);
         Receiver* receiver = numbered ? port_->queues[id].receiver : network_.receiver(id);
+        if (const auto chosen = port_->chosen_receivers.find(id);
+            chosen != port_->chosen_receivers.end())
+            receiver = chosen->second;
         if (receiver == nullptr) return Drop::no_such_queue;
         if (trace_ == nullptr) return network_.deliver(*receiver);
         note("delivered to queue {} of port {}", id, port_->steering.id);

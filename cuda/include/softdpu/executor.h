@@ -56,6 +56,9 @@ void spin();
 void worked();
 void look_at(const volatile void* address, size_t size);
 
+/// Whether a thread of this launch has returned straight after a look, as at an exit flag.
+bool deserted();
+
 [[noreturn]] void trap();
 uint64_t global_timer();
 void* dynamic_shared();

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/fork.hpp"
+#include "doca/eth/chosen_id.hpp"
 #include "net/keyed_memory.hpp"
 
 namespace softdpu::doca {
@@ -107,6 +108,12 @@ uint16_t EthReceiveQueue::id() const {
     return id_;
 }
 
+void EthReceiveQueue::apply_id(uint16_t id) {
+    require_running();
+    const std::lock_guard lock(net::Network::get());
+    choose_queue_id<net::Receiver>(*this, this, id, port_->chosen_receivers, port_->queues.size());
+}
+
 doca_gpu_eth_rxq* EthReceiveQueue::gpu_handle() const {
     require_running_on_gpu();
     return for_kernels_.get();
@@ -156,6 +163,7 @@ bool EthReceiveQueue::on_start() {
 void EthReceiveQueue::on_stopping() {
     const std::lock_guard lock(net::Network::get());
     net::Network::get().remove_receiver(id_);
+    forget_queue_id<net::Receiver>(this, port_->chosen_receivers);
     while (!posted_.empty())
         queue()->complete({.cookie = posted_.take()->cookie(), .status = device::Status::flushed});
     while (!empty_.empty()) empty_.take()->drop_reference();

@@ -119,6 +119,7 @@ public:
     }
     const ReceiveConfig& config() const { return config_; }
     uint16_t id() const;
+    void apply_id(uint16_t id);
     doca_gpu_eth_rxq* gpu_handle() const;
 
     /// False if the queue is full.

@@ -1,6 +1,9 @@
 #include "doca/eth/send_queue.hpp"
 
+#include <thread>
+
 #include "device/explain.hpp"
+#include "doca/eth/chosen_id.hpp"
 #include "net/keyed_memory.hpp"
 
 namespace softdpu::doca {
@@ -38,6 +41,24 @@ doca_gpu_eth_txq* SendQueue::gpu_handle() const {
     return reinterpret_cast<doca_gpu_eth_txq*>(for_kernels_->shared());
 }
 
+void SendQueue::apply_id(uint16_t id) {
+    require_running();
+    const std::lock_guard lock(net::Network::get());
+    choose_queue_id<const void>(*this, this, id, port_->chosen_senders, port_->dpdk_send_queues);
+}
+
+void SendQueue::ring_for_kernels() {
+    require_running_on_gpu();
+    if (!config_.proxied)
+        refuse_state(subject(),
+                     "kernels ring this queue themselves; see doca_eth_txq_gpu_set_uar_on_cpu",
+                     DOCA_ERROR_NOT_SUPPORTED);
+    softdpu_gpu_queue& ring = *for_kernels_->shared();
+    const uint32_t pushed = std::atomic_ref(ring.pushed).load(std::memory_order_acquire);
+    if (rung_.exchange(pushed) == pushed) return std::this_thread::yield();
+    ring.doorbell.ring(ring.doorbell.card);
+}
+
 std::function<device::Status(const device::Work&)> SendQueue::accelerator() {
     return [](const device::Work& work) {
         return static_cast<Sending*>(pointer_to<Reportee>(work.request.cookie))
@@ -50,6 +71,7 @@ bool SendQueue::on_start() {
         refuse_argument("only a queue on the GPU can wait for a time", DOCA_ERROR_NOT_SUPPORTED);
     port_ = net::Port::open(device);
     if (!on_gpu()) return LocalContext::on_start();
+    rung_ = 0;
     const auto check_time = [this](const softdpu_gpu_work& work) {
         const uint64_t now = work.op == SOFTDPU_GPU_WAIT ? net::card_time() : 0;
         if (now <= work.source) return;
@@ -72,10 +94,13 @@ void SendQueue::on_stopping() {
 
 void SendQueue::on_stopped() {
     LocalContext::on_stopped();
+    if (const std::lock_guard lock(net::Network::get()); port_)
+        forget_queue_id<const void>(this, port_->chosen_senders);
     port_.reset();
 }
 
 Time SendQueue::execute_for_kernel(const softdpu_gpu_work& work, uint32_t position) {
+    if (config_.proxied && position == rung_) return Clock::now() + 1s;
     try {
         if (work.op == SOFTDPU_GPU_WAIT) {
             if (!config_.waits)

@@ -34,6 +34,7 @@ public:
         uint8_t metadata_words = 0;
         bool waits = false;
         bool completes_on_gpu = false;
+        bool proxied = false;
         SentEvent::Handler on_sent{};
         SendErrorEvent::Handler on_error{};
     };
@@ -57,6 +58,10 @@ public:
     }
     net::Port& port() const { return *port_; }
     doca_gpu_eth_txq* gpu_handle() const;
+    void apply_id(uint16_t id);
+
+    /// Lets a proxied queue send what kernels have submitted so far.
+    void ring_for_kernels();
 
     const lab::Function& device;
     TaskPool<SendTask> sends{*this};
@@ -80,6 +85,7 @@ private:
     Config config_;
     std::shared_ptr<net::Port> port_;
     std::shared_ptr<GpuQueue> for_kernels_;
+    std::atomic<uint32_t> rung_{0};  ///< A proxied queue sends what is before this position.
     SentEvent sent_;
     SendErrorEvent failed_;
 };

@@ -98,6 +98,7 @@ void PipeConfig::set_lists(std::span<doca_flow_ordered_list* const> lists) {
         PipeSettings::ListTemplate& steps = templates[non_null(list, "a list")->idx];
         for (const doca_flow_ordered_list_element& element :
              std::span(non_null(list->elements, "a list's array"), list->size)) {
+            if (element.type == DOCA_FLOW_ORDERED_LIST_ELEMENT_NAT64) refuse_unsupported("NAT64");
             if (element.type == DOCA_FLOW_ORDERED_LIST_ELEMENT_MONITOR) {
                 steps.emplace_back(*non_null(element.monitor, "a list's monitor"));
             } else {
@@ -169,7 +170,8 @@ FlowPipe::Behaviour FlowPipe::behaviour_for(const EntryRequest& request) const {
             ++given;
         }
     } else if (!settings.actions.empty()) {
-        const size_t index = request.actions != nullptr ? request.actions->action_idx : 0;
+        const size_t index = request.action_index.value_or(
+            request.actions != nullptr ? request.actions->action_idx : 0);
         settings.actions[in_range(index, 0, settings.actions.size() - 1, "action_idx")].append_to(
             result.steps, request.actions, shared);
     }

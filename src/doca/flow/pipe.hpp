@@ -71,6 +71,7 @@ struct EntryRequest {
     const doca_flow_match* match = nullptr;
     const doca_flow_match* mask = nullptr;
     const doca_flow_match_condition* condition = nullptr;
+    std::optional<uint8_t> action_index{};  ///< Until release 3.2 it is in `actions`.
     const doca_flow_actions* actions = nullptr;
     const doca_flow_actions* actions_mask = nullptr;
     const doca_flow_action_descs* descriptors = nullptr;

@@ -18,7 +18,7 @@ std::shared_ptr<net::Port> wire_for(const FlowPortConfig& config) {
     if (config.represented) {
         const Represented& host = config.represented->represented;
         return net::Port::open_representor(lab::settings().topology.dpu.at(host.port),
-                                           host.interface, 0);
+                                           host.interface);
     }
     net::Network& network = net::Network::get();
     std::unique_lock lock(network);
@@ -62,6 +62,7 @@ FlowPort::FlowPort(const FlowSettings& settings, const FlowPortConfig& config)
                   ? net::Port::open(*wire->identity.function)
                   : nullptr),
       private_data(config.private_bytes),
+      shared_counts(settings.counts_by_port ? config.shared_counts : settings.shared_counts),
       queues_(settings.queues) {
     std::optional<net::Rss> rss = config.rss ? config.rss : settings.default_rss;
     if (rss) rss->key = settings.rss_key;

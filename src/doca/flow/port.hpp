@@ -15,7 +15,8 @@ struct FlowSettings {
     bool expert = false;
     uint16_t queues = 1;
     uint32_t queue_depth = 0;
-    std::array<uint32_t, shared_resource_types> shared_counts{};
+    SharedCounts shared_counts{};
+    bool counts_by_port = false;
     doca_flow_entry_process_cb on_entry = nullptr;
     doca_flow_pipe_process_cb on_pipe = nullptr;
     doca_flow_shared_resource_unbind_cb on_unbind = nullptr;
@@ -44,6 +45,7 @@ struct FlowPortConfig {
     uint16_t private_bytes = 0;
     bool standing_by = false;
     std::optional<net::Rss> rss;
+    SharedCounts shared_counts{};
     Handle<CType> handle{this};
 };
 
@@ -86,6 +88,7 @@ public:
     const std::shared_ptr<net::Port> wire;
     const std::shared_ptr<net::Port> manager;  ///< Of a representor in switch mode.
     std::vector<uint8_t> private_data;
+    const SharedCounts shared_counts;  ///< How many ids it may give out.
     std::list<FlowPipe> pipes;
     Handle<CType> handle{this};
 

@@ -19,6 +19,12 @@ net::Meter meter_of(const doca_flow_resource_meter_cfg& config) {
          .second_burst = static_cast<double>(single ? config.rfc2697.ebs : config.rfc2698.pbs)});
 }
 
+void require_supported(doca_flow_shared_resource_type type) {
+    if (type == DOCA_FLOW_SHARED_RESOURCE_MIRROR) refuse_unsupported("mirrors");
+    if (type == DOCA_FLOW_SHARED_RESOURCE_PSP || type == DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA)
+        refuse_unsupported("encryption in Flow");
+}
+
 }  // namespace
 
 size_t shared_index(doca_flow_shared_resource_type type) {
@@ -46,20 +52,52 @@ doca_flow_resource_query read_counter(const net::Counter& counter) {
 
 std::shared_ptr<SharedResources::Resource> SharedResources::get(doca_flow_shared_resource_type type,
                                                                 uint32_t id) {
-    if (type == DOCA_FLOW_SHARED_RESOURCE_MIRROR) refuse_unsupported("mirrors");
-    if (type == DOCA_FLOW_SHARED_RESOURCE_PSP || type == DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA)
-        refuse_unsupported("encryption in Flow");
+    require_supported(type);
+    const uint32_t count = counts_[shared_index(type)];
+    const std::lock_guard lock(mutex_);
+    if (const auto found = resources_.find({type, id}); found != resources_.end())
+        return found->second;
     // Programs number them from 0 or from 1.
-    if (const uint32_t count = counts_[shared_index(type)]; count == 0 || id > count) {
+    if (count == 0 || id > count) {
         refuse_argument(
-            fmt::format("the shared resource's id is {}, but doca_flow_cfg_set_nr_shared_resource "
-                        "asked for {} of its type",
+            fmt::format("the shared resource's id is {}, but no port gave that out, and "
+                        "doca_flow_cfg_set_nr_shared_resource asked for {} of its type",
                         id, count));
     }
+    return resources_[{type, id}] = std::make_shared<Resource>();
+}
+
+uint32_t SharedResources::issue(doca_flow_shared_resource_type type, const doca_flow_port* port,
+                                uint32_t limit) {
+    require_supported(type);
     const std::lock_guard lock(mutex_);
-    std::shared_ptr<Resource>& resource = resources_[{type, id}];
-    if (!resource) resource = std::make_shared<Resource>();
-    return resource;
+    uint32_t& in_use = issued_[{port, type}];
+    uint32_t& id = last_issued_[shared_index(type)];
+    if (in_use == limit || id >= UINT32_MAX - 1) {
+        refuse_limit({},
+                     fmt::format("the port has given out all {} of this type of resource; see "
+                                 "doca_flow_port_cfg_set_nr_resources",
+                                 limit),
+                     DOCA_ERROR_NO_MEMORY);
+    }
+    (resources_[{type, ++id}] = std::make_shared<Resource>())->issuer = port;
+    ++in_use;
+    return id;
+}
+
+void SharedResources::require_issued(doca_flow_shared_resource_type type,
+                                     std::span<const uint32_t> ids, const doca_flow_port* port) {
+    for (const uint32_t id : ids) {
+        if (get(type, id)->issuer != port)
+            refuse_argument(fmt::format("this port did not give out the id {}", id));
+    }
+}
+
+void SharedResources::take_back(doca_flow_shared_resource_type type, uint32_t id,
+                                const doca_flow_port* port) {
+    require_issued(type, {&id, 1}, port);
+    const std::lock_guard lock(mutex_);
+    issued_[{port, type}] -= static_cast<uint32_t>(resources_.erase({type, id}));
 }
 
 void SharedResources::configure(doca_flow_shared_resource_type type, uint32_t id,

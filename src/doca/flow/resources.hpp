@@ -8,7 +8,8 @@
 
 namespace softdpu::doca {
 
-inline constexpr size_t shared_resource_types = DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA + 1;
+inline constexpr size_t shared_resource_types = DOCA_FLOW_SHARED_RESOURCE_MIRROR + 1;
+using SharedCounts = std::array<uint32_t, shared_resource_types>;
 
 size_t shared_index(doca_flow_shared_resource_type type);
 net::Rss rss_of(const doca_flow_resource_rss_cfg& config,
@@ -24,10 +25,10 @@ public:
         net::Wrapping wrapping;
         std::vector<uint8_t> ethernet;
         void* bound_to = nullptr;
+        const doca_flow_port* issuer = nullptr;
     };
 
-    SharedResources(const std::array<uint32_t, shared_resource_types>& counts,
-                    const net::Rss::Key& key)
+    SharedResources(const SharedCounts& counts, const net::Rss::Key& key)
         : counts_(counts), rss_key(key) {}
 
     std::shared_ptr<Resource> get(doca_flow_shared_resource_type type, uint32_t id);
@@ -38,8 +39,16 @@ public:
     void query(doca_flow_shared_resource_type type, std::span<const uint32_t> ids,
                doca_flow_resource_query* results);
 
+    /// From release 3.2 on a port gives out ids. They lie above those that a program may choose.
+    uint32_t issue(doca_flow_shared_resource_type type, const doca_flow_port* port, uint32_t limit);
+    void require_issued(doca_flow_shared_resource_type type, std::span<const uint32_t> ids,
+                        const doca_flow_port* port);
+    void take_back(doca_flow_shared_resource_type type, uint32_t id, const doca_flow_port* port);
+
 private:
-    std::array<uint32_t, shared_resource_types> counts_;
+    SharedCounts counts_;
+    SharedCounts last_issued_ = counts_;
+    std::map<std::pair<const doca_flow_port*, doca_flow_shared_resource_type>, uint32_t> issued_;
     std::mutex mutex_;
     std::map<std::pair<doca_flow_shared_resource_type, uint32_t>, std::shared_ptr<Resource>>
         resources_;

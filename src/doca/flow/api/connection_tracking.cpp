@@ -231,3 +231,16 @@ void doca_flow_ct_meta_prepare(doca_flow_meta* /*meta*/, uint32_t /*zone*/, bool
 void doca_flow_ct_meta_set_match_zone(doca_flow_meta* /*meta*/, uint32_t /*zone*/, bool /*reply*/) {
     entry(__func__, [&] { refuse_unsupported("connection tracking"); });
 }
+
+doca_error_t doca_flow_ct_pipe_iterate(doca_flow_pipe* /*pipe*/,
+                                       doca_flow_ct_iterate_cb /*callback*/, void* /*context*/) {
+    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+}
+
+doca_error_t softdpu_flow_ct_get_entry_302(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
+                                           uint32_t /*flags*/, doca_flow_pipe_entry* /*connection*/,
+                                           doca_flow_ct_match* /*origin*/,
+                                           doca_flow_ct_match* /*reply*/, uint64_t* /*entry_flags*/,
+                                           uint32_t* /*origin_hash*/, uint32_t* /*reply_hash*/) {
+    return entry("doca_flow_ct_get_entry", [&] { refuse_unsupported("connection tracking"); });
+}

@@ -1,0 +1,99 @@
+/* Parsers for a program's own headers, from release 3.3. They compile, but are not supported. */
+#ifndef SOFTDPU_DOCA_FLOW_CUSTOM_HEADER_H
+#define SOFTDPU_DOCA_FLOW_CUSTOM_HEADER_H
+
+#include <stdint.h>
+
+#include <doca_compat.h>
+#include <doca_dev.h>
+#include <doca_error.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct doca_flow_custom_header;
+struct doca_flow_custom_header_graph;
+struct doca_flow_custom_header_graph_arc;
+struct doca_flow_custom_header_sampler;
+
+enum doca_flow_custom_header_graph_node {
+    DOCA_FLOW_CUSTOM_HEADER_GRAPH_NODE_UDP,
+    DOCA_FLOW_CUSTOM_HEADER_GRAPH_NODE_FLEX,
+};
+
+enum doca_flow_custom_header_sampler_tunnel_mode {
+    DOCA_FLOW_CUSTOM_HEADER_SAMPLER_TUNNEL_MODE_OUTER,
+};
+
+DOCA_EXPERIMENTAL doca_error_t
+doca_flow_custom_header_create(struct doca_flow_custom_header** header);
+DOCA_EXPERIMENTAL doca_error_t
+doca_flow_custom_header_destroy(struct doca_flow_custom_header* header);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_length_field_set_fixed_length(
+    struct doca_flow_custom_header* header, uint32_t bits);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_length_field_set_offset(
+    struct doca_flow_custom_header* header, uint32_t bits);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_length_field_set_length(
+    struct doca_flow_custom_header* header, uint32_t bits);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_length_field_set_multiplier(
+    struct doca_flow_custom_header* header, uint32_t factor);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_tlv_options_set_offset(
+    struct doca_flow_custom_header* header, uint32_t bits);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_tlv_options_set_fixed_length(
+    struct doca_flow_custom_header* header, uint32_t bits);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_tlv_options_type_set_offset(
+    struct doca_flow_custom_header* header, uint32_t bits);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_tlv_options_type_set_length(
+    struct doca_flow_custom_header* header, uint32_t bits);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_tlv_options_length_set_offset(
+    struct doca_flow_custom_header* header, uint32_t bits);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_tlv_options_length_set_length(
+    struct doca_flow_custom_header* header, uint32_t bits);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_tlv_options_length_set_multiplier(
+    struct doca_flow_custom_header* header, uint32_t factor);
+
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_sampler_create(
+    struct doca_flow_custom_header* header, struct doca_flow_custom_header_sampler** sampler);
+DOCA_EXPERIMENTAL doca_error_t
+doca_flow_custom_header_sampler_destroy(struct doca_flow_custom_header_sampler* sampler);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_sampler_set_offset(
+    struct doca_flow_custom_header_sampler* sampler, uint32_t bits);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_sampler_set_length(
+    struct doca_flow_custom_header_sampler* sampler, uint32_t bits);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_sampler_enable_is_options(
+    struct doca_flow_custom_header_sampler* sampler, uint32_t option);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_sampler_set_tunnel_mode(
+    struct doca_flow_custom_header_sampler* sampler,
+    enum doca_flow_custom_header_sampler_tunnel_mode mode);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_sampler_get_match_definition(
+    struct doca_flow_custom_header_sampler* sampler, const char** name);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_sampler_get_valid_bit_definition(
+    struct doca_flow_custom_header_sampler* sampler, const char** name);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_sampler_get_action_definition(
+    struct doca_flow_custom_header_sampler* sampler, const char** name);
+
+DOCA_EXPERIMENTAL doca_error_t
+doca_flow_custom_header_graph_create(struct doca_flow_custom_header_graph** graph);
+DOCA_EXPERIMENTAL doca_error_t
+doca_flow_custom_header_graph_destroy(struct doca_flow_custom_header_graph* graph);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_graph_bind(
+    struct doca_flow_custom_header_graph* graph, struct doca_dev* dev);
+DOCA_EXPERIMENTAL doca_error_t
+doca_flow_custom_header_graph_unbind(struct doca_flow_custom_header_graph* graph);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_graph_arc_create(
+    struct doca_flow_custom_header_graph* graph, struct doca_flow_custom_header_graph_arc** arc);
+DOCA_EXPERIMENTAL doca_error_t
+doca_flow_custom_header_graph_arc_destroy(struct doca_flow_custom_header_graph_arc* arc);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_graph_arc_set_src(
+    struct doca_flow_custom_header_graph_arc* arc, enum doca_flow_custom_header_graph_node node,
+    uint32_t value, struct doca_flow_custom_header* header);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_graph_arc_set_dst(
+    struct doca_flow_custom_header_graph_arc* arc, enum doca_flow_custom_header_graph_node node,
+    struct doca_flow_custom_header* header);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
