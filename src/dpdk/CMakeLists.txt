@@ -11,3 +11,15 @@ target_link_libraries(doca_dpdk_bridge PRIVATE PkgConfig::dpdk rte_net_ring ${CM
 target_compile_definitions(doca_dpdk_bridge PRIVATE ALLOW_EXPERIMENTAL_API)
 softdpu_pkg_config(doca-dpdk-bridge "-L\${libdir} -ldoca_dpdk_bridge" doca-common
                    " -I\${includedir}/softdpu/dpdk")
+
+# Builds for release 3.3 examine DPDK's headers with DPDK's flags alone, and must see ours too.
+execute_process(COMMAND ${PKG_CONFIG_EXECUTABLE} --print-requires libdpdk
+                OUTPUT_VARIABLE requires OUTPUT_STRIP_TRAILING_WHITESPACE)
+string(REPLACE "\n" ", " requires "${requires}")
+set(name libdpdk)
+set(version ${dpdk_VERSION})
+set(to_prefix ../../../..)
+set(libs "")
+set(more_flags " -I\${includedir}/softdpu/dpdk")
+configure_file(${PROJECT_SOURCE_DIR}/cmake/package.pc.in
+               ${SDK}/${SOFTDPU_LIBDIR}/pkgconfig/softdpu-3.3/libdpdk.pc @ONLY)
