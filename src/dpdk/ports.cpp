@@ -2,10 +2,8 @@
 
 #include <rte_eth_ring.h>
 
-#include <charconv>
-
 #include "base/fork.hpp"
-#include "base/text.hpp"
+#include "doca/common/representor_names.hpp"
 
 namespace softdpu::dpdk {
 namespace {
@@ -42,32 +40,16 @@ uint16_t add_port(std::shared_ptr<net::Port> wire, doca_dev* dev, std::optional<
     return id;
 }
 
-/// The kinds and numbers in "representor=pf0vf[0-2,5]", "sf3", "[0,1]" and the like.
-std::vector<std::pair<std::string, unsigned>> representors_in(std::string_view arguments) {
+std::vector<std::string> representors_in(const lab::Function& uplink, std::string_view arguments) {
     constexpr std::string_view key = "representor=";
     const size_t start = arguments.find(key);
     if (start == std::string_view::npos) return {};
-    std::string_view text = arguments.substr(start + key.size());
-    text = text.substr(
-        0, text.find(',', text.rfind(']') == std::string_view::npos ? 0 : text.rfind(']')));
-    const size_t named = std::min(text.find("vf"), text.find("sf"));
-    const std::string kind(named != std::string_view::npos ? text.substr(named, 2) : "vf");
-    if (named == std::string_view::npos && text.starts_with("pf")) return {{kind, UINT16_MAX}};
-    std::vector<std::pair<std::string, unsigned>> found;
-    for (const std::string& range :
-         split(text.substr(named != std::string_view::npos ? named + 2 : 0), "[],")) {
-        unsigned first = 0;
-        auto [next, error] = std::from_chars(range.data(), range.data() + range.size(), first);
-        unsigned last = first;
-        if (*next == '-') next = std::from_chars(next + 1, range.data() + range.size(), last).ptr;
-        if (error != std::errc{} || *next != '\0' || last < first ||
-            (last > 126 && first != UINT16_MAX)) {
-            refuse_argument(fmt::format(
-                "'{}' does not name representors as vf[0-2] does, with numbers up to 126", text));
-        }
-        for (; first <= last && first <= UINT16_MAX; ++first) found.emplace_back(kind, first);
-    }
-    return found;
+    const std::string_view text = doca::first_device_argument(arguments.substr(start + key.size()));
+    std::vector<std::string> names = doca::representor_names(uplink, text);
+    if (names.empty())
+        refuse_argument(fmt::format(
+            "'{}' does not name representors as vf[0-2] does, with numbers up to 126", text));
+    return names;
 }
 
 Port& require_port(uint16_t id) {
@@ -131,12 +113,7 @@ void remove_all_ports() {
 
 void probe(const lab::Function& function, std::string_view arguments, doca_dev* dev,
            const std::vector<std::string>& more) {
-    std::vector<std::string> names;
-    for (const auto& [kind, number] : representors_in(arguments)) {
-        names.push_back(number == UINT16_MAX
-                            ? fmt::format("pf{}hpf", function.port)
-                            : fmt::format("pf{}{}{}", function.port, kind, number));
-    }
+    std::vector<std::string> names = representors_in(function, arguments);
     names.insert(names.end(), more.begin(), more.end());
     const uint16_t uplink = add_port(net::Port::open(function), dev, std::nullopt);
     for (const std::string& name : names)
@@ -191,9 +168,7 @@ doca::Represented represented_by(uint16_t id) {
     if (!identity.representor)
         refuse_argument(fmt::format("DPDK's port {} is not a representor", id),
                         DOCA_ERROR_NOT_FOUND);
-    const lab::Function& host = lab::settings().topology.host.at(identity.function->port);
-    return {host.pci, identity.name, host.vuid() + identity.name.substr(3),
-            static_cast<uint16_t>(0x200 + id), host.port};
+    return doca::represented_as(*identity.function, identity.name);
 }
 
 uint16_t number_of(const doca::Represented& represented, std::string_view kind) {

@@ -173,7 +173,9 @@ TEST_F(ArgumentCalls, AFlagOpensTheDeviceOrRepresentorThatItNames) {
 
     EXPECT_EQ(parse({"--device", "pci/08:00.0"}), DOCA_ERROR_NOT_FOUND);
     EXPECT_THAT(complaint.data(), HasSubstr("pci/0000:03:00.0"));
-    EXPECT_EQ(parse({"--rep", "pci/03:00.0,pf0vf0"}), DOCA_ERROR_NOT_FOUND);
+    OK(parse({"--rep", "pci/03:00.0,pf0vf[0,2],a=1"}));
+    EXPECT_THAT(seen, ElementsAre("0000:b1:00.0", "mlx5_0a=1", "0000:b1:00.0", "mlx5_0a=1"));
+    EXPECT_EQ(parse({"--rep", "pci/03:00.0,pf0vf[2-1]"}), DOCA_ERROR_NOT_FOUND);
     EXPECT_EQ(parse({"--rep", "aux/2"}), DOCA_ERROR_NOT_FOUND);
 }
 

@@ -75,7 +75,7 @@ struct GivenFlag {
     const ArgParam* param = nullptr;
     std::string value;
     std::string origin;  ///< "file:line: " if it came from a file.
-    doca_argp_device_rep_ctx device{};
+    std::vector<doca_argp_device_rep_ctx> devices{};
 };
 
 /// The user's mistake, and not the program's: it is logged, and is no finding.

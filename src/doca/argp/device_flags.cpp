@@ -1,7 +1,8 @@
 #include "doca/argp/device_flags.hpp"
 
 #include "base/scope_exit.hpp"
-#include "doca/common/dev.hpp"
+#include "doca/common/entry.hpp"
+#include "doca/common/representor_names.hpp"
 
 namespace softdpu::doca {
 namespace {
@@ -16,21 +17,24 @@ std::string identifier_of(const lab::Function& function) {
                                                        flag.param->spelling(), flag.value, why)};
 }
 
-doca_dev_rep* open_host_representor(const Dev& dev) {
-    doca_devinfo_rep** list = nullptr;
-    uint32_t count = 0;
-    DevInfoRep::create_list(dev, DOCA_DEVINFO_REP_FILTER_NET, list, count);
-    const ScopeExit release([&] { DevInfoRep::destroy_list(list); });
-    for (doca_devinfo_rep* handle : std::span(list, count)) {
-        auto& info = live<DevInfoRep>(handle);
-        if (info.represented.port == dev.function().port) return (new DevRep(info))->handle.get();
-    }
-    return nullptr;
+/// `arguments` may begin with the representors, and is moved past them.
+std::vector<std::string> take_representors(const GivenFlag& flag, const DevInfo& info,
+                                           const char*& arguments) {
+    if (!info.has_representors()) refuse_device(flag, "only the DPU's ports have representors");
+    if (arguments == nullptr || !std::string_view(arguments).starts_with("pf"))
+        return representor_names(info.function, "pf");
+    const std::string_view text = first_device_argument(arguments);
+    std::vector<std::string> names = representor_names(info.function, text);
+    if (names.empty())
+        refuse_device(flag,
+                      "representors are named as pf0vf[0-2] or pf0sf1 is, with numbers up to 126");
+    arguments = arguments[text.size()] == ',' ? arguments + text.size() + 1 : nullptr;
+    return names;
 }
 
 }  // namespace
 
-doca_argp_device_rep_ctx& open_named_device(GivenFlag& flag) {
+void open_named_devices(GivenFlag& flag) {
     const size_t comma = flag.value.find(',');
     std::string wanted = flag.value.substr(0, comma);
     if (wanted.starts_with("pci/")) {
@@ -49,18 +53,20 @@ doca_argp_device_rep_ctx& open_named_device(GivenFlag& flag) {
         known += " " + identifier_of(info.function);
         if (identifier_of(info.function) != wanted) continue;
 
-        const bool representor = flag.param->type == DOCA_ARGP_TYPE_DEVICE_REP;
-        if (representor && !info.has_representors())
-            refuse_device(flag, "only the DPU's ports have representors");
-        if (representor && arguments != nullptr && std::string_view(arguments).starts_with("pf")) {
-            refuse_device(
-                flag, fmt::format("the only representor is the host function's, which is {} alone",
-                                  wanted));
+        if (flag.param->type != DOCA_ARGP_TYPE_DEVICE_REP) {
+            flag.devices = {{{Dev::open(info).handle.get(), arguments}, nullptr}};
+            return;
         }
-        Dev& dev = Dev::open(info);
-        flag.device = {{dev.handle.get(), arguments},
-                       representor ? open_host_representor(dev) : nullptr};
-        return flag.device;
+        const std::vector<std::string> names = take_representors(flag, info, arguments);
+
+        flag.devices.clear();
+        for (const std::string& name : names) {
+            doca_dev_rep* representor = nullptr;
+            create<DevRep>(&representor,
+                           *std::make_shared<DevInfoRep>(represented_as(info.function, name)));
+            flag.devices.push_back({{Dev::open(info).handle.get(), arguments}, representor});
+        }
+        return;
     }
     refuse_device(flag, "this side has only" + known);
 }

@@ -4,7 +4,8 @@
 
 namespace softdpu::doca {
 
-/// Opens what a flag of type DEVICE or DEVICE_REP names, into `flag.device`.
-doca_argp_device_rep_ctx& open_named_device(GivenFlag& flag);
+/// Opens what a flag of type DEVICE or DEVICE_REP names, into `flag.devices`. A flag may name
+/// several representors.
+void open_named_devices(GivenFlag& flag);
 
 }  // namespace softdpu::doca

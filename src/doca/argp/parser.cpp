@@ -271,10 +271,16 @@ void ArgParser::apply(GivenFlag& flag) {
     if (flag.param->type == DOCA_ARGP_TYPE_BOOLEAN) value = &truth;
     double real = flag.param->type == DOCA_ARGP_TYPE_DOUBLE ? real_value(flag) : 0;
     if (flag.param->type == DOCA_ARGP_TYPE_DOUBLE) value = &real;
-    if (flag.param->type == DOCA_ARGP_TYPE_DEVICE) value = &open_named_device(flag).dev_ctx;
-    if (flag.param->type == DOCA_ARGP_TYPE_DEVICE_REP) value = &open_named_device(flag);
-    require_success(flag.param->callback(value, config_),
-                    fmt::format("{}the program refused {}", flag.origin, flag.param->spelling()));
+    const auto call_back = [&](void* given) {
+        require_success(
+            flag.param->callback(given, config_),
+            fmt::format("{}the program refused {}", flag.origin, flag.param->spelling()));
+    };
+    const bool representor = flag.param->type == DOCA_ARGP_TYPE_DEVICE_REP;
+    if (!representor && flag.param->type != DOCA_ARGP_TYPE_DEVICE) return call_back(value);
+    open_named_devices(flag);
+    for (doca_argp_device_rep_ctx& named : flag.devices)
+        representor ? call_back(&named) : call_back(&named.dev_ctx);
 }
 
 void ArgParser::run_callbacks() {
