@@ -98,6 +98,16 @@ $(FOLDERS):
                        "cmake -B out -G Ninja && ninja -C out && out/main"}));
 }
 
+TEST_F(Releases, ACheckoutWithoutAVersionAmongItsApplicationsGetsOurs) {
+    if (softdpu({"build", "--", "true"}).status != 0)
+        GTEST_SKIP() << "namespaces are forbidden here";
+    output_of(
+        shell("mkdir -p later/samples later/applications && echo mine > later/applications/file"));
+    EXPECT_THAT(output_of(softdpu({"build", "--samples", "later", "--", "sh", "-c",
+                                   "cd /opt/mellanox/doca/applications && cat file VERSION"})),
+                testing::StartsWith("mine\n3.0."));
+}
+
 TEST_F(Releases, ApiListsExactlyWhatTheLibrariesExport) {
     std::set<std::string> exported;
     const std::string symbols =

@@ -82,16 +82,23 @@ void mount_view(const fs::path& samples) {
     auto in_opt = opt.entries();
     auto in_vendor = siblings.entries();
     auto in_sdk = ours.entries();
+    const fs::path our_version = ours.path() / "applications/VERSION";
     in_opt.erase(vendor.filename());
     in_vendor.erase(sdk.filename());
     for (const auto& [name, source] : checkout.entries()) {
         if (name == "samples" || name == "applications" || name == "VERSION") in_sdk[name] = source;
     }
+    // Later checkouts have no applications/VERSION, which some of their builds still read.
+    const HeldDirectory applications(in_sdk["applications"]);
+    auto in_applications = applications.entries();
+    const bool lacks_version = in_applications.emplace("VERSION", our_version).second;
+    if (lacks_version) in_sdk.erase("applications");
     checked(mount("softdpu", vendor.parent_path().c_str(), "tmpfs", 0, "mode=755"),
             "mount over /opt");
     show_entries(in_opt, vendor.parent_path());
     show_entries(in_vendor, vendor);
     show_entries(in_sdk, sdk);
+    if (lacks_version) show_entries(in_applications, sdk / "applications");
 }
 
 fs::path record_of(const fs::path& link) {
