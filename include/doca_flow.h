@@ -355,7 +355,12 @@ struct doca_flow_entropy_format {
         struct doca_flow_header_ip4 ip4;
         struct doca_flow_header_ip6 ip6;
     };
-    enum doca_flow_l4_type_ext l4_type_ext;
+    __extension__ union {
+        enum doca_flow_l4_type_ext l4_type_ext;
+#if SOFTDPU_DECLARE_SINCE(302)
+        uint32_t is_transport; /* As wide as the type, of which only "none" matters. */
+#endif
+    };
     struct doca_flow_header_l4_port transport;
 };
 
@@ -482,6 +487,9 @@ struct doca_flow_ordered_list_element {
             struct doca_flow_action_descs* action_descs;
         };
         struct doca_flow_monitor* monitor;
+#if SOFTDPU_DECLARE_SINCE(303)
+        struct doca_flow_nat64_action* nat64;
+#endif
     };
 };
 

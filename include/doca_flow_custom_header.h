@@ -5,7 +5,6 @@
 #include <stdint.h>
 
 #include <doca_compat.h>
-#include <doca_dev.h>
 #include <doca_error.h>
 
 #ifdef __cplusplus
@@ -13,14 +12,7 @@ extern "C" {
 #endif
 
 struct doca_flow_custom_header;
-struct doca_flow_custom_header_graph;
-struct doca_flow_custom_header_graph_arc;
 struct doca_flow_custom_header_sampler;
-
-enum doca_flow_custom_header_graph_node {
-    DOCA_FLOW_CUSTOM_HEADER_GRAPH_NODE_UDP,
-    DOCA_FLOW_CUSTOM_HEADER_GRAPH_NODE_FLEX,
-};
 
 enum doca_flow_custom_header_sampler_tunnel_mode {
     DOCA_FLOW_CUSTOM_HEADER_SAMPLER_TUNNEL_MODE_OUTER,
@@ -72,25 +64,6 @@ DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_sampler_get_valid_bit_def
     struct doca_flow_custom_header_sampler* sampler, const char** name);
 DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_sampler_get_action_definition(
     struct doca_flow_custom_header_sampler* sampler, const char** name);
-
-DOCA_EXPERIMENTAL doca_error_t
-doca_flow_custom_header_graph_create(struct doca_flow_custom_header_graph** graph);
-DOCA_EXPERIMENTAL doca_error_t
-doca_flow_custom_header_graph_destroy(struct doca_flow_custom_header_graph* graph);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_graph_bind(
-    struct doca_flow_custom_header_graph* graph, struct doca_dev* dev);
-DOCA_EXPERIMENTAL doca_error_t
-doca_flow_custom_header_graph_unbind(struct doca_flow_custom_header_graph* graph);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_graph_arc_create(
-    struct doca_flow_custom_header_graph* graph, struct doca_flow_custom_header_graph_arc** arc);
-DOCA_EXPERIMENTAL doca_error_t
-doca_flow_custom_header_graph_arc_destroy(struct doca_flow_custom_header_graph_arc* arc);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_graph_arc_set_src(
-    struct doca_flow_custom_header_graph_arc* arc, enum doca_flow_custom_header_graph_node node,
-    uint32_t value, struct doca_flow_custom_header* header);
-DOCA_EXPERIMENTAL doca_error_t doca_flow_custom_header_graph_arc_set_dst(
-    struct doca_flow_custom_header_graph_arc* arc, enum doca_flow_custom_header_graph_node node,
-    struct doca_flow_custom_header* header);
 
 #ifdef __cplusplus
 }

@@ -5,6 +5,10 @@
 
 #include <doca_flow.h>
 
+#if SOFTDPU_API >= 302
+#include <netinet/in.h> /* Programs get their IPPROTO names this way. */
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif

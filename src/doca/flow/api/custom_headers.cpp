@@ -1,4 +1,4 @@
-#include <doca_flow_custom_header.h>
+#include <doca_flow_custom_header_graph.h>
 
 #include "doca/common/entry.hpp"
 
