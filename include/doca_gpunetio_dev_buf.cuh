@@ -19,4 +19,12 @@ __device__ inline doca_error_t doca_gpu_dev_buf_get_addr(const doca_gpu_buf* buf
     return DOCA_SUCCESS;
 }
 
+#if SOFTDPU_DECLARE_SINCE(302)
+__device__ inline doca_error_t doca_gpu_dev_buf_get_mkey(const doca_gpu_buf* buf, uint32_t* key) {
+    if (buf == nullptr || key == nullptr) return DOCA_ERROR_INVALID_VALUE;
+    *key = softdpu::gpu::swapped(buf->key);
+    return DOCA_SUCCESS;
+}
+#endif
+
 #endif

@@ -13,6 +13,20 @@
 extern "C" {
 #endif
 
+#if SOFTDPU_DECLARE_SINCE(301)
+struct doca_flow_tune_cfg;
+
+enum doca_flow_tune_profile { DOCA_FLOW_TUNE_PROFILE_FULL };
+
+/** Answers NOT_SUPPORTED, as a runtime without the Tune server does. */
+DOCA_EXPERIMENTAL doca_error_t doca_flow_tune_cfg_create(struct doca_flow_tune_cfg** tune);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_tune_cfg_destroy(struct doca_flow_tune_cfg* tune);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_tune_cfg_set_profile(struct doca_flow_tune_cfg* tune,
+                                                              enum doca_flow_tune_profile profile);
+DOCA_EXPERIMENTAL doca_error_t doca_flow_cfg_set_tune_cfg(struct doca_flow_cfg* cfg,
+                                                          struct doca_flow_tune_cfg* tune);
+#endif
+
 #if SOFTDPU_DECLARE_SINCE(302)
 
 /* ---- Shared resources that belong to a port, which gives out their ids ---- */

@@ -77,6 +77,11 @@ __device__ inline uint64_t nanoseconds() {
 
 #endif
 
+/// From release 3.2 on, kernels hold memory keys in network order.
+__device__ inline uint32_t swapped(uint32_t key) {
+    return __byte_perm(key, 0, 0x0123);
+}
+
 __device__ inline bool reached(uint32_t count, uint32_t goal) {
     return static_cast<int32_t>(count - goal) >= 0;
 }

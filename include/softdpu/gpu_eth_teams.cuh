@@ -13,11 +13,6 @@ __device__ inline uint32_t rank_in_block() {
     return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
 }
 
-/// These calls take memory keys in network order.
-__device__ inline uint32_t swapped(uint32_t key) {
-    return __byte_perm(key, 0, 0x0123);
-}
-
 /// A thread's share of some consecutive positions.
 struct Seat {
     uint32_t position;

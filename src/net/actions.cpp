@@ -41,10 +41,18 @@ public:
         return Drop::none;
     }
 
+    /// A tunnel's ECN bits are those of the packet inside, as in RFC 6040.
+    uint8_t congestion_bits() {
+        if (const uint8_t* ip = frame_.find(Layer::ip4)) return ip[1] & 3;
+        const uint8_t* ip = frame_.find(Layer::ip6);
+        return ip != nullptr ? ip[1] >> 4 & 3 : 0;
+    }
+
     Drop operator()(const action::Wrap& wrap) {
         repair();
         const Wrapping& with = *wrap.wrapping;
         const uint16_t source_port = entropy(frame_);
+        const uint8_t congestion = congestion_bits();
         const uint8_t* type = frame_.find(Layer::ether_type);
         const uint32_t removed = with.keeps_ethernet || type == nullptr
                                      ? 0
@@ -56,6 +64,9 @@ public:
         const uint32_t length = frame_.length();
         const bool ip6 = bytes[with.ip] >> 4 == 6;
         store(bytes + with.ip + (ip6 ? 4 : 2), 2, length - with.ip - (ip6 ? 40 : 0));
+        uint8_t& traffic_class = bytes[with.ip + 1];
+        traffic_class =
+            ip6 ? (traffic_class & ~0x30) | congestion << 4 : (traffic_class & ~3) | congestion;
         if (with.gtp != 0) store(bytes + with.gtp + 2, 2, length - with.gtp - 8);
         if (with.protocol != 0)
             bytes[with.protocol] = bytes[with.bytes.size()] >> 4 == 6 ? IPPROTO_IPV6 : IPPROTO_IPIP;

@@ -82,7 +82,7 @@ private:
     Drop by_default() {
         const Steering& steering = port_->steering;
         if (steering.isolated) return Drop::to_kernel;
-        if (port_->queues.empty() && port_->chosen_receivers.empty()) return Drop::no_pipe;
+
         if (steering.default_rss) return spread(*steering.default_rss);
         static const Rss five_tuple;
         frame_.rss = &five_tuple;

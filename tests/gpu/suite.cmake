@@ -1,5 +1,5 @@
 add_executable(gpu_tests gpu/nvcc.cpp)
-softdpu_cuda_sources(gpu_tests gpu/executor.cu gpu/data_path.cu)
+softdpu_cuda_sources(gpu_tests gpu/executor.cu gpu/data_path.cu gpu/ethernet.cu)
 target_link_libraries(gpu_tests PRIVATE net_support doca_gpunetio test_main)
 target_compile_definitions(gpu_tests PRIVATE SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")
 add_dependencies(gpu_tests softdpu)

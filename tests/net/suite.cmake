@@ -5,3 +5,4 @@ target_link_libraries(net_support PUBLIC test_support doca_eth doca_flow softdpu
 softdpu_suite(net NEEDS net_support rapidcheck)
 add_dependencies(net_tests softdpu softdpu-flow beacon)
 target_compile_definitions(net_tests PRIVATE BEACON="$<TARGET_FILE:beacon>")
+set_source_files_properties(net/release_3_3.cpp PROPERTIES COMPILE_DEFINITIONS SOFTDPU_API=303)

@@ -105,7 +105,8 @@ doca_flow_fwd Receiver::forward() {
     return result;
 }
 
-Pipeline::Pipeline(const Card& card, const char* mode) {
+Pipeline::Pipeline(const Card& card, const char* mode,
+                   const std::function<void(doca_flow_cfg*)>& configure) {
     const Own config(query(doca_flow_cfg_create), doca_flow_cfg_destroy);
     OK(doca_flow_cfg_set_mode_args(config, mode));
     for (const auto type : {DOCA_FLOW_SHARED_RESOURCE_METER, DOCA_FLOW_SHARED_RESOURCE_COUNTER})
@@ -113,15 +114,18 @@ Pipeline::Pipeline(const Card& card, const char* mode) {
     OK(doca_flow_cfg_set_cb_entry_process(
         config, [](doca_flow_pipe_entry*, uint16_t, doca_flow_entry_status, doca_flow_entry_op op,
                    void*) { operations.push_back(op); }));
+    if (configure) configure(config);
     OK(doca_flow_init(config));
     operations.clear();
     port = start_port(card, 0);
 }
 
-doca_flow_port* Pipeline::start_port(const Card& card, uint16_t id) {
+doca_flow_port* Pipeline::start_port(const Card& card, uint16_t id,
+                                     const std::function<void(doca_flow_port_cfg*)>& configure) {
     const Own config(query(doca_flow_port_cfg_create), doca_flow_port_cfg_destroy);
     OK(doca_flow_port_cfg_set_dev(config, card.dev));
     OK(doca_flow_port_cfg_set_port_id(config, id));
+    if (configure) configure(config);
     return query(doca_flow_port_start, config);
 }
 

@@ -77,11 +77,14 @@ struct PipePlan {
 /// Flow, with the card's port started as port 0.
 class Pipeline {
 public:
-    explicit Pipeline(const Card& card, const char* mode = "vnf,isolated");
+    explicit Pipeline(const Card& card, const char* mode = "vnf,isolated",
+                      const std::function<void(doca_flow_cfg*)>& configure = nullptr);
     Pipeline(const Pipeline&) = delete;
     ~Pipeline() { doca_flow_destroy(); }
 
-    static doca_flow_port* start_port(const Card& card, uint16_t id);
+    static doca_flow_port* start_port(
+        const Card& card, uint16_t id,
+        const std::function<void(doca_flow_port_cfg*)>& configure = nullptr);
     doca_flow_pipe* pipe(const PipePlan& plan, doca_flow_port* on = nullptr) const;
     doca_flow_pipe_entry* add(doca_flow_pipe* pipe, const doca_flow_match& match = {},
                               const doca_flow_actions* actions = nullptr,

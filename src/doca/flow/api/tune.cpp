@@ -1,4 +1,5 @@
 // DOCA's ordinary runtime has no Tune server either, and programs expect it to say so only at init.
+#include <doca_flow.h>
 #include <doca_flow_tune_server.h>
 
 #include "doca/common/entry.hpp"
@@ -39,3 +40,21 @@ doca_error_t doca_flow_tune_server_init(doca_flow_tune_server_cfg* cfg) {
 }
 
 void doca_flow_tune_server_destroy() {}
+
+// From release 3.1 on, this is where programs expect to hear it.
+doca_error_t doca_flow_tune_cfg_create(doca_flow_tune_cfg** /*tune*/) {
+    return entry(__func__, [] { return DOCA_ERROR_NOT_SUPPORTED; });
+}
+
+doca_error_t doca_flow_tune_cfg_destroy(doca_flow_tune_cfg* /*tune*/) {
+    return entry(__func__, [] { refuse_unsupported("the Tune server"); });
+}
+
+doca_error_t doca_flow_tune_cfg_set_profile(doca_flow_tune_cfg* /*tune*/,
+                                            doca_flow_tune_profile /*profile*/) {
+    return entry(__func__, [] { refuse_unsupported("the Tune server"); });
+}
+
+doca_error_t doca_flow_cfg_set_tune_cfg(doca_flow_cfg* /*cfg*/, doca_flow_tune_cfg* /*tune*/) {
+    return entry(__func__, [] { refuse_unsupported("the Tune server"); });
+}

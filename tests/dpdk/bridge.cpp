@@ -1,0 +1,183 @@
+#include <doca_dpdk.h>
+#include <rte_ethdev.h>
+#include <rte_flow.h>
+
+#include <cstring>
+
+#include "net/fixture.hpp"
+
+namespace softdpu::test {
+namespace {
+
+/// DPDK starts once, with no port. Each test probes its own.
+class Dpdk : public InScratch {
+protected:
+    static void SetUpTestSuite() {
+        static Command words{"test",       "-a", "pci:00:00.0", "-a",
+                             "auxiliary:", "-m", "128",         "--log-level=error"};
+        if (pool != nullptr) return;
+        ASSERT_GE(rte_eal_init(static_cast<int>(words.size()), exec_array(words).data()), 0);
+        ASSERT_EQ(rte_eth_dev_count_avail(), 0);
+        ASSERT_EQ(rte_flow_dynf_metadata_register(), 0);
+        pool = rte_pktmbuf_pool_create("frames", 255, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE, 0);
+    }
+
+    ~Dpdk() override { close_ports(); }
+
+    static void close_ports() {
+        for (uint16_t port = 0; port < RTE_MAX_ETHPORTS; ++port) {
+            if (rte_eth_dev_is_valid_port(port) != 0) rte_eth_dev_close(port);
+        }
+    }
+
+    static void start(uint16_t port) {
+        const rte_eth_conf config{};
+        ASSERT_EQ(rte_eth_dev_configure(port, 1, 1, &config), 0);
+        ASSERT_EQ(rte_eth_rx_queue_setup(port, 0, 64, 0, nullptr, pool), 0);
+        ASSERT_EQ(rte_eth_tx_queue_setup(port, 0, 64, 0, nullptr), 0);
+        ASSERT_EQ(rte_eth_dev_start(port), 0);
+    }
+
+    static rte_mbuf* next_from(uint16_t port) {
+        rte_mbuf* packet = nullptr;
+        eventually([&] { return rte_eth_rx_burst(port, 0, &packet, 1) == 1; });
+        return packet;
+    }
+
+    /// A frame to the DPU's first port or, with a number, to one of its representors.
+    static std::string frame_to(char representor = 0) {
+        return Packet{}.bytes().replace(2, 4, {representor != 0 ? '\1' : '\0', representor, 0, 11});
+    }
+
+    Own<doca_dev_rep> representor(uint16_t port) {
+        return {query(doca_dpdk_open_dev_rep_by_port_id, port, card.dev), doca_dev_rep_close};
+    }
+
+    static inline rte_mempool* pool = nullptr;
+    Card card{0};
+    Card far_card{1};
+    Sender sender{far_card};
+};
+
+TEST_F(Dpdk, AnMbufCarriesWhatFlowSetAndCanBeSentOnlyOnce) {
+    OK(doca_dpdk_port_probe(card.dev, "dv_flow_en=2"));
+    start(0);
+    const Pipeline flow(card);
+    Receiver far(far_card);
+    doca_flow_port* far_port = Pipeline::start_port(far_card, 1);
+    flow.add(flow.pipe({.forward = far.forward()}, far_port));
+    OK(doca_flow_entries_process(far_port, 0, 0, 0));
+    uint16_t queue = 0;
+    doca_flow_fwd forward = far.forward();
+    forward.rss.queues_array = &queue;
+    flow.add(
+        flow.pipe({.actions = {.meta = {.pkt_meta = DOCA_HTOBE32(12), .mark = DOCA_HTOBE32(34)}},
+                   .forward = forward}));
+    OK(sender.send(frame_to()));
+    rte_mbuf* packet = next_from(0);
+    EXPECT_EQ(*RTE_FLOW_DYNF_METADATA(packet), 12);
+    EXPECT_EQ(packet->hash.fdir.hi, 34);
+
+    rte_pktmbuf_mtod(packet, char*)[5] = 12;
+    EXPECT_EQ(rte_eth_tx_burst(0, 0, &packet, 1), 1);
+    EXPECT_EQ(far.next().bytes.substr(6), frame_to().substr(6));
+    rte_pktmbuf_free(packet);
+    rte_eth_dev_stop(0);
+    EXPECT_FINDINGS("handle-invalid");
+    EXPECT_TRUE(rte_mempool_full(pool));
+}
+
+TEST_F(Dpdk, APortsDeviceIsLentAndOutlastsThePort) {
+    Card third(2);
+    doca_dev* dev = third.dev;
+    OK(doca_dpdk_port_probe(card.dev, ""));
+    OK(doca_dpdk_port_probe(dev, ""));
+    EXPECT_EQ(query(doca_dpdk_get_first_port_id, dev), 1);
+    EXPECT_EQ(query(doca_dpdk_port_as_dev, 1), dev);
+    close_ports();
+    EXPECT_EQ(query(doca_dpdk_port_as_dev, 1), dev);
+    third.dev.reset();
+    EXPECT_REFUSED(doca_dpdk_port_as_dev(1, &dev), DOCA_ERROR_NOT_FOUND, "argument-invalid");
+}
+
+TEST_F(Dpdk, RepresentorsFollowTheirPortWhetherNamedOrGiven) {
+    EXPECT_EQ(query(doca_dpdk_cap_is_rep_port_supported, card.info()), 1);
+    EXPECT_REFUSED(doca_dpdk_port_probe(card.dev, "representor=vf[3-1]"), DOCA_ERROR_INVALID_VALUE,
+                   "argument-invalid");
+    OK(doca_dpdk_port_probe(card.dev, "representor=pf0vf[2,5],dv_flow_en=2"));
+    ASSERT_EQ(rte_eth_dev_count_avail(), 3);
+    const Own given = representor(2);
+    EXPECT_EQ(query(doca_dpdk_get_rep_vf_index, doca_dev_rep_as_devinfo(given)), 5);
+    close_ports();
+
+    doca_dev_rep* list = given;
+    EXPECT_REFUSED(doca_dpdk_port_probe_with_representors(far_card.dev, "", &list, 1),
+                   DOCA_ERROR_INVALID_VALUE, "argument-invalid");
+    OK(doca_dpdk_port_probe_with_representors(card.dev, "representor=sf7", &list, 1));
+    EXPECT_EQ(query(doca_dpdk_get_rep_sf_num, doca_dev_rep_as_devinfo(representor(1))), 7);
+    EXPECT_EQ(query(doca_dpdk_get_rep_vf_index, doca_dev_rep_as_devinfo(representor(2))), 5);
+}
+
+TEST_F(Dpdk, TheSwitchTellsItsRepresentorsApart) {
+    OK(doca_dpdk_port_probe(card.dev, "representor=vf[0-1]"));
+    Receiver receiver(card);
+    const Pipeline flow(card, "switch");
+    for (const uint16_t id : {1, 2}) {
+        const Own config(query(doca_flow_port_cfg_create), doca_flow_port_cfg_destroy);
+        OK(doca_flow_port_cfg_set_port_id(config, id));
+        OK(doca_flow_port_cfg_set_dev_rep(config, representor(id)));
+        EXPECT_EQ(doca_flow_port_switch_get(query(doca_flow_port_start, config)), flow.port);
+    }
+    auto* from_second = flow.add(flow.pipe({.match = {.parser_meta = {.port_id = 2}},
+                                            .forward = receiver.forward(),
+                                            .miss = receiver.forward()}));
+    for (const char number : {1, 2, 2}) {
+        OK(sender.send(frame_to(number)));
+        EXPECT_EQ(receiver.next().bytes, frame_to(number));
+    }
+    EXPECT_EQ(packets_of(from_second), 2);
+}
+
+TEST_F(Dpdk, ItsQueueNumbersAreNotFreeForEth) {
+    OK(doca_dpdk_port_probe(card.dev, ""));
+    start(0);
+    const Receiver receiver(card);
+    const Sender own(card);
+    EXPECT_REFUSED(doca_eth_rxq_apply_queue_id(receiver.queue, 0), DOCA_ERROR_IN_USE,
+                   "argument-invalid");
+    EXPECT_REFUSED(doca_eth_txq_apply_queue_id(own.queue, 0), DOCA_ERROR_IN_USE,
+                   "argument-invalid");
+    OK(doca_eth_rxq_apply_queue_id(receiver.queue, 1));
+}
+
+TEST_F(Dpdk, AnMbufBecomesABufferThatDmaCanRead) {
+    const Own mapped(query(doca_dpdk_mempool_create, pool), doca_dpdk_mempool_destroy);
+    OK(doca_dpdk_mempool_dev_add(mapped, card.dev));
+    OK(doca_dpdk_mempool_set_permissions(mapped, local_access));
+    OK(doca_dpdk_mempool_start(mapped));
+    rte_mbuf* packet = rte_pktmbuf_alloc(pool);
+    rte_mbuf* rest = rte_pktmbuf_alloc(pool);
+    std::memcpy(rte_pktmbuf_append(packet, 3), "abc", 3);
+    std::memcpy(rte_pktmbuf_append(rest, 2), "de", 2);
+    rte_pktmbuf_chain(packet, rest);
+    doca_buf* list = query(doca_dpdk_mempool_mbuf_to_buf, mapped, card.inventory, packet);
+    Memory copy(card, ".....");
+    OK(Dma(card).copy(list, copy.destination()));
+    EXPECT_EQ(copy.contents(), "abcde");
+    OK(doca_buf_dec_refcount(list, nullptr));
+    rte_pktmbuf_free(packet);
+}
+
+TEST_F(Dpdk, ABuildForRelease33CanTellWhichDpdkItHas) {
+    write_file(
+        "probe.c",
+        "#include <rte_pmd_mlx5.h>\n#include <rte_version.h>\nint main(void) {\n#if RTE_VER_YEAR < "
+        "24\nrte_pmd_mlx5_driver_disable_steering();\n#endif\nreturn !rte_version(); }");
+    EXPECT_EQ(output_of(run({"sh", "-c",
+                             "cc -Werror probe.c $(pkg-config --cflags --libs libdpdk) && ./a.out"},
+                            {"--api", "3.3"})),
+              "");
+}
+
+}  // namespace
+}  // namespace softdpu::test

@@ -1,0 +1,160 @@
+// This file is compiled for release 3.3, and its helpers for 3.0.
+#include <doca_flow_ct.h>
+#include <doca_flow_custom_header_graph.h>
+
+#include "net/fixture.hpp"
+
+static_assert(SOFTDPU_API == 303);
+
+namespace softdpu::test {
+namespace {
+
+class LaterEthernet : public Cabled {
+protected:
+    /// The second of its two templates sets the metadata to 2.
+    doca_flow_pipe* pipe_with_two_templates(doca_flow_pipe_type type) {
+        doca_flow_port_pipes_flush(flow.port);
+        return flow.pipe({.type = type,
+                          .match = address,
+                          .forward = receiver.forward(),
+                          .capacity = 1,
+                          .configure = [](auto* config) {
+                              doca_flow_actions first{.meta = {.pkt_meta = DOCA_HTOBE32(1)}};
+                              doca_flow_actions second{.meta = {.pkt_meta = DOCA_HTOBE32(2)}};
+                              OK(doca_flow_pipe_cfg_set_actions(
+                                  config, std::array{&first, &second}.data(), nullptr, nullptr, 2));
+                          }});
+    }
+
+    uint32_t metadata_of_a_frame() {
+        flow.process();
+        return through(Packet{}.bytes()).metadata;
+    }
+
+    const doca_flow_match address = five_tuple({UINT32_MAX, 0, 0, 0});
+    const doca_flow_match match = five_tuple({});
+};
+
+TEST_F(LaterEthernet, AnArgumentChoosesTheActionsOfEveryTypeOfEntry) {
+    const doca_flow_actions none{};
+    constexpr uint32_t flags = DOCA_FLOW_ENTRY_FLAGS_NO_WAIT;
+    for (const auto add : {doca_flow_pipe_basic_add_entry, doca_flow_pipe_add_entry}) {
+        query(add, 0, pipe_with_two_templates(DOCA_FLOW_PIPE_BASIC), &match, 1, &none, nullptr,
+              nullptr, flags, nullptr);
+        EXPECT_EQ(metadata_of_a_frame(), 2);
+    }
+    query(doca_flow_pipe_lpm_add_entry, 0, pipe_with_two_templates(DOCA_FLOW_PIPE_LPM), &match,
+          &address, 1, &none, nullptr, nullptr, flags, nullptr);
+    EXPECT_EQ(metadata_of_a_frame(), 2);
+    query(doca_flow_pipe_acl_add_entry, 0, pipe_with_two_templates(DOCA_FLOW_PIPE_ACL), &match,
+          &address, 1, &none, 5, nullptr, flags, nullptr);
+    EXPECT_EQ(metadata_of_a_frame(), 2);
+    query(doca_flow_pipe_hash_add_entry, 0, pipe_with_two_templates(DOCA_FLOW_PIPE_HASH), 0, 1,
+          nullptr, nullptr, nullptr, flags, nullptr);
+    EXPECT_EQ(metadata_of_a_frame(), 2);
+    EXPECT_REFUSED(
+        doca_flow_pipe_basic_add_entry(0, pipe_with_two_templates(DOCA_FLOW_PIPE_BASIC), &match, 2,
+                                       &none, nullptr, nullptr, flags, nullptr, nullptr),
+        DOCA_ERROR_INVALID_VALUE, "argument-invalid");
+}
+
+TEST_F(LaterEthernet, AControlEntrysPriorityFollowsItsMonitor) {
+    doca_flow_pipe* pipe = flow.pipe({.type = DOCA_FLOW_PIPE_CONTROL});
+    const doca_flow_fwd forward = receiver.forward();
+    for (const uint32_t priority : {3U, 1U, 2U}) {
+        const doca_flow_actions actions{.meta = {.pkt_meta = DOCA_HTOBE32(priority)}};
+        query(doca_flow_pipe_control_add_entry, 0, pipe, &match, nullptr, nullptr, &actions,
+              nullptr, nullptr, nullptr, priority, &forward, nullptr);
+    }
+    EXPECT_EQ(metadata_of_a_frame(), 1);
+}
+
+TEST_F(LaterEthernet, EachPortHasItsOwnChosenQueueIds) {
+    Receiver far(far_card);
+    OK(doca_eth_rxq_apply_queue_id(far.queue, 0));
+    {
+        const Receiver earlier(card);
+        OK(doca_eth_rxq_apply_queue_id(earlier.queue, 0));
+        EXPECT_REFUSED(doca_eth_rxq_apply_queue_id(receiver.queue, 0), DOCA_ERROR_IN_USE,
+                       "argument-invalid");
+    }
+    OK(doca_eth_rxq_apply_queue_id(receiver.queue, receiver.id = 0));
+    EXPECT_REFUSED(doca_eth_rxq_apply_queue_id(receiver.queue, 1), DOCA_ERROR_ALREADY_EXIST,
+                   "object-state");
+    receive_everything();
+    EXPECT_EQ(through(Packet{}.bytes()).bytes, Packet{}.bytes());
+
+    OK(doca_eth_txq_apply_queue_id(Sender(far_card).queue, 0));
+    OK(doca_eth_txq_apply_queue_id(sender.queue, 0));
+    EXPECT_REFUSED(doca_eth_txq_apply_queue_id(Sender(far_card).queue, 0), DOCA_ERROR_IN_USE,
+                   "argument-invalid");
+}
+
+TEST_F(LaterEthernet, AHashCanCoverOneEndOfAFlow) {
+    doca_flow_fwd forward = receiver.forward();
+    forward.rss.outer_flags = DOCA_FLOW_RSS_IPV4_SRC | DOCA_FLOW_RSS_UDP_DST;
+    flow.add(flow.pipe({.forward = forward}));
+    const auto hash_of = [&](const Packet& packet) { return through(packet.bytes()).hash; };
+    const uint32_t hash = hash_of({1, 2, 3, 4});
+    EXPECT_EQ(hash_of({1, 9, 9, 4}), hash);
+    EXPECT_NE(hash_of({9, 2, 3, 4}), hash);
+    EXPECT_NE(hash_of({1, 2, 3, 9}), hash);
+}
+
+TEST_F(LaterEthernet, WhatIsOnlyDeclaredSaysSo) {
+    doca_flow_custom_header_graph* graph = nullptr;
+    EXPECT_REFUSED(doca_flow_custom_header_graph_create(&graph), DOCA_ERROR_NOT_SUPPORTED,
+                   "unsupported");
+    EXPECT_REFUSED(
+        doca_flow_ct_get_entry(0, nullptr, 0, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr),
+        DOCA_ERROR_NOT_SUPPORTED, "unsupported");
+    doca_flow_tune_cfg* tune = nullptr;
+    EXPECT_EQ(doca_flow_tune_cfg_create(&tune), DOCA_ERROR_NOT_SUPPORTED);
+    static_assert(DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA == 6, "programs have arrays of seven");
+}
+
+TEST(LaterResources, APortGivesOutIdsUpToItsOwnCount) {
+    constexpr auto counter = DOCA_FLOW_SHARED_RESOURCE_COUNTER;
+    const Card card(0);
+    const Card far_card(1);
+    Sender sender(card);
+    Receiver receiver(far_card);
+    const Pipeline flow(card, "vnf", [](doca_flow_cfg* config) {
+        OK(doca_flow_cfg_set_resource_mode(config, DOCA_FLOW_RESOURCE_MODE_PORT));
+    });
+    doca_flow_port* port = Pipeline::start_port(far_card, 1, [](auto* config) {
+        OK(doca_flow_port_cfg_set_nr_resources(config, DOCA_FLOW_RESOURCE_COUNTER, 1));
+        OK(doca_flow_port_cfg_set_nr_resources(config, DOCA_FLOW_RESOURCE_RSS, 1));
+    });
+    uint32_t id = query(doca_flow_port_shared_resource_get, port, counter);
+    EXPECT_REFUSED(doca_flow_port_shared_resource_get(port, counter, &id), DOCA_ERROR_NO_MEMORY,
+                   "limit-exceeded");
+
+    doca_flow_fwd forward{.type = DOCA_FLOW_FWD_RSS};
+    forward.rss_type = DOCA_FLOW_RESOURCE_TYPE_SHARED;
+    forward.shared_rss_id =
+        query(doca_flow_port_shared_resource_get, port, DOCA_FLOW_SHARED_RESOURCE_RSS);
+    doca_flow_shared_resource_cfg queues{};
+    queues.rss_cfg = receiver.forward().rss;
+    OK(doca_flow_port_shared_resource_set_cfg(port, DOCA_FLOW_SHARED_RESOURCE_RSS,
+                                              forward.shared_rss_id, &queues));
+    doca_flow_monitor monitor{.counter_type = DOCA_FLOW_RESOURCE_TYPE_SHARED};
+    monitor.shared_counter.shared_counter_id = id;
+    flow.add(flow.pipe({.monitor = monitor, .forward = forward}, port));
+    OK(doca_flow_entries_process(port, 0, 0, 0));
+    OK(sender.send(Packet{}.bytes().replace(5, 1, "\x02")));
+    receiver.next();
+
+    doca_flow_resource_query total{};
+    OK(doca_flow_port_shared_resources_query(port, counter, &id, &total, 1));
+    EXPECT_EQ(total.counter.total_pkts, 1);
+    EXPECT_REFUSED(doca_flow_port_shared_resources_query(flow.port, counter, &id, &total, 1),
+                   DOCA_ERROR_INVALID_VALUE, "argument-invalid");
+    OK(doca_flow_port_shared_resource_put(port, counter, id));
+    EXPECT_REFUSED(doca_flow_port_shared_resource_put(port, counter, id), DOCA_ERROR_INVALID_VALUE,
+                   "argument-invalid");
+    EXPECT_NE(query(doca_flow_port_shared_resource_get, port, counter), id);
+}
+
+}  // namespace
+}  // namespace softdpu::test
