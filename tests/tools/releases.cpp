@@ -57,6 +57,14 @@ TEST_F(Releases, HeadersBringWhatProgramsForgetToInclude) {
     EXPECT_EQ(compile("name").output, "");
 }
 
+TEST_F(Releases, TheFlagsOfCompressLinkLz4ForProgramsThatForgetIt) {
+    if (shell("pkg-config --exists doca-compress").status != 0)
+        GTEST_SKIP() << "doca-compress was left out";
+    write_file("frames.c",
+               "#include <lz4frame.h>\nint main(void) { return (int)LZ4F_isError(0); }");
+    EXPECT_EQ(output_of(shell("cc frames.c $(pkg-config --libs doca-compress) && ./a.out")), "");
+}
+
 TEST_F(Releases, DeviceCodeBuildsAsLaterReleasesBuildIt) {
     write_file("the attributes.yaml", "Feature_list:\n  Device_Emulation: true\n");
     write_file("kernel.c",

@@ -7,3 +7,6 @@ endif()
 sources_in(sources .)
 softdpu_library(doca_compress PACKAGE doca-compress SOURCES ${sources} NEEDS doca_common)
 target_link_libraries(doca_compress PRIVATE PkgConfig::codecs)
+
+# Programs that make this library's LZ4 input count on its flags to link LZ4 too.
+softdpu_pkg_config(doca-compress "-L\${libdir} -ldoca_compress -l:liblz4.so.1" doca-common)
