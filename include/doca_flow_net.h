@@ -218,7 +218,7 @@ struct doca_flow_header_psp {
     doca_be64_t vc;
 };
 
-/** The VXLAN id is in the low 24 bits. */
+/** The VXLAN id is in the low 24 bits, and NVGRE's subnet id in the high 24. */
 struct doca_flow_tun {
     enum doca_flow_tun_type type;
     __extension__ union {

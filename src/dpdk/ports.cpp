@@ -129,7 +129,8 @@ void add_listed_ports(const std::vector<std::string>& devices) {
         const auto address =
             lab::PciAddress::parse(name.starts_with("pci:") ? name.substr(4) : name);
         // The usual ways to ask for no device.
-        if (address == lab::PciAddress{} || name == "auxiliary:") continue;
+        if (address == lab::PciAddress{} || name == "auxiliary:" || name.ends_with(".sf.0"))
+            continue;
         auto function = std::find_if(functions.begin(), functions.end(),
                                      [&](const lab::Function& own) { return own.pci == address; });
         if (name.starts_with("auxiliary:"))

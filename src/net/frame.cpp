@@ -75,17 +75,19 @@ private:
     }
 
     void transport(uint8_t protocol, uint32_t at) {
-        const auto found = [&](Facts::L4 kind) {
+        // `length` is what the header says of itself or its datagram, of which a fragment has part.
+        const auto found = [&](Facts::L4 kind, uint32_t length = 0, uint32_t least = 0) {
             facts().l4 = kind;
-            facts().l4_ok = facts().l3_ok;
+            facts().l4_ok = facts().l3_ok != 0 && length >= least &&
+                            (at + length <= end_ || facts().fragmented != 0);
             frame_.l4_start_[inner_] = static_cast<uint16_t>(at);
         };
         if (protocol == IPPROTO_TCP && mark(Layer::tcp, at, 20)) {
             mark(Layer::ports, at, 4);
-            found(Facts::tcp);
+            found(Facts::tcp, 4 * (bytes_[at + 12] >> 4), 20);
         } else if (protocol == IPPROTO_UDP && mark(Layer::udp, at, 8)) {
             mark(Layer::ports, at, 4);
-            found(Facts::udp);
+            found(Facts::udp, number(at + 4), 8);
             if (!inner_ && facts().fragmented == 0) udp_tunnel(number(at + 2), at + 8);
         } else if ((protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6) &&
                    mark(Layer::icmp, at, 8)) {
@@ -264,6 +266,7 @@ void Frame::verify_checksums() {
         const uint8_t* ip4 = find(inside(Layer::ip4, inner));
         found.l3_checksum_ok =
             found.l3_ok != 0 && (ip4 == nullptr || checksum({ip4, 4 * (ip4[0] & 15U)}) == 0);
+        found.ip4_checksum_ok = ip4 != nullptr && found.l3_checksum_ok != 0;
         const uint8_t* field = l4_checksum_field(inner);
         found.l4_checksum_ok =
             field != nullptr &&

@@ -66,7 +66,9 @@ struct Facts {
     enum L4 : uint8_t { no_l4, tcp, udp, icmp, esp };
 
     uint8_t l2, l3, l4, fragmented, l3_ok, l4_ok;
-    uint8_t l3_checksum_ok, l4_checksum_ok;  ///< Only after `Frame::verify_checksums`.
+
+    /// Only after `Frame::verify_checksums`. IPv6, which has no checksum, passes just the first.
+    uint8_t l3_checksum_ok, ip4_checksum_ok, l4_checksum_ok;
 };
 
 enum class Colour : uint8_t { red, yellow, green };

@@ -111,6 +111,7 @@ public:
     std::string name;
     Lookup lookup = Lookup::keyed;
     bool egress = false;
+    uint16_t port = 0;  ///< The id of the port that it belongs to.
     uint32_t capacity = 0;
     std::vector<Test> common;  ///< What every entry requires.
     std::vector<MaskedField> hashed_fields;

@@ -40,6 +40,9 @@ private:
 
     Drop run(Pipe* pipe, uint32_t index = 0) {
         for (; ++steps_ < most_steps;) {
+            // A frame may be handed straight to the egress pipes of another port.
+            if (pipe->egress && pipe->port != port_->steering.id && !move_to(pipe->port))
+                return Drop::no_such_port;
             Entry* entry = pipe->find(frame_, index, trace_ != nullptr);
             if (trace_ != nullptr) {
                 note("pipe {}: {}", printable(pipe->name),
@@ -112,13 +115,17 @@ private:
         return Drop::none;
     }
 
-    Drop to_port(uint16_t id) {
+    bool move_to(uint16_t id) {
         const auto& ports = network_.ports();
         const auto found = std::find_if(ports.begin(), ports.end(), [&](const Port* port) {
             return port->steering.started && port->steering.id == id;
         });
-        if (found == ports.end()) return Drop::no_such_port;
-        port_ = *found;
+        if (found != ports.end()) port_ = *found;
+        return found != ports.end();
+    }
+
+    Drop to_port(uint16_t id) {
+        if (!move_to(id)) return Drop::no_such_port;
         // A switch's egress pipes are reached by forwarding to them, and not by way of a port.
         return port_->steering.egress && !port_->steering.in_switch
                    ? run(port_->steering.egress.get())

@@ -13,8 +13,9 @@ namespace {
 class Dpdk : public InScratch {
 protected:
     static void SetUpTestSuite() {
-        static Command words{"test",       "-a", "pci:00:00.0", "-a",
-                             "auxiliary:", "-m", "128",         "--log-level=error"};
+        static Command words{
+            "test", "-a",  "pci:00:00.0",      "-a", "auxiliary:", "-a", "mlx5_core.sf.0",
+            "-m",   "128", "--log-level=error"};
         if (pool != nullptr) return;
         ASSERT_GE(rte_eal_init(static_cast<int>(words.size()), exec_array(words).data()), 0);
         ASSERT_EQ(rte_eth_dev_count_avail(), 0);

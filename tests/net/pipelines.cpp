@@ -113,6 +113,26 @@ TEST_F(Pipes, ForwardingToAPortRunsItsEgressRoot) {
     EXPECT_EQ(receiver.next().bytes, Packet{.destination_port = 7}.bytes());
 }
 
+TEST_F(Pipes, AFrameForwardedToAnotherPortsEgressPipeLeavesByThatPortAfterOnePass) {
+    doca_flow_port* other = Pipeline::start_port(far_card, 1);
+    doca_flow_pipe* egress =
+        flow.pipe({.match = five_tuple({0, 0, 0, 2000}),
+                   .actions = {.outer = five_tuple({0, 0, 0, 7}).outer},
+                   .forward = to_port(1),
+                   .configure =
+                       [](auto* config) {
+                           OK(doca_flow_pipe_cfg_set_domain(config, DOCA_FLOW_PIPE_DOMAIN_EGRESS));
+                       }},
+                  other);
+    flow.add(egress);
+    OK(doca_flow_entries_process(other, 0, 0, 0));
+    flow.add(flow.pipe({.match = five_tuple({0, 0, 0, 2000}),
+                        .forward = to_pipe(egress),
+                        .miss = receiver.forward()}));
+    OK(Sender(card).send(Packet{}.bytes()));
+    EXPECT_EQ(receiver.next().bytes, Packet{.destination_port = 7}.bytes());
+}
+
 TEST_F(Pipes, ASharedMeterColoursAndASharedCounterAdds) {
     doca_flow_shared_resource_cfg meter{};
     meter.meter_cfg = {.limit_type = DOCA_FLOW_METER_LIMIT_TYPE_PACKETS, .cbs = 3};

@@ -88,7 +88,7 @@ private:
             fact("l3_ok", parser.outer_l3_ok, parser.inner_l3_ok, offsetof(net::Facts, l3_ok));
             fact("l4_ok", parser.outer_l4_ok, parser.inner_l4_ok, offsetof(net::Facts, l4_ok));
             fact("ip4_checksum_ok", parser.outer_ip4_checksum_ok, parser.inner_ip4_checksum_ok,
-                 offsetof(net::Facts, l3_checksum_ok));
+                 offsetof(net::Facts, ip4_checksum_ok));
             fact("l4_checksum_ok", parser.outer_l4_checksum_ok, parser.inner_l4_checksum_ok,
                  offsetof(net::Facts, l4_checksum_ok));
         }
@@ -166,8 +166,9 @@ private:
         choice_.variants = 1U << DOCA_FLOW_TUN_EXT_GRE_STANDARD;
         add("gre_key.value", of.gre_key, {Layer::gre_key, 0, 4});
         choice_.variants = 1U << DOCA_FLOW_TUN_EXT_GRE_NVGRE;
-        add("nvgre.vs_id", of.nvgre_vs_id, {Layer::gre_key, 0, 3});
-        add("nvgre.flow_id", of.nvgre_flow_id, {Layer::gre_key, 3});
+        add("nvgre.nvgre_vs_id", reinterpret_cast<const std::array<uint8_t, 3>&>(of.nvgre_vs_id),
+            {Layer::gre_key, 0, 3});
+        add("nvgre.nvgre_flow_id", of.nvgre_flow_id, {Layer::gre_key, 3});
 
         choice_ = {Choice::tunnel, DOCA_FLOW_TUN_GTPU};
         add("gtp.teid", of.gtp_teid, {Layer::gtp, 4, 4});

@@ -34,6 +34,10 @@ void require_tunnel(const doca_flow_match& match, std::vector<Test>& tests) {
             {whole({.layer = headers[index].first, .name = headers[index].second}), 0, 0});
 }
 
+bool is_nvgre(const doca_flow_match& match) {
+    return match.tun.type == DOCA_FLOW_TUN_GRE && match.tun.gre_type == DOCA_FLOW_TUN_EXT_GRE_NVGRE;
+}
+
 bool is_address(const FlowField& source) {
     return std::string_view(source.field.name).ends_with("_ip");
 }
@@ -53,7 +57,11 @@ MatchTemplate::MatchTemplate(doca_flow_pipe_type type, const doca_flow_match& ma
         }
         if (source.zero(mask != nullptr ? *mask : match)) continue;
         const uint64_t bits = mask != nullptr ? source.in(*mask) : source.field.all_ones();
-        if (hashed || source.all_ones(match) || source.zero(match)) {
+        const bool implied = std::string_view(source.field.name) == "tunnel.gre.protocol" &&
+                             (is_nvgre(match) || (mask != nullptr && is_nvgre(*mask)));
+        if (implied && !hashed) {
+            constants.push_back({whole(source.field), UINT16_MAX, DOCA_FLOW_ETHER_TYPE_TEB});
+        } else if (hashed || source.all_ones(match) || source.zero(match)) {
             sources_.push_back(source);
             key.push_back({source.field, bits});
         } else {

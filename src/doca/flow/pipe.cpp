@@ -124,6 +124,7 @@ FlowPipe::FlowPipe(FlowPort& port, const PipeSettings& settings, const doca_flow
         settings.name.empty() ? fmt::format("#{}", handle.subject().serial) : settings.name;
     table->lookup = lookup_for(settings);
     table->egress = settings.domain >= DOCA_FLOW_PIPE_DOMAIN_EGRESS;
+    table->port = port.wire->steering.id;
     table->capacity = settings.capacity != 0 ? settings.capacity : default_capacity;
     table->miss = forward_of(miss);
     if (!left_to_entries(forward)) forward_ = forward_of(forward);

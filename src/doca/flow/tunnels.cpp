@@ -103,7 +103,7 @@ void write_tunnel(HeaderWriter& out, const doca_flow_tun& tunnel, net::Wrapping&
         out.number(2, keyed ? 0x2000 : 0);
         payload_type(tunnel.protocol);
         if (keyed)
-            out.number(4, nvgre ? DOCA_BETOH32(tunnel.nvgre_vs_id) << 8 | tunnel.nvgre_flow_id
+            out.number(4, nvgre ? (DOCA_BETOH32(tunnel.nvgre_vs_id) & ~0xffU) | tunnel.nvgre_flow_id
                                 : DOCA_BETOH32(tunnel.gre_key));
     }
     for (size_t i = 0; tunnel.type == DOCA_FLOW_TUN_MPLS_O_UDP && i < DOCA_FLOW_MPLS_LABELS_MAX;
