@@ -46,6 +46,20 @@ TEST_F(Headers, ATransportHeaderWithAnImpossibleLengthIsNotOk) {
         EXPECT_FALSE(matches(sound, std::string(tcp).replace(46, 1, 1, words)));
 }
 
+TEST_F(Headers, ADescriptorWithoutAWidthCoversItsField) {
+    doca_flow_actions actions{.outer = five_tuple({0, 0, 0, 0}).outer};
+    actions.outer.ip4.ttl = 0xff;
+    doca_flow_action_desc step{DOCA_FLOW_ACTION_ADD};
+    step.field_op.dst = {"outer.ipv4.ttl", 0};
+    doca_flow_action_descs descriptors{1, &step};
+    flow.add(flow.pipe({.forward = receiver.forward(), .configure = [&](auto* config) {
+                            OK(doca_flow_pipe_cfg_set_actions(config, std::array{&actions}.data(),
+                                                              nullptr,
+                                                              std::array{&descriptors}.data(), 1));
+                        }}));
+    EXPECT_EQ(through(Packet{}.bytes()).bytes[22], 63);
+}
+
 TEST_F(Headers, AnNvgreSubnetIsInTheHighBitsAndItsProtocolIsImplied) {
     doca_flow_tun tunnel{DOCA_FLOW_TUN_GRE};
     tunnel.gre_type = DOCA_FLOW_TUN_EXT_GRE_NVGRE;

@@ -298,6 +298,7 @@ std::pair<FlowField, net::Bits> field_named(const doca_flow_desc_field& name, ui
         offset %= 64;
     }
     const net::Field& field = found->first.field;
+    if (width == 0 && offset < field.bits) width = field.bits - offset;
     if (width == 0 || !Range{0, field.bits}.contains(offset, width)) {
         refuse_argument(fmt::format("{} bits at offset {} do not fit in {} bits of {}", width,
                                     offset, field.bits, text));

@@ -31,7 +31,7 @@ struct FlowField {
 /// Any of them may be null.
 std::vector<FlowField> fields_of(std::initializer_list<const doca_flow_match*> matches);
 
-/// The field that a descriptor names, and the chosen bits of it.
+/// The field that a descriptor names, and the chosen bits of it. Width 0 is the rest of the field.
 std::pair<FlowField, net::Bits> field_named(const doca_flow_desc_field& name, uint32_t width);
 
 /// Other structures are read by the same table, in this form.
