@@ -2,10 +2,8 @@
 
 #include <rte_eth_ring.h>
 
-#include <charconv>
-
 #include "base/fork.hpp"
-#include "base/text.hpp"
+#include "doca/common/representor_names.hpp"
 
 namespace softdpu::dpdk {
 namespace {
@@ -13,6 +11,9 @@ namespace {
 using doca::refuse_argument;
 
 PerProcess<std::map<uint16_t, Port>> all_ports;
+
+/// Programs ask for a port's device after DPDK has ended, in order to close it.
+PerProcess<std::map<uint16_t, doca_dev*>> port_devices;
 
 uint16_t add_port(std::shared_ptr<net::Port> wire, doca_dev* dev, std::optional<uint16_t> uplink) {
     if (rte_lcore_count() == 0) doca::refuse_state({}, "rte_eal_init has not been called");
@@ -30,40 +31,25 @@ uint16_t add_port(std::shared_ptr<net::Port> wire, doca_dev* dev, std::optional<
                            DOCA_ERROR_DRIVER);
     const auto id = static_cast<uint16_t>(made);
     all_ports.get()[id] = {.wire = wire,
-                           .dev = dev,
+
                            .uplink = uplink.value_or(id),
                            .flags = uplink ? RTE_ETH_DEV_REPRESENTOR : 0U};
+    port_devices.get()[id] = dev;
     const std::lock_guard lock(net::Network::get());
     net::Network::get().dpdk_ports[id] = std::move(wire);
     return id;
 }
 
-/// The kinds and numbers in "representor=pf0vf[0-2,5]", "sf3", "[0,1]" and the like.
-std::vector<std::pair<std::string, unsigned>> representors_in(std::string_view arguments) {
+std::vector<std::string> representors_in(const lab::Function& uplink, std::string_view arguments) {
     constexpr std::string_view key = "representor=";
     const size_t start = arguments.find(key);
     if (start == std::string_view::npos) return {};
-    std::string_view text = arguments.substr(start + key.size());
-    text = text.substr(
-        0, text.find(',', text.rfind(']') == std::string_view::npos ? 0 : text.rfind(']')));
-    const size_t named = std::min(text.find("vf"), text.find("sf"));
-    const std::string kind(named != std::string_view::npos ? text.substr(named, 2) : "vf");
-    if (named == std::string_view::npos && text.starts_with("pf")) return {{kind, UINT16_MAX}};
-    std::vector<std::pair<std::string, unsigned>> found;
-    for (const std::string& range :
-         split(text.substr(named != std::string_view::npos ? named + 2 : 0), "[],")) {
-        unsigned first = 0;
-        auto [next, error] = std::from_chars(range.data(), range.data() + range.size(), first);
-        unsigned last = first;
-        if (*next == '-') next = std::from_chars(next + 1, range.data() + range.size(), last).ptr;
-        if (error != std::errc{} || *next != '\0' || last < first ||
-            (last > 126 && first != UINT16_MAX)) {
-            refuse_argument(fmt::format(
-                "'{}' does not name representors as vf[0-2] does, with numbers up to 126", text));
-        }
-        for (; first <= last && first <= UINT16_MAX; ++first) found.emplace_back(kind, first);
-    }
-    return found;
+    const std::string_view text = doca::first_device_argument(arguments.substr(start + key.size()));
+    std::vector<std::string> names = doca::representor_names(uplink, text);
+    if (names.empty())
+        refuse_argument(fmt::format(
+            "'{}' does not name representors as vf[0-2] does, with numbers up to 126", text));
+    return names;
 }
 
 Port& require_port(uint16_t id) {
@@ -94,6 +80,7 @@ void Port::start(uint16_t id) {
     wire->listen();
     const std::lock_guard lock(net::Network::get());
     wire->queues = std::move(queues);
+    wire->dpdk_send_queues = send_queues.size();
 }
 
 void Port::stop(uint16_t /*id*/) {
@@ -105,6 +92,7 @@ void Port::stop(uint16_t /*id*/) {
     }
     const std::lock_guard lock(net::Network::get());
     wire->queues.clear();
+    wire->dpdk_send_queues = 0;
 }
 
 Port* find_port(uint16_t id) {
@@ -123,18 +111,13 @@ void remove_all_ports() {
     while (!all_ports.get().empty()) remove_port(all_ports.get().begin()->first);
 }
 
-void probe(const lab::Function& function, std::string_view arguments, doca_dev* dev) {
-    const auto representors = representors_in(arguments);
+void probe(const lab::Function& function, std::string_view arguments, doca_dev* dev,
+           const std::vector<std::string>& more) {
+    std::vector<std::string> names = representors_in(function, arguments);
+    names.insert(names.end(), more.begin(), more.end());
     const uint16_t uplink = add_port(net::Port::open(function), dev, std::nullopt);
-    for (const auto& [kind, number] : representors) {
-        const bool of_host = number == UINT16_MAX;
-        const std::string name = of_host ? fmt::format("pf{}hpf", function.port)
-                                         : fmt::format("pf{}{}{}", function.port, kind, number);
-        add_port(net::Port::open_representor(
-                     function, name,
-                     static_cast<uint8_t>(of_host ? 0 : number + (kind == "vf" ? 1 : 128))),
-                 dev, uplink);
-    }
+    for (const std::string& name : names)
+        add_port(net::Port::open_representor(function, name), dev, uplink);
 }
 
 void add_listed_ports(const std::vector<std::string>& devices) {
@@ -145,7 +128,9 @@ void add_listed_ports(const std::vector<std::string>& devices) {
         const std::string name = device.substr(0, device.find(','));
         const auto address =
             lab::PciAddress::parse(name.starts_with("pci:") ? name.substr(4) : name);
-        if (address == lab::PciAddress{}) continue;  // The usual way to ask for no device.
+        // The usual ways to ask for no device.
+        if (address == lab::PciAddress{} || name == "auxiliary:" || name.ends_with(".sf.0"))
+            continue;
         auto function = std::find_if(functions.begin(), functions.end(),
                                      [&](const lab::Function& own) { return own.pci == address; });
         if (name.starts_with("auxiliary:"))
@@ -160,15 +145,14 @@ void add_listed_ports(const std::vector<std::string>& devices) {
 }
 
 doca_dev* device_of(uint16_t id) {
-    Port& port = require_port(id);
-    if (doca::find<doca::Dev>(port.dev) != nullptr)
-        return doca::Dev::open(doca::live<doca::Dev>(port.dev).info()).handle.get();
+    doca_dev*& dev = port_devices.get()[id];
+    if (doca::find<doca::Dev>(dev) != nullptr) return dev;
+    const Port& port = require_port(id);
     doca_devinfo** list = nullptr;
     uint32_t count = 0;
     doca::DevInfo::create_list(list, count);
-    doca_dev* dev =
-        doca::Dev::open(doca::live<doca::DevInfo>(list[port.wire->identity.function->index]))
-            .handle.get();
+    dev = doca::Dev::open(doca::live<doca::DevInfo>(list[port.wire->identity.function->index]))
+              .handle.get();
     doca::DevInfo::destroy_list(list);
     return dev;
 }
@@ -185,9 +169,7 @@ doca::Represented represented_by(uint16_t id) {
     if (!identity.representor)
         refuse_argument(fmt::format("DPDK's port {} is not a representor", id),
                         DOCA_ERROR_NOT_FOUND);
-    const lab::Function& host = lab::settings().topology.host.at(identity.function->port);
-    return {host.pci, identity.name, host.vuid() + identity.name.substr(3),
-            static_cast<uint16_t>(0x200 + id), host.port};
+    return doca::represented_as(*identity.function, identity.name);
 }
 
 uint16_t number_of(const doca::Represented& represented, std::string_view kind) {

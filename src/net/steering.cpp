@@ -40,6 +40,9 @@ private:
 
     Drop run(Pipe* pipe, uint32_t index = 0) {
         for (; ++steps_ < most_steps;) {
+            // A frame may be handed straight to the egress pipes of another port.
+            if (pipe->egress && pipe->port != port_->steering.id && !move_to(pipe->port))
+                return Drop::no_such_port;
             Entry* entry = pipe->find(frame_, index, trace_ != nullptr);
             if (trace_ != nullptr) {
                 note("pipe {}: {}", printable(pipe->name),
@@ -82,7 +85,7 @@ private:
     Drop by_default() {
         const Steering& steering = port_->steering;
         if (steering.isolated) return Drop::to_kernel;
-        if (port_->queues.empty()) return Drop::no_pipe;
+
         if (steering.default_rss) return spread(*steering.default_rss);
         static const Rss five_tuple;
         frame_.rss = &five_tuple;
@@ -103,19 +106,26 @@ private:
         const bool numbered = id < port_->queues.size();
         if (numbered && port_->queues[id].hairpin) return to_port(*port_->queues[id].hairpin);
         Receiver* receiver = numbered ? port_->queues[id].receiver : network_.receiver(id);
+        if (const auto chosen = port_->chosen_receivers.find(id);
+            chosen != port_->chosen_receivers.end())
+            receiver = chosen->second;
         if (receiver == nullptr) return Drop::no_such_queue;
         if (trace_ == nullptr) return network_.deliver(*receiver);
         note("delivered to queue {} of port {}", id, port_->steering.id);
         return Drop::none;
     }
 
-    Drop to_port(uint16_t id) {
+    bool move_to(uint16_t id) {
         const auto& ports = network_.ports();
         const auto found = std::find_if(ports.begin(), ports.end(), [&](const Port* port) {
             return port->steering.started && port->steering.id == id;
         });
-        if (found == ports.end()) return Drop::no_such_port;
-        port_ = *found;
+        if (found != ports.end()) port_ = *found;
+        return found != ports.end();
+    }
+
+    Drop to_port(uint16_t id) {
+        if (!move_to(id)) return Drop::no_such_port;
         // A switch's egress pipes are reached by forwarding to them, and not by way of a port.
         return port_->steering.egress && !port_->steering.in_switch
                    ? run(port_->steering.egress.get())

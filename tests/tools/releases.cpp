@@ -57,6 +57,14 @@ TEST_F(Releases, HeadersBringWhatProgramsForgetToInclude) {
     EXPECT_EQ(compile("name").output, "");
 }
 
+TEST_F(Releases, TheFlagsOfCompressLinkLz4ForProgramsThatForgetIt) {
+    if (shell("pkg-config --exists doca-compress").status != 0)
+        GTEST_SKIP() << "doca-compress was left out";
+    write_file("frames.c",
+               "#include <lz4frame.h>\nint main(void) { return (int)LZ4F_isError(0); }");
+    EXPECT_EQ(output_of(shell("cc frames.c $(pkg-config --libs doca-compress) && ./a.out")), "");
+}
+
 TEST_F(Releases, DeviceCodeBuildsAsLaterReleasesBuildIt) {
     write_file("the attributes.yaml", "Feature_list:\n  Device_Emulation: true\n");
     write_file("kernel.c",
@@ -99,6 +107,16 @@ $(FOLDERS):
                 testing::StartsWith("3.3."));
     output_of(softdpu({"build", "--api", "3.1", "--", "sh", "-c",
                        "cmake -B out -G Ninja && ninja -C out && out/main"}));
+}
+
+TEST_F(Releases, ACheckoutWithoutAVersionAmongItsApplicationsGetsOurs) {
+    if (softdpu({"build", "--", "true"}).status != 0)
+        GTEST_SKIP() << "namespaces are forbidden here";
+    output_of(
+        shell("mkdir -p later/samples later/applications && echo mine > later/applications/file"));
+    EXPECT_THAT(output_of(softdpu({"build", "--samples", "later", "--", "sh", "-c",
+                                   "cd /opt/mellanox/doca/applications && cat file VERSION"})),
+                testing::StartsWith("mine\n3.0."));
 }
 
 TEST_F(Releases, ApiListsExactlyWhatTheLibrariesExport) {
