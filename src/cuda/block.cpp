@@ -76,7 +76,11 @@ public:
 
     void look_at(const volatile void* address, size_t size) {
         uint64_t seen = 0;
-        if (size <= sizeof seen) std::memcpy(&seen, const_cast<const void*>(address), size);
+        // Not memcpy, which ThreadSanitizer would set against the atomic store that is awaited.
+        for (size_t i = 0; size <= sizeof seen && i < size; ++i) {
+            seen = seen << 8 | __atomic_load_n(static_cast<const volatile uint8_t*>(address) + i,
+                                               __ATOMIC_RELAXED);
+        }
         seen ^= reinterpret_cast<uintptr_t>(address);
         auto& recent = threads_[turn_].recently_seen;
         if (seen == recent[0] || seen == recent[1]) {

@@ -111,7 +111,8 @@ void lend_text(const Channel& parent) {
 }
 
 TEST_F(Hashing, ReadsAndWritesTheHostsMemory) {
-    Child host(lend_text);
+    // ThreadSanitizer cannot see the order that this process keeps.
+    Child host(lend_text, {"TSAN_OPTIONS=report_bugs=0"});
     Memory theirs(card, Imported{host.receive()});
     OK(sha.run(sha.hash(DOCA_SHA_ALGORITHM_SHA256, theirs.source(0, 200'000),
                         theirs.destination(200'000))));
