@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include <array>
+#include <bitset>
 #include <csignal>
-#include <set>
 #include <system_error>
 #include <thread>
 
@@ -20,27 +20,34 @@
 namespace softdpu {
 namespace {
 
+/// Fixed in size, so that taking over a descriptor cannot fail and lose it.
 struct OpenDescriptors {
     std::mutex mutex;
-    std::set<int> all;
+    std::bitset<size_t{1} << 20> owned;  ///< As many as Linux allows by default.
+    size_t end = 0;
 };
 
-OpenDescriptors& open_descriptors() {
-    static OpenDescriptors& open = *new OpenDescriptors;
-    return open;
-}
+constinit OpenDescriptors open_descriptors;
 
 void close_descriptors_in_child() {
-    OpenDescriptors& open = open_descriptors();
-    for (const int fd : open.all) close(fd);
-    open.all.clear();
-    open.mutex.unlock();
+    for (size_t fd = 0; fd < open_descriptors.end; ++fd) {
+        if (open_descriptors.owned[fd]) close(static_cast<int>(fd));
+        open_descriptors.owned[fd] = false;
+    }
+    open_descriptors.mutex.unlock();
+}
+
+void set_owned(int descriptor, bool owned) {
+    const auto fd = static_cast<size_t>(descriptor);
+    if (fd >= open_descriptors.owned.size()) return;
+    open_descriptors.owned[fd] = owned;
+    open_descriptors.end = std::max(open_descriptors.end, fd + 1);
 }
 
 // Registered early, so that its lock is taken after those of other fork handlers.
 [[gnu::constructor(102)]] void watch_descriptors_across_fork() {
-    pthread_atfork([] { open_descriptors().mutex.lock(); },
-                   [] { open_descriptors().mutex.unlock(); }, close_descriptors_in_child);
+    pthread_atfork([] { open_descriptors.mutex.lock(); }, [] { open_descriptors.mutex.unlock(); },
+                   close_descriptors_in_child);
 }
 
 }  // namespace
@@ -52,13 +59,8 @@ void throw_errno(std::string_view action) {
 
 Fd::Fd(int fd) : fd_(fd), epoch_(fork_epoch) {
     if (fd < 0) return;
-    const std::lock_guard lock(open_descriptors().mutex);
-    try {
-        open_descriptors().all.insert(fd);
-    } catch (const std::bad_alloc&) {
-        close(fd);
-        throw;
-    }
+    const std::lock_guard lock(open_descriptors.mutex);
+    set_owned(fd, true);
 }
 
 Fd& Fd::operator=(Fd&& other) noexcept {
@@ -70,8 +72,8 @@ Fd& Fd::operator=(Fd&& other) noexcept {
 void Fd::reset() {
     const int fd = std::exchange(fd_, -1);
     if (fd < 0 || epoch_ != fork_epoch) return;
-    const std::lock_guard lock(open_descriptors().mutex);
-    open_descriptors().all.erase(fd);
+    const std::lock_guard lock(open_descriptors.mutex);
+    set_owned(fd, false);
     close(fd);
 }
 

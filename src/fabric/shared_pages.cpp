@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <charconv>
 #include <csignal>
 #include <map>
 
@@ -41,23 +42,34 @@ int pages_file() {
     return self().files().pages.get();
 }
 
+uint64_t number_in(std::string_view text, int base) {
+    uint64_t value = 0;
+    std::from_chars(text.begin(), text.end(), value, base);
+    return value;
+}
+
 std::vector<Area> read_areas() {
     struct stat file {};
     checked(fstat(pages_file(), &file), "examine the pages file");
     std::vector<Area> areas;
     for (const std::string& line : split(read_file("/proc/self/maps"), "\n")) {
-        const std::vector<std::string> fields = split(line, " ");
-        const std::string name = fields.size() > 5 ? fields[5] : "";
-        const std::string& mode = fields.at(1);
-        const uint64_t begin = std::stoull(line, nullptr, 16);
-        const uint64_t end = std::stoull(line.substr(line.find('-') + 1), nullptr, 16);
+        // Views, because a large program has thousands of lines.
+        std::string_view rest = line;
+        std::array<std::string_view, 6> fields;
+        for (std::string_view& field : fields) {
+            rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size()));
+            field = rest.substr(0, rest.find(' '));
+            rest.remove_prefix(field.size());
+        }
+        const auto [addresses, mode, offset, device, inode, name] = fields;
+        const uint64_t begin = number_in(addresses, 16);
+        const uint64_t end = number_in(addresses.substr(addresses.find('-') + 1), 16);
         areas.push_back({
             .range = {begin, end - begin},
-            .offset = std::stoull(fields.at(2), nullptr, 16),
+            .offset = number_in(offset, 16),
             .protection = (mode[0] == 'r' ? PROT_READ : 0) | (mode[1] == 'w' ? PROT_WRITE : 0) |
                           (mode[2] == 'x' ? PROT_EXEC : 0),
-            .in_pages_file =
-                name == "/memfd:softdpu-pages" && std::stoull(fields[4]) == file.st_ino,
+            .in_pages_file = name == "/memfd:softdpu-pages" && number_in(inode, 10) == file.st_ino,
             .shared = mode[3] == 's',
             // Not [stack], which must keep growing, nor a file, from which pages would detach.
             .anonymous = name.empty() || name == "[heap]" || name.starts_with("[anon:"),

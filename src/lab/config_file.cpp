@@ -1,4 +1,9 @@
 // The configuration file. docs/configuration.md describes it.
+// toml++ 3.3 asserts, or under NDEBUG assumes, that a table's name is well formed, just before the
+// check that would say what is wrong with it.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
+
 #include <fmt/core.h>
 #include <toml++/toml.h>
 

@@ -93,6 +93,8 @@ TEST(Configuration, AMistakeNamesTheFileTheLineAndTheRemedy) {
     EXPECT_THAT(devices_configured("# caf\xC3\xA9\ncaf\xC3\xA9 = 1\n"),
                 HasSubstr("lab.toml:2: only comments"));
     EXPECT_THAT(devices_configured("version = 2\nnew = 1\n"), HasSubstr("version 1"));
+    for (const char* header : {"\n[<", "\n[[=]]", "\n[ .]"})
+        EXPECT_THAT(devices_configured(header), HasSubstr(":2"));
     EXPECT_THAT(devices_with("SOFTDPU_CONFIG=/no/such.toml"), HasSubstr("/no/such.toml"));
 }
 

@@ -103,7 +103,7 @@ protected:
     int deny_in_turn(Child::Body body, const std::function<void(const Child&, int)>& attend = {}) {
         Child unhindered(measure_allowance);
         unhindered.send(memory.export_pci());
-        const std::string footprint = serve_until_message(unhindered);
+        const std::string footprint = serve_until_message(unhindered).value_or("");
 
         int failed = 0;
         for (int n = 0; !HasFailure(); ++n) {
@@ -111,21 +111,25 @@ protected:
             Child child(body, {"N=" + std::to_string(n)});
             child.send(memory.export_pci());
             if (attend) attend(child, n);
-            const std::string call = serve_until_message(child);
+            const std::optional<std::string> call = serve_until_message(child);
+            if (!call) {
+                ADD_FAILURE() << "the process ended with status " << child.finish();
+                break;
+            }
             child.send(footprint);
             if (attend) attend(child, -1);
             EXPECT_EQ(child.finish(), 0);
             EXPECT_THAT(take_findings(), testing::IsSubsetOf({"peer-lost"}));
             if (call == "plenty") break;
-            failed += call.empty() ? 0 : 1;
+            failed += call->empty() ? 0 : 1;
         }
         std::printf("%d calls failed\n", failed);
         return failed;
     }
 
-    std::string serve_until_message(const Child& child) const {
+    std::optional<std::string> serve_until_message(const Child& child) const {
         card.progress_until([&] { return child.has_message(); });
-        return child.receive();
+        return child.receive_or_end();
     }
 
     Card card;
