@@ -95,8 +95,10 @@ std::unique_ptr<Dial> call_server(const std::shared_ptr<fabric::Peer>& server, u
                                   RemoteKey endpoint, uint64_t detail,
                                   std::function<void(Answer)> answered) {
     if (!server) return nullptr;
+    std::unique_ptr<Dial> dial;  // Made first, so that no failure leaves the callback behind.
     std::unique_lock lock(switchboard().mutex);
     const uint64_t token = switchboard().next_token++;
+    dial = std::make_unique<Dial>(token);
     switchboard().dials[token] = {server, std::move(answered)};
     lock.unlock();
     send_reliably(*server, {.type = MessageType::call,
@@ -105,7 +107,7 @@ std::unique_ptr<Dial> call_server(const std::shared_ptr<fabric::Peer>& server, u
                             .service = service,
                             .detail = detail});
     if (server->lost()) switchboard().summon(Clock::now());
-    return std::make_unique<Dial>(token);
+    return dial;
 }
 
 [[gnu::constructor]] void serve_calls() {
@@ -131,12 +133,14 @@ std::unique_ptr<Listener> Listener::open(const std::string& name, std::function<
     const uint64_t service = hash(name);
     const uint8_t door = reach == Reach::network ? fabric::network_door() : 0;
     const lab::Directory& directory = fabric::join_lab();
-    const std::lock_guard lock(
-        switchboard().mutex);  // A caller may come as soon as the name shows.
+    std::unique_ptr<Listener> listener;
+    // A caller may come as soon as the name shows.
+    const std::lock_guard lock(switchboard().mutex);
     auto claim = directory.claim(fabric::numbered_entry(service), fabric::self().id(), door);
     if (!claim) return nullptr;
+    listener = std::make_unique<Listener>(service, std::move(*claim));
     switchboard().listeners[service] = {std::move(called), reach};
-    return std::make_unique<Listener>(service, std::move(*claim));
+    return listener;
 }
 
 Listener::~Listener() {

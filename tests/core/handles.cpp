@@ -59,8 +59,9 @@ TEST(Handles, EveryFunctionSurvivesANullDestroyedOrForeignOne) {
     doca_pe* destroyed = query(doca_pe_create);
     OK(doca_pe_destroy(destroyed));
     const std::regex handle(R"((const )?struct (doca_\w+)\* \w+)");
-    // Room for any output, and an empty string or a zero as an input.
-    alignas(64) static std::array<char, 4096> scratch;
+    // Room for any output, and an empty string or a zero as an input. As a bool, its address is
+    // false.
+    alignas(256) static std::array<char, 4096> scratch;
 
     size_t checked = 0;
     for (const Declared& function : declared_functions()) {

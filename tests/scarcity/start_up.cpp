@@ -72,7 +72,10 @@ public:
         STEP(doca_rdma_create(dev_, &rdma_));
         UNDO(doca_rdma_destroy(rdma_));
         STEP(doca_rdma_task_receive_set_conf(rdma_, finish_op, finish_op, 4));
+        constexpr auto ignore = [](auto...) {};
+        STEP(doca_rdma_set_connection_state_callbacks(rdma_, ignore, ignore, ignore, ignore));
         start(doca_rdma_as_ctx(rdma_));
+        STEP(doca_rdma_start_listen_to_port(rdma_, 4791));
         STEP(doca_rdma_export(rdma_, &descriptor, &length, &connection));
         STEP(doca_rdma_connect(rdma_, descriptor, length, connection));
     }

@@ -74,14 +74,17 @@ ComchClient::ComchClient(const Dev& dev, const char* name)
 bool ComchClient::on_start() {
     fabric::join_lab();
     open_receives();
+    const ScopeExit undo([&] {
+        if (dial_) return;
+        answers_.take_all();
+        on_stopped();
+    });
     connection_ = &add_connection();
     dial_ = device::Dial::place(
         service_, connection_->endpoint->key(), 0, [this](device::Answer answer) {
             answers_.post(std::move(answer), *queue(), notice(Event::answered));
         });
     if (dial_) return false;
-    on_stopped();
-    queue()->forget(static_cast<Context*>(this));
     throw Violation(
         diag::peer_not_found, DOCA_ERROR_CONNECTION_ABORTED,
         fmt::format("lab '{}' has no Comch server named '{}' on the representor of {}; servers "

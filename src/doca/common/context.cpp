@@ -82,7 +82,14 @@ doca_error_t Context::start() {
     }
     if (!watch_) watch_ = std::make_unique<ContextWatch>(*this);
     unflushed_at_ = 0;
-    const bool ready = on_start();
+    bool ready = false;
+    try {
+        ready = on_start();
+    } catch (...) {
+        // The context stays idle, so the program may destroy it before it next calls progress.
+        if (engine_ != nullptr) queue()->forget(this);
+        throw;
+    }
     set_state(ready ? DOCA_CTX_STATE_RUNNING : DOCA_CTX_STATE_STARTING);
     return ready ? DOCA_SUCCESS : DOCA_ERROR_IN_PROGRESS;
 }

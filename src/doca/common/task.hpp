@@ -120,6 +120,12 @@ public:
 
     explicit TaskPool(Context& context, uint32_t most = 1U << 20)
         : context_(context), most_(most) {}
+    TaskPool(const TaskPool&) = delete;
+    TaskPool& operator=(const TaskPool&) = delete;
+    // A context may replace a pool at each start.
+    ~TaskPool() {
+        std::erase_if(context_.tasks_, [this](const Task* task) { return &task->home_ == this; });
+    }
 
     void configure(Callback succeeded, Callback failed, uint32_t count) {
         context_.require_idle(context_.late_configuration_error);
