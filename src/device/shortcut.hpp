@@ -39,7 +39,8 @@ public:
     [[gnu::always_inline]] std::byte* pinned(fabric::Pin& pin, const Segment& segment,
                                              uint32_t rights) const {
         const KeyEntry& entry = (*this)[segment.key];
-        if (!pin.hold(self_, entry.key, entry.key.load(std::memory_order_relaxed))) return nullptr;
+        if (!pin.hold_own(self_, entry.key, entry.key.load(std::memory_order_relaxed)))
+            return nullptr;
         std::byte* bytes = plain_memory(entry, segment);
         return bytes != nullptr && (rights == 0 || (entry.region.rights & rights) != 0) ? bytes
                                                                                         : nullptr;

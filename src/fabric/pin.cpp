@@ -1,7 +1,12 @@
 #include "fabric/pin.hpp"
 
 #include <fmt/core.h>
+#include <linux/membarrier.h>
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <thread>
 
 #include "diag/finding.hpp"
 #include "fabric/roster.hpp"
@@ -9,6 +14,7 @@
 namespace softdpu::fabric {
 
 constinit thread_local std::atomic<uint64_t>* detail::next_pin = nullptr;
+constinit bool detail::revokers_fence = false;
 
 namespace {
 
@@ -17,6 +23,9 @@ namespace {
 pthread_key_t slot_of_thread;
 
 [[gnu::constructor]] void manage_pin_slots() {
+    // Now, because it is slow once there are threads. A forked child inherits it.
+    detail::revokers_fence =
+        syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
     pthread_key_create(&slot_of_thread, [](void* slot) {
         detail::next_pin = nullptr;
         static_cast<PinSlot*>(slot)->taken = 0;
@@ -25,6 +34,13 @@ pthread_key_t slot_of_thread;
         detail::next_pin = nullptr;
         pthread_setspecific(slot_of_thread, nullptr);
     });
+}
+
+// If the program has since forbidden the call, time will do: no store waits in a buffer that long.
+void fence_own_threads() {
+    if (detail::revokers_fence &&
+        syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0)
+        std::this_thread::sleep_for(1ms);
 }
 
 bool wait_for_peer(const Peer& peer, const std::function<bool(uint64_t)>& matches, Time deadline) {
@@ -72,6 +88,7 @@ void Pin::wait_for_thaw(const Peer& owner, uint64_t key) {
 }
 
 bool wait_until_unpinned(const std::function<bool(uint64_t)>& matches, Time deadline) {
+    fence_own_threads();
     for (const auto& peer : live_peers()) {
         if (!wait_for_peer(*peer, matches, deadline)) return false;
     }

@@ -14,6 +14,8 @@ namespace detail {
 /// The next free place in this thread's slot; null until the thread has one.
 extern constinit thread_local std::atomic<uint64_t>* next_pin;
 void take_pin_slot();
+/// Whether the kernel lets a revoker put a fence into each of this process's other threads.
+extern constinit bool revokers_fence;
 }  // namespace detail
 
 /// Pins live on the stack, and a thread holds at most a slot's worth.
@@ -36,6 +38,16 @@ public:
                                      uint64_t key) {
         place_->store(key);
         if (owner.arena().header().frozen.load() != 0) wait_for_thaw(owner, key);
+        return key != 0 && current.load() == key;
+    }
+
+    /// The same where `self` is this process, which spares the accessor its fence.
+    [[gnu::always_inline]] bool hold_own(const Peer& self, const std::atomic<uint64_t>& current,
+                                         uint64_t key) {
+        if (!detail::revokers_fence) return hold(self, current, key);
+        place_->store(key, std::memory_order_release);
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        if (self.arena().header().frozen.load() != 0) wait_for_thaw(self, key);
         return key != 0 && current.load() == key;
     }
 

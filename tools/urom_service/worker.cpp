@@ -42,14 +42,18 @@ struct Connection {
     void complain(uint32_t slot, const std::string& text) const {
         send_packet(socket, Verb::complaint, encode(slot, text));
     }
-    void answer(uint32_t slot, doca_error_t status, uint32_t length) {
+    /// `bytes` are null if there is no response.
+    void answer(uint32_t slot, doca_error_t status, const std::byte* bytes, uint32_t length) {
+        News news{.slot = slot, .length = length, .word = status};
+        if (bytes != nullptr)
+            std::copy_n(bytes, length,
+                        news.is_small() ? news.small.data() : channel.response(slot));
         awaited[slot] = 0;
-        if (channel.responses.push({.slot = slot, .length = length, .word = status}))
-            send_packet(socket, Verb::wake);
+        if (channel.responses.push(news)) send_packet(socket, Verb::wake);
     }
     void fail(uint32_t slot, doca_error_t status, const std::string& why) {
         complain(slot, why);
-        answer(slot, status, News::no_response);
+        answer(slot, status, nullptr, News::no_response);
     }
 
     Channel channel;
@@ -123,7 +127,9 @@ private:
         command->dest_id = id;
         command->worker_cmd = {news.word, context, news.length};
         auto* payload = reinterpret_cast<std::byte*>(command + 1);
-        std::memcpy(payload, connection.channel.command(news.slot) + news.offset, news.length);
+        std::copy_n(news.is_small() ? news.small.data()
+                                    : connection.channel.command(news.slot) + news.offset,
+                    news.length, payload);
         std::memset(payload + news.length, 0, command_padding);
 
         ucs_list_link_t list;
@@ -191,9 +197,8 @@ private:
                 fmt::format("plugin {} did not pack its notification", plugin.name));
         }
         if (length - sizeof notification > room) return too_big(length - sizeof notification);
-        std::memcpy(connection.channel.response(slot), packed_.data() + sizeof notification,
-                    notification.len);
-        connection.answer(slot, notification.status, static_cast<uint32_t>(notification.len));
+        connection.answer(slot, notification.status, packed_.data() + sizeof notification,
+                          static_cast<uint32_t>(notification.len));
     }
 
     void sleep(Duration nap) {

@@ -4,6 +4,7 @@
 
 #include <doca_urom_plugin.h>
 
+#include <array>
 #include <atomic>
 #include <optional>
 
@@ -34,6 +35,10 @@ struct News {
     uint32_t offset = 0;
     uint32_t length = 0;
     uint64_t word = 0;  ///< A command's plugin, or a response's status.
+    /// A message that fits travels here, in the cache line that announces it, and not in its slot.
+    std::array<std::byte, 32> small{};
+
+    bool is_small() const { return length <= small.size(); }
 };
 
 /// One end's view of a ring. A slot is in it at most once, so it cannot fill.

@@ -53,7 +53,10 @@ void WorkerLink::close() {
     fabric::stop_watching(lease_.get());
 }
 
-void WorkerLink::post(const News& command, uint64_t cookie, diag::Site site) {
+void WorkerLink::post(News command, uint64_t cookie, diag::Site site) {
+    if (command.is_small())
+        std::copy_n(channel_.command(command.slot) + command.offset, command.length,
+                    command.small.begin());
     const std::lock_guard lock(input_lock);
     flights_[command.slot] = {cookie, site};
     if (ended_) return fail_flights();
@@ -67,6 +70,8 @@ Time WorkerLink::serve() {
         const bool fits = news.length <= channel_.geometry.response_room();
         // A complaint is sent ahead of the failure that it explains.
         if (!fits) hear_worker();
+        if (fits && news.is_small())
+            std::copy_n(news.small.begin(), news.length, channel_.response(news.slot));
         reports_.sink->complete({.cookie = std::exchange(flights_[news.slot].cookie, 0),
                                  .value = news.word,
                                  .length = fits ? news.length : News::no_response});

@@ -32,7 +32,7 @@ public:
     void close();
 
     /// The completion has the response's length, and its status as the value.
-    void post(const News& command, uint64_t cookie, diag::Site site);
+    void post(News command, uint64_t cookie, diag::Site site);
 
     bool ended() const { return ended_; }
     uint64_t worker_id() const { return worker_id_; }
