@@ -67,6 +67,38 @@ __global__ void echo(doca_gpu_dev_rdma* rdma, doca_gpu_buf_arr* room, uint32_t* 
     doca_gpu_dev_rdma_wait_all(rdma, commits);
 }
 
+/// Strong and weak calls take turns on one queue.
+__global__ void use_every_request(doca_gpu_dev_rdma* rdma, doca_gpu_buf_arr* own,
+                                  doca_gpu_buf_arr* peer) {
+    constexpr auto plain = DOCA_GPU_RDMA_WRITE_FLAG_NONE;
+    doca_gpu_buf* local = element(own, 0);
+    doca_gpu_buf* remote = element(peer, 0);
+    const uint8_t text[] = "XYZ";
+    uint32_t position = 0, mask = 0, count = 0;
+    doca_gpu_dev_rdma_r* receives = nullptr;
+    doca_gpu_dev_rdma_get_recv(rdma, &receives);
+    doca_gpu_dev_rdma_recv_get_info(receives, &position, &mask);
+    doca_gpu_dev_rdma_recv_weak(receives, local, 1, 7, 0, position);
+    doca_gpu_dev_rdma_recv_commit_weak(receives, 1);
+
+    doca_gpu_dev_rdma_write_strong(rdma, 0, remote, 0, local, 0, 1, 0, plain);
+    doca_gpu_dev_rdma_write_inline_strong(rdma, 0, remote, 1, text, 1, 0, plain);
+    doca_gpu_dev_rdma_read_strong(rdma, 0, remote, 6, local, 4, 1, 0);
+    doca_gpu_dev_rdma_send_inline_strong(rdma, 0, text + 2, 1, 0, DOCA_GPU_RDMA_SEND_FLAG_NONE);
+    doca_gpu_dev_rdma_commit_strong(rdma, 0);
+    doca_gpu_dev_rdma_get_info(rdma, 0, &position, &mask);
+    doca_gpu_dev_rdma_write_weak(rdma, 0, remote, 2, local, 1, 1, 0, plain, position);
+    doca_gpu_dev_rdma_write_inline_weak(rdma, 0, remote, 3, text + 1, 1, 0, plain,
+                                        (position + 1) & mask);
+    doca_gpu_dev_rdma_read_weak(rdma, 0, remote, 7, local, 5, 1, 0, (position + 2) & mask);
+    doca_gpu_dev_rdma_send_weak(rdma, 0, local, 2, 1, 0, DOCA_GPU_RDMA_SEND_FLAG_NONE,
+                                (position + 3) & mask);
+    doca_gpu_dev_rdma_commit_weak(rdma, 0, 4);
+    doca_gpu_dev_rdma_wait_all(rdma, &count);
+    doca_gpu_dev_rdma_recv_wait_all(receives, DOCA_GPU_RDMA_RECV_WAIT_FLAG_B, &count, nullptr,
+                                    nullptr);
+}
+
 class OnGpu : public testing::Test {
 protected:
     doca_gpu_buf_arr* slices(const Memory& memory, size_t size) {
@@ -147,6 +179,39 @@ TEST_F(OnGpu, ASemaphoreHandsACopyToAKernel) {
     EXPECT_EQ(memory.contents(), "abcdef..bcd.");
     cudaDeviceSynchronize();
     EXPECT_EQ(doca_ctx_stop(doca_dma_as_ctx(dma)), DOCA_SUCCESS);
+}
+
+TEST_F(OnGpu, ASemaphoreInGpuMemoryIsHiddenFromTheCpu) {
+    const Own semaphore(query(doca_gpu_semaphore_create, gpu), doca_gpu_semaphore_destroy);
+    OK(doca_gpu_semaphore_set_items_num(semaphore, 1));
+    OK(doca_gpu_semaphore_set_memory_type(semaphore, DOCA_GPU_MEM_TYPE_GPU));
+    OK(doca_gpu_semaphore_start(semaphore));
+    EXPECT_REFUSED(doca_gpu_semaphore_set_status(semaphore, 0, DOCA_GPU_SEMAPHORE_STATUS_READY),
+                   DOCA_ERROR_NOT_PERMITTED, "object-state");
+    OK(doca_gpu_semaphore_stop(semaphore));
+    OK(doca_gpu_semaphore_set_memory_type(semaphore, DOCA_GPU_MEM_TYPE_GPU_CPU));
+    OK(doca_gpu_semaphore_start(semaphore));
+    EXPECT_EQ(query(doca_gpu_semaphore_get_status, semaphore, 0), DOCA_GPU_SEMAPHORE_STATUS_FREE);
+}
+
+TEST_F(OnGpu, EveryKindOfRdmaRequestMovesItsBytes) {
+    Memory own(card, "abc.....");
+    Memory peers(card, "......pq", rdma_access);
+    const Memory imported(card, Imported{peers.export_rdma()});
+    Rdma on_gpu(card, [&](doca_rdma* rdma) {
+        OK(doca_ctx_set_datapath_on_gpu(doca_rdma_as_ctx(rdma), gpu));
+    });
+    Rdma on_cpu(card);
+    on_cpu.connect(on_gpu);
+    on_cpu.receive(peers.destination(4, 1));
+    const Op& last = on_cpu.receive(peers.destination(5, 1));
+    use_every_request<<<1, 1>>>(query(doca_rdma_get_gpu_handle, on_gpu.rdma), slices(own, 8),
+                                slices(imported, 8));
+    OK(card.wait(last));
+    OK(card.wait(on_cpu.send(peers.source(1, 1))));
+    cudaDeviceSynchronize();
+    EXPECT_EQ(peers.contents(), "aXbYZcpq");
+    EXPECT_EQ(own.contents(), "abc.pq.X");
 }
 
 TEST_F(OnGpu, AKernelTalksRdmaWithTheCpu) {
