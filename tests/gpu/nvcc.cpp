@@ -61,6 +61,20 @@ TEST_F(Nvcc, NvidiasOwnCompilesAndLinksOurExample) {
                    "-ldoca_gpunetio", "-o", "beacon"},
                   {"--gpu", "cuda"}));
     EXPECT_THAT(output_of(run({"ldd", "beacon"})), Not(HasSubstr("softdpu_cudart")));
+
+    write_file("later.cu", R"(#include <doca_gpunetio_dev_eth_rxq.cuh>
+        #include <doca_gpunetio_dev_eth_txq.cuh>
+        __global__ void echo(doca_gpu_eth_rxq* in, doca_gpu_eth_txq* out, uint64_t* first, uint32_t* count) {
+            constexpr auto block = DOCA_GPUNETIO_ETH_EXEC_SCOPE_BLOCK;
+            doca_gpu_dev_eth_rxq_recv<block>(in, 1, 0, first, count, nullptr);
+            doca_gpu_dev_eth_txq_wait_send<DOCA_GPUNETIO_ETH_RESOURCE_SHARING_MODE_GPU,
+                DOCA_GPUNETIO_ETH_SYNC_SCOPE_GPU, DOCA_GPUNETIO_ETH_NIC_HANDLER_AUTO, block>(
+                out, 1, doca_gpu_dev_eth_rxq_get_pkt_addr(in, *first), doca_gpu_dev_eth_rxq_get_pkt_mkey(in),
+                64, DOCA_GPUNETIO_ETH_SEND_FLAG_NOTIFY, nullptr);
+            doca_gpu_dev_eth_txq_poll_completion(out, 1, DOCA_GPUNETIO_ETH_WAIT_FLAG_B, count);
+        })");
+    output_of(run({real, "-arch=sm_80", "-DDOCA_ALLOW_EXPERIMENTAL_API", "-c", "later.cu"},
+                  {"--gpu", "cuda", "--api", "3.3"}));
 }
 
 }  // namespace
