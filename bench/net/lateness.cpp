@@ -20,12 +20,13 @@ constexpr uint64_t interval = 1'000'000;
 std::string send_on_veth(const Command& sender) {
     const std::string script = fmt::format(
         "ip link add card type veth peer name linux && ip link set card up && ip link set linux up "
-        "&& mkfifo ready || exit\n"
-        "tcpdump -Z root -i linux -c {} --nano -w seen.pcap ether proto 0x88b5 2>ready &\n"
-        "exec 3<ready; read -r _ <&3; \"$@\" && wait",
+        "&& tcpdump -i linux -c {} --nano -w seen.pcap ether proto 0x88b5 2>&1 |\n"
+        "{{ grep -m 1 listening && \"$@\" && cat; }}",
         bursts * burst_frames);
-    Command command{"timeout", "30",   "unshare", "--map-root-user", "--net", "sh",
-                    "-c",      script, "sh"};
+    // As a namespace's root, tcpdump would try to change its groups, which is forbidden there.
+    Command command{"timeout",     "30",    "unshare", "--map-user=1", "--map-group=1",
+                    "--keep-caps", "--net", "sh",      "-c",           script,
+                    "sh"};
     command.insert(command.end(), sender.begin(), sender.end());
     return capture(command).output;
 }

@@ -139,8 +139,10 @@ private:
 
     void sleep() {
         const Time until = plan_sleep();
-        const Duration left = std::max(until, Clock::now()) - Clock::now();
-        const timespec timeout{.tv_sec = left / 1s, .tv_nsec = std::max(left % 1s, 0ns) / 1ns};
+        // Exactly 0 for work that is due: the kernel rounds any other time-out up by some 50 µs.
+        const Time now = Clock::now();
+        const Duration left = std::max(until, now) - now;
+        const timespec timeout{.tv_sec = left / 1s, .tv_nsec = left % 1s / 1ns};
         pollfd any{.fd = epoll_.get(), .events = POLLIN, .revents = 0};
         ppoll(&any, 1, until == Agent::on_kick ? nullptr : &timeout, nullptr);
         const std::lock_guard lock(mutex_);

@@ -157,12 +157,22 @@ private:
     bool inner_ = false;
 };
 
+// The sum does not depend on byte order, so words are added as they lie and swapped at the end.
 uint16_t checksum(Bytes bytes, uint64_t sum) {
+    const auto folded = [](uint64_t wide) {
+        wide = (wide >> 32) + (wide & 0xffffffff);
+        for (int i = 0; i < 3; ++i) wide = (wide >> 16) + (wide & 0xffff);
+        return static_cast<uint16_t>(wide);
+    };
+    uint64_t native = 0;
     size_t at = 0;
-    for (; at + 4 <= bytes.size(); at += 4) sum += load(&bytes[at], 4);
-    for (; at < bytes.size(); ++at) sum += uint64_t{bytes[at]} << (at % 2 == 0 ? 8 : 0);
-    while (sum > 0xffff) sum = (sum >> 16) + (sum & 0xffff);
-    return static_cast<uint16_t>(~sum);
+    for (uint32_t word = 0; at + 4 <= bytes.size(); at += 4) {
+        std::memcpy(&word, &bytes[at], 4);
+        native += word;
+    }
+    if (at + 2 <= bytes.size()) sum += load(&bytes[std::exchange(at, at + 2)], 2);
+    if (at < bytes.size()) sum += uint64_t{bytes[at]} << 8;
+    return static_cast<uint16_t>(~folded(sum + be16toh(folded(native))));
 }
 
 void Frame::parse_now() {
@@ -263,6 +273,7 @@ void Frame::verify_checksums() {
     if (std::exchange(verified_, true)) return;
     for (const bool inner : {false, true}) {
         Facts& found = facts_[inner];
+        if (found.l3 == Facts::no_l3) continue;  // The parser has left all of its verdicts at 0.
         const uint8_t* ip4 = find(inside(Layer::ip4, inner));
         found.l3_checksum_ok =
             found.l3_ok != 0 && (ip4 == nullptr || checksum({ip4, 4 * (ip4[0] & 15U)}) == 0);

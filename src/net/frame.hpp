@@ -1,6 +1,8 @@
 // A frame on its way through the card, and where its headers lie.
 #pragma once
 
+#include <endian.h>
+
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -17,6 +19,13 @@ inline constexpr uint32_t max_frame = 16384;
 
 /// Big-endian numbers of 1 to 8 bytes.
 inline uint64_t load(const uint8_t* bytes, unsigned size) {
+    const auto as = [bytes]<class Word>(Word word, unsigned offset = 0) {
+        std::memcpy(&word, bytes + offset, sizeof word);
+        return word;
+    };
+    if (size == 2) return be16toh(as(uint16_t{}));
+    if (size == 4) return be32toh(as(uint32_t{}));
+    if (size == 6) return uint64_t{be32toh(as(uint32_t{}))} << 16 | be16toh(as(uint16_t{}, 4));
     uint64_t value = 0;
     for (unsigned i = 0; i < size; ++i) value = value << 8 | bytes[i];
     return value;

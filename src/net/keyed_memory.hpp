@@ -33,22 +33,23 @@ private:
             const device::KeyEntry& entry = device::key_entry(self, segment.key);
             const device::RemoteKey key = entry.key.load(std::memory_order_relaxed);
             key_ = 0;
-            if (static_cast<device::Key>(key) != segment.key || !pin_.hold(self, entry.key, key))
+            if (static_cast<device::Key>(key) != segment.key ||
+                !pin_.hold_own(self, entry.key, key))
                 return nullptr;
             key_ = segment.key;
-            region_ = entry.region;
+            region_ = &entry.region;
         }
-        const bool usable = key_ != 0 && region_.kind == device::Region::Kind::memory &&
-                            (region_.rights & rights) == rights &&
-                            region_.range.contains(segment.address, segment.length);
-        return usable
-                   ? pointer_to<uint8_t>(region_.location + (segment.address - region_.range.begin))
-                   : nullptr;
+        const bool usable = key_ != 0 && region_->kind == device::Region::Kind::memory &&
+                            (region_->rights & rights) == rights &&
+                            region_->range.contains(segment.address, segment.length);
+        return usable ? pointer_to<uint8_t>(region_->location +
+                                            (segment.address - region_->range.begin))
+                      : nullptr;
     }
 
     fabric::Pin pin_;
     device::Key key_ = 0;
-    device::Region region_;
+    const device::Region* region_ = nullptr;
 };
 
 }  // namespace softdpu::net

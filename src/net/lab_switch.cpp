@@ -69,12 +69,14 @@ void Plug::want_wake_ups(bool wanted) const {
     inlet().wake_wanted = wanted;
 }
 
-void Plug::drain(unsigned budget, const std::function<void(Bytes)>& deliver) const {
+void Plug::drain(const std::function<void(std::span<const Bytes>)>& deliver) const {
+    std::array<Bytes, burst> frames;
     for (uint32_t used = inlet().lanes_used.load(); used != 0; used &= used - 1) {
         Lane& lane = inlet().lanes[static_cast<size_t>(std::countr_zero(used))];
         const uint64_t tail = lane.tail.load();
         uint64_t head = lane.head.load(std::memory_order_relaxed);
-        for (unsigned count = 0; head != tail && count < budget; ++count) {
+        size_t count = 0;
+        for (; head != tail && count < burst; ++count) {
             const uint8_t* record = &lane.bytes[head % Lane::capacity];
             uint32_t length = 0;
             std::memcpy(&length, record, 4);
@@ -83,9 +85,10 @@ void Plug::drain(unsigned budget, const std::function<void(Bytes)>& deliver) con
                 break;
             }
             __builtin_prefetch(record + 512);
-            deliver({record + 4, length});
+            frames[count] = {record + 4, length};
             head += Lane::record_size(length);
         }
+        if (count != 0) deliver(std::span(frames).first(count));
         lane.head.store(head, std::memory_order_release);
     }
 }
@@ -126,7 +129,7 @@ std::unique_ptr<Plug> LabSwitch::plug_in(const Mac& address) {
     }
     if (!memory) memory = std::make_unique<fabric::ArenaBlock>(sizeof(Inlet));
     auto plug = std::make_unique<Plug>(std::move(file), slot, std::move(memory));
-    plug->drain(UINT32_MAX, [](Bytes) {});
+    while (plug->has_input()) plug->drain([](std::span<const Bytes>) {});
     entries[slot].process = 0;
     entries[slot].hears = Hears::nothing;
     entries[slot].inlet = plug->memory_->range().begin;

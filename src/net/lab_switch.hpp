@@ -11,6 +11,9 @@
 
 namespace softdpu::net {
 
+/// The most frames that are taken from one sender at a time.
+inline constexpr size_t burst = 64;
+
 struct Inlet;
 struct Lane;
 struct SwitchTable;
@@ -24,8 +27,8 @@ public:
     bool has_input() const;
     void want_wake_ups(bool wanted) const;
 
-    /// Passes on at most `budget` frames from each sender.
-    void drain(unsigned budget, const std::function<void(Bytes)>& deliver) const;
+    /// Passes on a burst from each sender.
+    void drain(const std::function<void(std::span<const Bytes>)>& deliver) const;
 
     /// Frees the lanes of processes that have ended.
     void sweep() const;

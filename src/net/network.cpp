@@ -4,12 +4,11 @@
 #include "diag/faults.hpp"
 #include "diag/finding.hpp"
 #include "diag/trace.hpp"
+#include "net/pipe.hpp"
 #include "net/steering.hpp"
 
 namespace softdpu::net {
 namespace {
-
-constexpr unsigned burst = 64;
 
 struct NetworkOwner {
     NetworkOwner() { network->observe_closures(); }
@@ -107,9 +106,12 @@ bool Network::drain() {
     bool more = false;
     for (Port* port : ports_) {
         if (!port->plug_ || !port->plug_->has_input()) continue;
-        port->plug_->drain(burst, [this, port](Bytes bytes) {
-            frame.assign(bytes);
-            arrive(*port);
+        port->plug_->drain([this, port](std::span<const Bytes> frames) {
+            if (port->steering.ingress) port->steering.ingress->prefetch(frames, frame);
+            for (const Bytes bytes : frames) {
+                frame.assign(bytes);
+                arrive(*port);
+            }
         });
         more = true;
     }
@@ -141,6 +143,7 @@ void Network::on_closure() {
 
 Time Network::attend(Time now) {
     constexpr Duration poller_check = 1ms;
+    constexpr Duration lingering = 100us;  // Frames come in streams, and a sleep takes about this.
     if (!lock_.try_lock()) return now + fabric::lock_retry;
     const std::lock_guard lock(*this, std::adopt_lock);
     const bool has_poller = polled_.exchange(false);
@@ -149,7 +152,8 @@ Time Network::attend(Time now) {
             if (port->plug_) port->plug_->want_wake_ups(wanted);
         }
     };
-    if (has_poller || drain()) {
+    if (!has_poller && drain()) awake_until_ = now + lingering;
+    if (has_poller || now < awake_until_) {
         want_wake_ups(false);
         return std::min(replay(now), has_poller ? now + poller_check : now);
     }

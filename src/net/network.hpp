@@ -88,6 +88,7 @@ private:
     bool captured_ = false;
     Replay replay_;
     std::atomic<bool> polled_{false};
+    Time awake_until_{};
     std::minstd_rand random_{static_cast<uint32_t>(random_word())};
 };
 

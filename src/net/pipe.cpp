@@ -32,14 +32,49 @@ bool Test::passes(Frame& frame) const {
     return left >= right;
 }
 
-Entry* KeyedTable::find(Frame& frame) const {
-    std::array<uint64_t, max_key_fields> key;
+std::optional<uint64_t> KeyedTable::read_key(Frame& frame, Key& key) const {
     uint64_t hash = 1;
     for (size_t i = 0; i < fields.size(); ++i) {
-        if (!frame.read(fields[i].field, key[i])) return nullptr;
+        if (!frame.read(fields[i].field, key[i])) return std::nullopt;
         hash = mix(hash, key[i] &= fields[i].mask);
     }
-    for (size_t at = hash;; ++at) {
+    return hash;
+}
+
+// In two passes, so that the misses of a whole burst overlap.
+void KeyedTable::prefetch(std::span<const Bytes> frames, Frame& scratch) const {
+    std::array<uint64_t, 64> hashes;
+    const size_t count = std::min(frames.size(), hashes.size());
+    const size_t mask = slots_.size() - 1;
+    for (size_t i = 0; i < count; ++i) {
+        Key key;
+        scratch.assign(frames[i]);
+        hashes[i] = read_key(scratch, key).value_or(0);
+        __builtin_prefetch(&slots_[hashes[i] & mask]);
+    }
+    for (const uint64_t hash : std::span(hashes).first(count)) {
+        size_t at = hash & mask;
+        while (slots_[at].entry != nullptr && slots_[at].hash != hash) at = (at + 1) & mask;
+        if (const Entry* entry = slots_[at].entry) {
+            __builtin_prefetch(&entry->key);
+            __builtin_prefetch(&entry->forward);
+            __builtin_prefetch(&entry->ages);
+        }
+    }
+}
+
+void Pipe::prefetch(std::span<const Bytes> frames, Frame& scratch) const {
+    constexpr size_t fits_the_caches = 16384;
+    for (const auto& table : tables_) {
+        if (table->size() > fits_the_caches) table->prefetch(frames, scratch);
+    }
+}
+
+Entry* KeyedTable::find(Frame& frame) const {
+    Key key;
+    const std::optional<uint64_t> hash = read_key(frame, key);
+    if (!hash) return nullptr;
+    for (size_t at = *hash;; ++at) {
         const Slot& slot = slots_[at & (slots_.size() - 1)];
         if (slot.entry == nullptr) return nullptr;
         if (slot.hash != hash) continue;

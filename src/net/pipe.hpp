@@ -69,6 +69,7 @@ public:
         : fields(std::move(fields)), precedence(precedence) {}
 
     Entry* find(Frame& frame) const;
+    void prefetch(std::span<const Bytes> frames, Frame& scratch) const;
     void insert(Entry& entry);
     void erase(Entry& entry);
     size_t size() const { return size_; }
@@ -82,6 +83,10 @@ private:
         Entry* entry = nullptr;
     };
 
+    using Key = std::array<uint64_t, max_key_fields>;
+
+    /// Fills `key`, and returns its hash. Nothing if the frame lacks one of the fields.
+    std::optional<uint64_t> read_key(Frame& frame, Key& key) const;
     uint64_t hash_of(Entry& entry) const;
     void place(Slot slot);
 
@@ -95,6 +100,9 @@ public:
 
     /// `index` is the forward's.
     Entry* find(Frame& frame, uint32_t index, bool rehearsal);
+
+    /// Starts fetching what a burst will look up, if the tables are too large for the caches.
+    void prefetch(std::span<const Bytes> frames, Frame& scratch) const;
 
     /// The entry's key holds the values of `fields`. Among keyed tables, the highest precedence
     /// wins.

@@ -1,5 +1,7 @@
 #include "support/comch.hpp"
 
+#include "base/os.hpp"
+
 namespace softdpu::test {
 namespace {
 
@@ -30,7 +32,7 @@ void on_expired_consumer(doca_comch_event_consumer*, doca_comch_connection* conn
 }  // namespace
 
 Comch::Comch(const Card& card, const char* name) : Context(card) {
-    if (doca_comch_cap_server_is_supported(card.info()) != DOCA_SUCCESS) {
+    if (environment("SOFTDPU_SIDE") != "dpu") {
         client = {query(doca_comch_client_create, card.dev, name), doca_comch_client_destroy};
         OK(doca_comch_client_task_send_set_conf(client, finish_op, finish_op, 1024));
         OK(doca_comch_client_event_msg_recv_register(client, on_message));

@@ -10,6 +10,7 @@ static_assert(std::endian::native == std::endian::little);
 
 /// The bits of the aligned word at `address` that lie in `range`.
 uint64_t bits_within(uint64_t address, Range range) {
+    if (range.begin == address && range.length == 8) return UINT64_MAX;
     const uint64_t below = range.begin > address ? range.begin - address : 0;
     const uint64_t above = range.end() < address + 8 ? address + 8 - range.end() : 0;
     return UINT64_MAX << 8 * below & UINT64_MAX >> 8 * above;
@@ -20,29 +21,48 @@ __attribute__((no_sanitize("address", "thread"))) uint64_t peek_word(uint64_t ad
     return *pointer_to<const volatile uint64_t>(address);
 }
 
+uint64_t seal_of(uint64_t owner, uint64_t value, uint64_t known) {
+    return owner ^ value * 0xd6e8feb86659fd93 ^ std::rotl(known * 0xbf58476d1ce4e5b9, 29);
+}
+
 }  // namespace
+
+inline std::pair<uint64_t, uint64_t> WindowCache::Word::value_and_known(uint64_t owner) const {
+    const uint64_t bits = value;
+    const uint64_t mask = known;
+    return {bits, seal == seal_of(owner, bits, mask) ? mask : 0};
+}
+
+inline void WindowCache::Word::set(uint64_t owner, uint64_t new_value, uint64_t new_known) {
+    value = new_value;
+    known = new_known;
+    seal = seal_of(owner, new_value, new_known);
+}
+
+inline uint64_t WindowCache::owner_of(uint64_t address) const {
+    return std::rotl(address * 0x9e3779b97f4a7c15, 32) + epoch_.load(std::memory_order_relaxed);
+}
 
 bool WindowCache::load_is_stale(Range range) {
     bool stale = false;
     for (uint64_t address = align_down(range.begin, 8); address < range.end(); address += 8) {
         const uint64_t bits = bits_within(address, range);
-        const uint64_t epoch = epoch_.load(std::memory_order_relaxed);
-        const uint64_t value = peek_word(address);  // Not under the lock: it may fault.
-        const std::lock_guard lock(lock_);
+        const uint64_t owner = owner_of(address);
+        const uint64_t value = peek_word(address);
         Word& word = word_for(address);
-        if (word.address != address || word.epoch != epoch) word = {address, epoch, 0, 0};
-        stale = stale || ((word.value ^ value) & word.known & bits) != 0;
-        word.value = (word.value & ~bits) | (value & bits);
-        word.known |= bits;
+        const auto [before, known] = word.value_and_known(owner);
+        stale = stale || ((before ^ value) & known & bits) != 0;
+        word.set(owner, (before & ~bits) | (value & bits), known | bits);
     }
     return stale;
 }
 
 void WindowCache::store(Range range) {
-    const std::lock_guard lock(lock_);
     for (uint64_t address = align_down(range.begin, 8); address < range.end(); address += 8) {
         Word& word = word_for(address);
-        if (word.address == address) word.known &= ~bits_within(address, range);
+        const uint64_t owner = owner_of(address);
+        if (const auto [before, known] = word.value_and_known(owner); known != 0)
+            word.set(owner, before, known & ~bits_within(address, range));
     }
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/bytes.hpp"
 #include "base/os.hpp"
-#include "base/wait.hpp"
+#include "base/relaxed.hpp"
 
 namespace softdpu::doca {
 
@@ -19,11 +19,17 @@ public:
     void invalidate() { epoch_.fetch_add(1, std::memory_order_relaxed); }
 
 private:
+    /// Kernels share these without a lock. A mixture of two updates has the wrong seal, as a word
+    /// of another address or epoch has, and so counts as forgotten.
     struct Word {
-        uint64_t address;
-        uint64_t epoch;
-        uint64_t value;
-        uint64_t known;  ///< A mask for `value`.
+        /// `owner` stands for an address and an epoch. Nothing is known for any other.
+        std::pair<uint64_t, uint64_t> value_and_known(uint64_t owner) const;
+        void set(uint64_t owner, uint64_t new_value, uint64_t new_known);
+
+        Relaxed<uint64_t> value;
+        Relaxed<uint64_t> known;  ///< A mask for `value`.
+        Relaxed<uint64_t> seal;
+        uint64_t padding;
     };
     static constexpr size_t word_count = 8192;
 
@@ -31,7 +37,8 @@ private:
         return reinterpret_cast<Word*>(words_.data())[address / 8 % word_count];
     }
 
-    SpinLock lock_;
+    uint64_t owner_of(uint64_t address) const;
+
     std::atomic<uint64_t> epoch_{1};
     Mapping words_ = Mapping::anonymous(word_count * sizeof(Word));
 };
