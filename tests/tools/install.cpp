@@ -16,8 +16,8 @@ protected:
     }
 
     static void pack(const char* generator) {
-        output_of(capture({"cpack", "-G", generator, "-B", ".", "--config",
-                           BUILD_DIRECTORY "/CPackConfig.cmake"}));
+        const std::string config = BUILD_DIRECTORY "/CPackConfig.cmake";
+        output_of(capture({"cpack", "-G", generator, "-B", ".", "--config", config}));
         fs::remove_all("_CPack_Packages");
     }
 
