@@ -1,6 +1,8 @@
 #include "fabric/arena.hpp"
 
-#include <sys/mman.h>
+#include <fcntl.h>
+
+#include <cstring>
 
 #include "base/fork.hpp"
 #include "base/range_allocator.hpp"
@@ -19,7 +21,8 @@ PerProcess<ArenaHeap> arena_heap;
 
 }  // namespace
 
-ArenaBlock::ArenaBlock(uint64_t length) : range_{0, align_up(length, page_size())} {
+ArenaBlock::ArenaBlock(uint64_t length)
+    : range_{0, align_up(length, page_size())}, epoch_(fork_epoch) {
     const Arena& arena = self().arena();
     ArenaHeap& heap = arena_heap.get();
     const std::lock_guard lock(heap.mutex);
@@ -33,7 +36,11 @@ ArenaBlock::ArenaBlock(uint64_t length) : range_{0, align_up(length, page_size()
 }
 
 ArenaBlock::~ArenaBlock() {
-    madvise(data_, range_.length, MADV_REMOVE);
+    // The next owner needs zeroes. Not madvise, which qemu-user ignores.
+    if (epoch_ != fork_epoch) return;
+    if (fallocate(self().files().arena.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  static_cast<off_t>(range_.begin), static_cast<off_t>(range_.length)) != 0)
+        std::memset(data_, 0, range_.length);
     ArenaHeap& heap = arena_heap.get();
     const std::lock_guard lock(heap.mutex);
     heap.space.release(range_);

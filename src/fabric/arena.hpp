@@ -82,6 +82,7 @@ public:
 private:
     Range range_;
     std::byte* data_ = nullptr;
+    uint32_t epoch_;
 };
 
 }  // namespace softdpu::fabric

@@ -97,7 +97,10 @@ void make_private(const Area& area, int file) {
 bool can_undo_moves() {
     static const bool supported = [] {
         const Mapping probe = Mapping::anonymous(page_size());
-        return madvise(probe.data(), probe.size(), MADV_POPULATE_WRITE) == 0;  // Linux 5.14.
+        // It came with Linux 5.14, and qemu-user reports success without doing it.
+        unsigned char resident = 0;
+        return madvise(probe.data(), probe.size(), MADV_POPULATE_WRITE) == 0 &&
+               mincore(probe.data(), probe.size(), &resident) == 0 && (resident & 1) != 0;
     }();
     return supported;
 }
