@@ -21,6 +21,13 @@ TEST_F(Nvcc, AnErrorAfterALaunchOverSeveralLinesHasItsOwnLine) {
                 testing::ContainsRegex("a b.cu:8:[0-9]+: error"));
 }
 
+TEST_F(Nvcc, AnErrorAfterAssemblyOverSeveralLinesHasItsOwnLine) {
+    EXPECT_THAT(compile("__device__ void f(long* x) { asm(R\"(mov.u64 %0,\n%globaltimer;)\" : "
+                        "\"=l\"(*x));\nwrong; }\n")
+                    .output,
+                testing::ContainsRegex("a b.cu:3:[0-9]+: error"));
+}
+
 TEST_F(Nvcc, WhatIsNotSupportedIsNamed) {
     EXPECT_THAT(
         compile("\n__global__ void k() { k<<<1, 1>>>(); }").output,

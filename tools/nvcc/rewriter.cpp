@@ -236,7 +236,8 @@ private:
         if (code.find("%globaltimer") == std::string::npos)
             refuse(at, "inline PTX, other than reading %globaltimer");
         const size_t output = find(open + 1, "(");
-        for (size_t next = at; next < output; ++next) tokens_[next].text.clear();
+        for (size_t next = at; next < output; ++next)  // A raw string may span lines.
+            std::erase_if(tokens_[next].text, [](char letter) { return letter != '\n'; });
         tokens_[close].text = " = ::softdpu::cuda::global_timer()";
     }
 
