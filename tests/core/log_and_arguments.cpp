@@ -108,6 +108,12 @@ TEST_F(Arguments, JsonMayHaveCommentsCrlfAndAByteOrderMark) {
     EXPECT_THAT(seen, ElementsAre("3", "B1:00.0", "yes"));
 }
 
+TEST_F(Arguments, JsonMayHaveTrailingCommasWhichInAStringAreText) {
+    OK(parse_json(R"({"doca_program_flags": {"device": "a,}\",]//", "count": 3, // "last,
+                  }, /* }" */ })"));
+    EXPECT_THAT(seen, ElementsAre("3", "a,}\",]//"));
+}
+
 TEST_F(Arguments, AnUnknownJsonKeyNamesTheLineAndTheNearestKey) {
     EXPECT_NE(parse_json("{\"doca_program_flags\": {\n\"count\": 1,\n\"devise\": \"x\"}}"),
               DOCA_SUCCESS);

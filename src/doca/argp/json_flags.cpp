@@ -29,13 +29,35 @@ struct LineCounter {
     int* line;
 };
 
+/// DOCA's parser allows a comma before a closing bracket, and NVIDIA's own files have them.
+std::string without_trailing_commas(std::string text) {
+    const auto last_of = [&](std::string_view end, size_t from) {
+        return std::min(text.find(end, from), text.size()) + end.size() - 1;
+    };
+    char* comma = nullptr;
+    for (size_t at = 0; at < text.size(); ++at) {
+        const std::string_view rest = std::string_view(text).substr(at);
+        if (rest.starts_with("//")) {
+            at = last_of("\n", at);
+        } else if (rest.starts_with("/*")) {
+            at = last_of("*/", at + 2);
+        } else if (std::isspace(static_cast<unsigned char>(rest[0])) == 0) {
+            if (comma != nullptr && (rest[0] == '}' || rest[0] == ']')) *comma = ' ';
+            comma = rest[0] == ',' ? &text[at] : nullptr;
+            if (rest[0] != '"') continue;
+            for (++at; at < text.size() && text[at] != '"';) at += text[at] == '\\' ? 2 : 1;
+        }
+    }
+    return text;
+}
+
 class JsonFlagsReader {
 public:
     explicit JsonFlagsReader(const std::string& path) : path_(path) {}
 
     JsonFlags read(const std::string& text, const std::vector<const ArgParam*>& general,
                    const std::vector<const ArgParam*>& program) {
-        const Json root = parse(text);
+        const Json root = parse(without_trailing_commas(text));
         if (!root.is_object())
             throw UsageError{DOCA_ERROR_INVALID_VALUE, path_ + ":1: expected a JSON object"};
         for (const auto& [section, body] : root.items()) {
