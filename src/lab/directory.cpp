@@ -19,6 +19,7 @@ namespace {
 constexpr const char* lab_format = "1";
 constexpr std::string_view member_suffix = ".member";
 constexpr std::string_view socket_suffix = ".socket";
+constexpr std::string_view flow_suffix = ".flow";
 constexpr std::string_view claim_suffix = ".name";
 
 std::string labs_root() {
@@ -140,11 +141,15 @@ std::string Directory::socket_path(uint64_t process) const {
     return fmt::format("/proc/self/fd/{}/{:016x}{}", fd_.get(), process, socket_suffix);
 }
 
+std::string Directory::flow_socket_path(uint64_t process) const {
+    return fmt::format("/proc/self/fd/{}/{:016x}{}", fd_.get(), process, flow_suffix);
+}
+
 std::vector<Holder> Directory::sweep() const {
     const Fd exclusive = exclude_other_changes();
     std::vector<Holder> members;
     for (const std::string& name : list_directory(fmt::format("/proc/self/fd/{}", fd_.get()))) {
-        const bool socket = name.ends_with(socket_suffix);
+        const bool socket = name.ends_with(socket_suffix) || name.ends_with(flow_suffix);
         if (!socket && !name.ends_with(member_suffix) && !name.ends_with(claim_suffix)) continue;
         const auto holder = read_holder(
             fd_.get(),

@@ -49,6 +49,9 @@ public:
     /// A path to the member's socket that fits a socket address, however deep the directory is.
     std::string socket_path(uint64_t process) const;
 
+    /// The same for the socket at which it answers `softdpu flow`.
+    std::string flow_socket_path(uint64_t process) const;
+
     /// Removes what dead processes left, and returns the live members.
     std::vector<Holder> sweep() const;
     /// Whether any process holds a name, as a server does.

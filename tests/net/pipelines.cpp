@@ -233,5 +233,24 @@ TEST_F(Pipes, TheToolShowsAndTracesWithoutCounting) {
                 HasSubstr(R"(label="say \"hi\": 1 entries")"));
 }
 
+TEST(FlowSocket, OfAKilledProgramIsRemovedByTheNextOne) {
+    const auto count_sockets = [] {
+        Child program(
+            [](const Channel& parent) {
+                const Card card;
+                const Pipeline flow(card);
+                parent.meet();
+                parent.receive();
+            },
+            {"SOFTDPU_LAB=killed"});
+        program.meet();
+        return std::ranges::count_if(
+            list_directory(environment("SOFTDPU_RUNTIME_DIR") + "/softdpu/killed"),
+            [](const std::string& name) { return name.ends_with(".flow"); });
+    };
+    EXPECT_EQ(count_sockets(), 1);
+    EXPECT_EQ(count_sockets(), 1);
+}
+
 }  // namespace
 }  // namespace softdpu::test

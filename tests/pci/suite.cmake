@@ -4,4 +4,8 @@ if(TARGET softdpu_vfio AND NOT SOFTDPU_SANITIZE MATCHES thread)
     softdpu_suite(pci SIDE dpu ROUTES direct owner
                   NEEDS softdpu_vfio pci_kernels doca_devemu nlohmann_json::nlohmann_json)
     add_dependencies(pci_tests nvme)
+    if(NOT SOFTDPU_SANITIZE)
+        add_test(NAME example/nvme COMMAND pci_tests --gtest_brief=1 --gtest_filter=Nvme.QemuReadsBack*)
+        set_tests_properties(example/nvme PROPERTIES ENVIRONMENT SOFTDPU_SIDE=dpu)
+    endif()
 endif()

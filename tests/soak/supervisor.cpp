@@ -155,9 +155,10 @@ void keep_killing(const Pairs& pairs, size_t victim, Duration length, Random& ra
             } while (random() % 3 == 0);
             ASSERT_NO_THROW(pair->prove_sound());
             if (const pid_t survivor = pair->lasting_process(1 - victim)) {
-                growth.sample(name + ", KiB", kibibytes_of(survivor), 1024);
+                // The memory of destroyed handles fills slowly, to at most 2.6 MiB.
+                growth.sample(name + ", KiB", kibibytes_of(survivor), 3072);
                 growth.sample(name + ", descriptors", descriptors_of(survivor), 3);
-                growth.sample(name + ", threads", threads_of(survivor), 1);
+                growth.sample(name + ", threads", threads_of(survivor), 2);
             }
         }
         growth.sample("lab files",

@@ -19,8 +19,8 @@ class Programs {
 public:
     /// Nothing if the program has ended.
     std::optional<std::string> ask(int pid, const std::string& request) const {
-        const Fd socket =
-            fabric::connect_to(fmt::format("/proc/self/fd/{}/{}.flow", folder_.get(), pid));
+        const auto member = std::ranges::find(members_, pid, &lab::Holder::pid);
+        const Fd socket = fabric::connect_to(directory_.flow_socket_path(member->process));
         if (!socket) return std::nullopt;
         const timeval limit{5, 0};
         fcntl(socket.get(), F_SETFL, 0);
@@ -39,9 +39,9 @@ public:
 
     std::vector<int> running(int wanted) const {
         std::vector<int> pids;
-        for (const lab::Holder& member : directory_.sweep()) {
+        for (const lab::Holder& member : members_) {
             if ((wanted == 0 || member.pid == wanted) &&
-                std::filesystem::exists(fmt::format("{}/{}.flow", directory_.path(), member.pid)))
+                std::filesystem::exists(directory_.flow_socket_path(member.process)))
                 pids.push_back(member.pid);
         }
         if (pids.empty())
@@ -53,7 +53,7 @@ public:
 
 private:
     lab::Directory directory_{lab::settings().lab};
-    Fd folder_{open(directory_.path().c_str(), O_PATH | O_CLOEXEC)};
+    std::vector<lab::Holder> members_ = directory_.sweep();
 };
 
 void trace_capture(const Programs& programs, int pid, uint16_t port, const std::string& path) {

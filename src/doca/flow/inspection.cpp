@@ -124,12 +124,9 @@ std::string describe_port(const FlowPort& port) {
 
 std::shared_ptr<Inspection> Inspection::open(const std::shared_ptr<Flow>& flow) {
     auto self = std::make_shared<Inspection>();
-    const std::string& path = fabric::join_lab().path();
-    self->directory_ = Fd(checked(::open(path.c_str(), O_PATH | O_CLOEXEC), "open " + path));
-    self->name_ = fmt::format("{}.flow", getpid());
-    unlinkat(self->directory_.get(), self->name_.c_str(), 0);
-    self->listener_ =
-        fabric::listen_at(fmt::format("/proc/self/fd/{}/{}", self->directory_.get(), self->name_));
+    self->path_ = fabric::join_lab().flow_socket_path(fabric::self().id());
+    unlink(self->path_.c_str());
+    self->listener_ = fabric::listen_at(self->path_);
     fabric::watch_descriptor(self->listener_.get(), [self, weak = std::weak_ptr(flow)] {
         if (const auto alive = weak.lock()) self->answer(*alive);
     });
@@ -138,7 +135,7 @@ std::shared_ptr<Inspection> Inspection::open(const std::shared_ptr<Flow>& flow) 
 
 void Inspection::close() {
     fabric::stop_watching(listener_.get());
-    unlinkat(directory_.get(), name_.c_str(), 0);
+    unlink(path_.c_str());
 }
 
 void Inspection::answer(Flow& flow) const {

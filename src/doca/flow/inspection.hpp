@@ -14,9 +14,8 @@ public:
 private:
     void answer(Flow& flow) const;
 
-    Fd directory_;
     Fd listener_;
-    std::string name_;
+    std::string path_;
 };
 
 /// These take the network's lock.
