@@ -36,6 +36,7 @@ __dpa_global__ void play(struct player* self) {
         ++self->moves;
         expect_number(self);
         pass_number(self, number % 2 == 0 ? number / 2 : 3 * number + 1);
+        if (number == 2) doca_dpa_dev_thread_finish();  // The host may be tidying up already.
     }
     doca_dpa_dev_completion_request_notification(self->completion);
     doca_dpa_dev_thread_reschedule();
