@@ -123,7 +123,9 @@ void Activation::before_access(uint64_t address, uint64_t size, int is_store) {
             throw;
         }
     });
-    if (is_store == 0) activation->polled();
+    // Only a load that goes back can be part of a poll. A kernel that reads on is doing work.
+    static constinit thread_local uint64_t last_load = 0;
+    if (is_store == 0 && address <= std::exchange(last_load, address)) activation->polled();
 }
 
 // The innermost frame that is the user's: ours in the image have no line information.
