@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "peers.hpp"
+#include "support/confine.hpp"
 #include "support/traffic.hpp"
 
 namespace softdpu::bench {
@@ -86,15 +87,18 @@ double comch_rate() {
     return 1 / time;
 }
 
-/// Exports a mebibyte, and at the end sends back what it holds.
+/// Exports a mebibyte, and at the end sends back what it holds. It has a second thread.
 void export_mebibyte(const Channel& near) {
-    std::optional<std::jthread> bystander;
-    if (near.receive() == "threaded") {
-        bystander.emplace(
-            [](const std::stop_token& stop) { eventually([&] { return stop.stop_requested(); }); });
-    }
+    const std::jthread bystander(
+        [](const std::stop_token& stop) { eventually([&] { return stop.stop_requested(); }); });
+    std::string ordinary = pattern(MiB, 2);
+    const Fd file = make_memory_file("exported", MiB);
+    const Mapping shareable = Mapping::shared(file.get(), 0, MiB);
+    void* bytes = near.receive() == "shareable"
+                      ? std::memcpy(shareable.data(), ordinary.data(), MiB)
+                      : ordinary.data();
     const Card card;
-    const Memory memory(card, pattern(MiB, 2), rdma_access | pci_access);
+    const Memory memory(card, bytes, MiB, rdma_access | pci_access);
     Rdma rdma(card);
     near.send(memory.export_rdma());
     near.send(memory.export_pci());
@@ -104,10 +108,12 @@ void export_mebibyte(const Channel& near) {
 }
 
 enum class Bulk { write, read, dma };
+enum class Reach { ordinary, forbidden, shareable };
 
-double bulk_gigabytes(Bulk kind, bool threaded) {
+double bulk_gigabytes(Bulk kind, Reach reach) {
+    if (reach == Reach::forbidden) forbid_copies_between_processes();
     Child far(export_mebibyte);
-    far.send(threaded ? "threaded" : "single");
+    far.send(reach == Reach::shareable ? "shareable" : "ordinary");
     const Card card;
     Memory own(card, pattern(MiB));
     Memory over_rdma(card, Imported{far.receive()});
@@ -163,14 +169,15 @@ const Rows transport_rows([] {
                                      {Bulk::read, "RDMA read"},
                                      {Bulk::dma, "DMA between processes"}}) {
         std::vector<Row>& rows = kind == Bulk::dma ? others : rdma;
-        const Measure bulk{std::string(name) + ", 1 MiB",
-                           [which = kind] { return bulk_gigabytes(which, false); }};
-        rows.push_back({"GB/s", bulk, ucx, {.at_least = 2}});
-        rows.push_back({"GB/s", bulk, copy, {.at_least = 0.8}});
-        rows.push_back({"GB/s",
-                        {bulk.name + ", multi-threaded exporter",
-                         [which = kind] { return bulk_gigabytes(which, true); }},
-                        ucx});
+        const auto bulk = [which = kind, work = std::string(name)](const char* detail,
+                                                                   Reach reach) {
+            return Measure{work + ", 1 MiB" + detail, [=] { return bulk_gigabytes(which, reach); }};
+        };
+        rows.push_back({"GB/s", bulk("", Reach::ordinary), ucx, {.at_least = 1.5}});
+        rows.push_back(
+            {"GB/s", bulk(", process_vm forbidden", Reach::forbidden), ucx, {.at_least = 0.9}});
+        rows.push_back(
+            {"GB/s", bulk(", shareable memory", Reach::shareable), copy, {.at_least = 0.85}});
     }
 
     std::vector<Row> rows = and_with_checks(rdma, 1.25);

@@ -47,6 +47,10 @@ softdpu_suite(peers SIDE dpu ROUTES shared direct owner deferred)
 
 # These build and run programs as users do, without our sanitizers' runtimes.
 if(NOT SOFTDPU_SANITIZE)
+    if(NOT CMAKE_CROSSCOMPILING)
+        find_library(JEMALLOC libjemalloc.so.2 REQUIRED)
+        target_compile_definitions(peers_tests PRIVATE JEMALLOC="${JEMALLOC}")
+    endif()
     softdpu_suite(tools NEEDS nlohmann_json::nlohmann_json)
     target_compile_definitions(tools_tests PRIVATE BUILD_DIRECTORY="${PROJECT_BINARY_DIR}")
     add_test(NAME exports COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-exports ${SDK}/lib64)

@@ -21,6 +21,12 @@ static void fail(const char* path, const char* why) {
 }
 
 static void open_file(struct drive* drive, const char* path) {
+    // Were a standard stream closed, the drive would take its place and get our messages.
+    do {
+        drive->file = open("/dev/null", O_RDWR);
+    } while (drive->file >= 0 && drive->file <= STDERR_FILENO);
+    close(drive->file);
+
     drive->file = open(path, O_RDWR | O_CLOEXEC);
     const off_t size = drive->file >= 0 ? lseek(drive->file, 0, SEEK_END) : -1;
     if (size < 0) fail(path, strerror(errno));

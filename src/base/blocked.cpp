@@ -19,7 +19,7 @@ namespace {
 /// Through the kernel, because the other thread may have returned and freed its array by now.
 template <class T>
 bool peek(uint64_t address, std::vector<T>& into) {
-    const Fd memory(open("/proc/self/mem", O_RDONLY | O_CLOEXEC));
+    const Fd memory(open("/proc/thread-self/mem", O_RDONLY | O_CLOEXEC));
     const size_t length = into.size() * sizeof(T);
     return pread(memory.get(), into.data(), length, static_cast<off_t>(address)) ==
            static_cast<ssize_t>(length);
@@ -28,7 +28,7 @@ bool peek(uint64_t address, std::vector<T>& into) {
 /// Whether `waited` is `fd`, or an epoll descriptor that leads to it.
 bool leads_to(int waited, int fd, int depth = 0) {
     if (waited == fd) return true;
-    std::ifstream info("/proc/self/fdinfo/" + std::to_string(waited));
+    std::ifstream info("/proc/thread-self/fdinfo/" + std::to_string(waited));
     for (std::string word; depth < 4 && info >> word;) {
         if (int watched = -1; word == "tfd:" && info >> watched && leads_to(watched, fd, depth + 1))
             return true;
@@ -70,7 +70,7 @@ bool call_waits_on(long call, uint64_t first, uint64_t second, int fd) {
 }  // namespace
 
 bool some_thread_waits_on(int fd) {
-    if (access("/proc/self/syscall", R_OK) != 0) return true;
+    if (access("/proc/thread-self/syscall", R_OK) != 0) return true;
     std::error_code ignored;
     for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
         std::ifstream state(thread.path() / "syscall");

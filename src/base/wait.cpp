@@ -1,6 +1,7 @@
 #include "base/wait.hpp"
 
 #include <linux/futex.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -27,6 +28,15 @@ void yield_processor(Time now) {
 void futex_wait(std::atomic<uint32_t>& word, uint32_t expected, Duration limit) {
     const timespec timeout{.tv_sec = limit / 1s, .tv_nsec = (limit % 1s) / 1ns};
     syscall(SYS_futex, &word, FUTEX_WAIT, expected, limit == forever ? nullptr : &timeout);
+}
+
+// As the C library does it. No frame between here and the system call has anything to clean up.
+[[gnu::noinline]] void futex_wait_cancellably(std::atomic<uint32_t>& word, uint32_t expected,
+                                              Duration limit) {
+    int before = 0;
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &before);
+    futex_wait(word, expected, limit);
+    pthread_setcanceltype(before, nullptr);
 }
 
 void futex_wake(std::atomic<uint32_t>& word, int count) {

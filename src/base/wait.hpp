@@ -35,6 +35,8 @@ inline void prefetch_to_write(const void* address) {
 
 /// Sleeps while `word` holds `expected`. Works across processes, and may return early.
 void futex_wait(std::atomic<uint32_t>& word, uint32_t expected, Duration limit = forever);
+/// The same as a cancellation point, for a wait that is the program's own.
+void futex_wait_cancellably(std::atomic<uint32_t>& word, uint32_t expected, Duration limit);
 void futex_wake(std::atomic<uint32_t>& word, int count = INT32_MAX);
 
 /// Whether the process is confined to one processor, where spinning only delays the other party.
@@ -85,5 +87,15 @@ private:
     void wait();
     std::atomic<bool> held_{false};
 };
+
+/// For what runs at exit. A program that calls exit in a signal handler may have interrupted the
+/// very thread that holds `mutex`, so this gives up after a while.
+template <class Mutex>
+std::unique_lock<Mutex> lock_if_possible(Mutex& mutex) {
+    std::unique_lock lock(mutex, std::try_to_lock);
+    const Time deadline = Clock::now() + 1s;
+    for (Backoff backoff; !lock && Clock::now() < deadline; lock.try_lock()) backoff.pause();
+    return lock;
+}
 
 }  // namespace softdpu

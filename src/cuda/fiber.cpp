@@ -22,7 +22,6 @@ namespace {
 
 namespace fcontext = boost::context::detail;
 
-/// Enough for a finding, which reads debug information, to be reported from a kernel.
 constexpr size_t stack_bytes = 512 * KiB;
 
 }  // namespace

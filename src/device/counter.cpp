@@ -139,7 +139,8 @@ Status Counter::wait(Condition condition, const std::function<bool()>& give_up) 
         if (status != Status::pending) break;
         if (give_up && give_up()) return Status::flushed;
         const Duration limit = imported_ ? owner_check : forever;
-        futex_wait(entry_->wake, word, in_table_ ? limit : plain_memory_poll);
+        (give_up ? futex_wait : futex_wait_cancellably)(entry_->wake, word,
+                                                        in_table_ ? limit : plain_memory_poll);
     }
     return status;
 }

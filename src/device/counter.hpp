@@ -36,7 +36,8 @@ public:
     void set(uint64_t value);
     uint64_t add(uint64_t addend);
 
-    /// Blocks. `give_up` is asked before each sleep, and again after `wake_sleepers`.
+    /// Blocks. `give_up` is asked before each sleep, and again after `wake_sleepers`. Without
+    /// it, the thread can be cancelled.
     Status wait(Condition condition, const std::function<bool()>& give_up = nullptr);
     void wake_sleepers();
 

@@ -35,7 +35,7 @@ struct Descriptor {
 
 const char* to_string(Descriptor::Kind kind);
 
-/// Publishes `registration` and describes it, granting no more than `rights`.
+/// Makes this process reachable and describes `registration`, granting no more than `rights`.
 Descriptor::Bytes export_key(Registration& registration, Descriptor::Kind kind, uint32_t rights);
 
 struct Import {

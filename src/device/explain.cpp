@@ -15,7 +15,7 @@ struct Reason {
 Reason memory_reason(const Fault& fault, const KeyHistory& key) {
     const bool imported = key.region.kind == Region::Kind::import;
     if (key.bus && (fault.status == Status::unmapped || fault.status == Status::gone ||
-                    fault.status == Status::peer_lost)) {
+                    fault.status == Status::inaccessible || fault.status == Status::peer_lost)) {
         const char* blocked =
             fault.status == Status::peer_lost ? "the driver has ended" : key.bus->why_blocked();
         if (blocked != nullptr)
@@ -33,9 +33,13 @@ Reason memory_reason(const Fault& fault, const KeyHistory& key) {
             }
             if (!key.live)
                 return {diag::mmap_gone, "belongs to an object that was stopped or destroyed"};
-            return {
-                diag::mmap_gone,
-                fmt::format("was withdrawn or unmapped by its exporter, process {}", key.owner)};
+            return {diag::mmap_gone,
+                    fmt::format("was withdrawn by its exporter, process {}", key.owner)};
+        case Status::inaccessible:
+            return {diag::mmap_gone,
+                    fmt::format("is registered, but {} has unmapped it or does not allow {}",
+                                imported ? fmt::format("process {}", key.owner) : "the program",
+                                fault.destination ? "writing" : "reading")};
         case Status::out_of_range:
             return {diag::mmap_range, fmt::format("is not inside the registered {} bytes at {:#x}",
                                                   key.region.range.length, key.region.range.begin)};
@@ -73,7 +77,7 @@ std::optional<Reason> connection_reason(const Fault& fault, const fabric::Peer* 
         case Status::peer_closed:
             return Reason{diag::peer_lost, "failed: the peer has closed its end of the connection"};
         case Status::peer_lost:
-            if (peer == nullptr || (!peer->lost() && fault.segment.key != 0)) break;
+            if (peer == nullptr || (!peer->dead() && fault.segment.key != 0)) break;
             return Reason{diag::peer_lost,
                           fmt::format("failed: process {} has ended", peer->pid())};
         default: break;

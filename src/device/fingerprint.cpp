@@ -2,8 +2,13 @@
 
 #include <bit>
 
+#include "base/guarded.hpp"
+
 namespace softdpu::device {
 namespace {
+
+/// An earlier request may be writing the source while it is looked at, and callers allow for that.
+#define SOFTDPU_MAY_RACE __attribute__((no_sanitize("thread")))
 
 // Each step can be undone, so a change to any one word always shows.
 SOFTDPU_MAY_RACE uint64_t absorb_word(uint64_t sum, const std::byte* bytes) {
@@ -18,9 +23,7 @@ uint64_t absorb_words(uint64_t sum, const std::byte* bytes, uint64_t length, uin
     return absorb_word(sum, bytes + length - 8);
 }
 
-}  // namespace
-
-SOFTDPU_MAY_RACE uint64_t long_fingerprint(const std::byte* bytes, uint64_t length) {
+SOFTDPU_MAY_RACE uint64_t absorb(const std::byte* bytes, uint64_t length) {
     uint64_t sum = 0;
     if (length < 8) {
         for (uint64_t i = 0; i < length; ++i) sum = sum << 8 | static_cast<uint8_t>(bytes[i]);
@@ -31,6 +34,21 @@ SOFTDPU_MAY_RACE uint64_t long_fingerprint(const std::byte* bytes, uint64_t leng
     sum = absorb_words(sum, bytes, 64);
     sum = absorb_words(sum, bytes + length - 64, 64);
     return absorb_words(sum, bytes, length, length / 16);
+}
+
+}  // namespace
+
+std::optional<uint64_t> fingerprint(const std::byte* bytes, uint64_t length) {
+#ifdef SOFTDPU_SHORT_MOVE
+    if (length <= guarded::detail::longest_short_move) {
+        alignas(16) std::array<std::byte, guarded::detail::longest_short_move> copy;
+        if (!guarded::move(copy.data(), bytes, length)) return std::nullopt;
+        return absorb(copy.data(), length);
+    }
+#endif
+    uint64_t sum = 0;
+    if (!guarded::run([&] { sum = absorb(bytes, length); })) return std::nullopt;
+    return sum;
 }
 
 }  // namespace softdpu::device

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <optional>
 
 #include "device/keys.hpp"
 #include "diag/switches.hpp"
@@ -20,17 +21,8 @@ namespace softdpu::device {
     return pointer_to(region.location + (segment.address - region.range.begin));
 }
 
-uint64_t long_fingerprint(const std::byte* bytes, uint64_t length);
-
-/// An earlier request may be writing the source while it is looked at, and callers allow for that.
-#define SOFTDPU_MAY_RACE __attribute__((no_sanitize("thread")))
-
-/// Covers every byte up to 256, and under the late schedule. Otherwise it takes samples.
-SOFTDPU_MAY_RACE inline uint64_t fingerprint(const std::byte* bytes, uint64_t length) {
-    uint64_t word = 0;
-    if (length != sizeof word) return long_fingerprint(bytes, length);
-    std::memcpy(&word, bytes, sizeof word);
-    return word;
-}
+/// Covers every byte up to 256, and under the late schedule. Otherwise it takes samples. Nothing
+/// if the bytes cannot be read.
+std::optional<uint64_t> fingerprint(const std::byte* bytes, uint64_t length);
 
 }  // namespace softdpu::device

@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "fabric/pin.hpp"
+#include "fabric/roster.hpp"
 
 namespace softdpu::device {
 namespace {
@@ -54,7 +55,7 @@ Iommu::Iommu()
                      .rights = pci_rights,
                      .kind = Region::Kind::iommu},
                     {}) {
-    registration_.publish();
+    fabric::join_lab();
 }
 
 int Iommu::map(const BusMapping& mapping) {
@@ -84,7 +85,7 @@ std::optional<uint64_t> Iommu::unmap(Range range) {
     for (uint64_t i = end; i < table.size(); ++i) table.put(first + i - end, table.at(i));
     table.count -= end - first;
     ++table.version;
-    fabric::wait_until_unpinned([this](uint64_t pinned) { return pinned == key(); });
+    fabric::wait_until_unpinned(key());
     return total;
 }
 

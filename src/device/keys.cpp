@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/fork.hpp"
+#include "base/guarded.hpp"
 #include "base/ring.hpp"
 #include "fabric/roster.hpp"
 
@@ -63,6 +64,7 @@ KeyHistory key_history(Key key) {
 
 Registration::Registration(const Region& region, KeyRecord record) {
     const fabric::Peer& self = fabric::self();
+    guarded::prepare();
     KeyTable& table = key_table.get();
     const std::lock_guard lock(table.mutex);
     const uint32_t index = table.take_index();
@@ -77,32 +79,22 @@ Registration::Registration(const Region& region, KeyRecord record) {
     entry_->region = region;
     entry_->ready = 0;
     entry_->value = 0;
-    entry_->pages = {};
     entry_->key = remote_key_;
 }
 
 Registration::~Registration() {
     entry_->retired = remote_key_;
     entry_->key = 0;
-    fabric::wait_until_unpinned([this](uint64_t key) { return key == remote_key_; });
+    fabric::wait_until_unpinned(remote_key_);
 
     KeyTable& table = key_table.get();
     KeyRecord released;
     const std::lock_guard lock(table.mutex);
     KeyRecord& record = table.item(key()).record;
+    if (record.owner) record.owner->mappings.forget(record.remote);
     released.subject = record.subject;
     std::swap(record, released);
     table.revoked.push(key() % max_keys);
-}
-
-void Registration::publish() {
-    fabric::join_lab();
-    const Region& region = entry_->region;
-    if (std::exchange(published_, true) || region.kind != Region::Kind::memory) return;
-    pages_ = fabric::share_pages({region.location, region.range.length});
-    entry_->pages = {pages_.range.begin - region.location + region.range.begin,
-                     pages_.range.length};
-    entry_->pages_offset = pages_.offset;
 }
 
 std::string describe_rights(uint32_t rights) {

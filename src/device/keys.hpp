@@ -6,7 +6,6 @@
 
 #include "device/work.hpp"
 #include "fabric/pin.hpp"
-#include "fabric/shared_pages.hpp"
 
 namespace softdpu::device {
 
@@ -31,7 +30,8 @@ struct Region {
     uint32_t rights = 0;
     uint32_t connection = 0;
     Kind kind = Kind::memory;
-    bool counter = false;  ///< Somebody may be waiting for it to change.
+    bool counter = false;    ///< Somebody may be waiting for it to change.
+    bool shareable = false;  ///< A peer may be able to map it.
 };
 
 struct alignas(64) KeyEntry {
@@ -42,8 +42,6 @@ struct alignas(64) KeyEntry {
     alignas(64) std::atomic<uint64_t> value;
     std::atomic<uint32_t> wake;      ///< A futex: who wants to hear of a change. See counter.hpp.
     std::atomic<RemoteKey> retired;  ///< The key that `value` belonged to.
-    Range pages;                     ///< The addresses that have moved to the owner's pages file.
-    uint64_t pages_offset;
 };
 
 inline constexpr uint32_t max_keys = 1U << 16;
@@ -53,18 +51,11 @@ inline KeyEntry& key_entry(const fabric::Peer& owner, RemoteKey key) {
     return owner.arena().at<KeyEntry>(fabric::Arena::key_area.begin)[key % max_keys];
 }
 
-/// The moved pages of an imported range, mapped here.
-struct PageView {
-    Range range;
-    Mapping mapping;
-};
-
 /// What only this process knows about one of its keys. Valid while the key is pinned.
 struct KeyRecord {
     diag::Subject subject;
     std::shared_ptr<fabric::Peer> owner;  ///< Of an import.
     RemoteKey remote = 0;
-    PageView view;
     std::weak_ptr<ReceiveQueue> queue;  ///< Of an endpoint.
     std::shared_ptr<BusWindow> bus;
 };
@@ -94,14 +85,9 @@ public:
     RemoteKey remote_key() const { return remote_key_; }
     KeyEntry& entry() const { return *entry_; }
 
-    /// Prepares for access by other processes. Call it before the key is given out.
-    void publish();
-
 private:
     RemoteKey remote_key_ = 0;
     KeyEntry* entry_ = nullptr;
-    bool published_ = false;
-    fabric::SharedPages pages_;
 };
 
 std::string describe_rights(uint32_t rights);

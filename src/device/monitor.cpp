@@ -22,7 +22,8 @@ public:
     void start() { summon(due_); }
 
     void stop() {
-        const std::lock_guard lock(mutex_);
+        const auto lock = lock_if_possible(mutex_);
+        if (!lock) return;
         tried_ = true;
         if (listener_) fabric::stop_watching(listener_->descriptor());
         listener_.reset();

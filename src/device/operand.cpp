@@ -1,5 +1,6 @@
 #include "device/operand.hpp"
 
+#include "base/guarded.hpp"
 #include "device/explain.hpp"
 #include "device/keys.hpp"
 #include "device/transfer.hpp"
@@ -16,16 +17,17 @@ std::span<uint8_t> in_place(std::span<const Segment> segments, fabric::Pin& pin,
     const Segment& segment = segments.front();
     const KeyEntry& entry = key_entry(fabric::self(), segment.key);
     const RemoteKey key = entry.key.load(std::memory_order_relaxed);
-    if (static_cast<Key>(key) != segment.key || !pin.hold(fabric::self(), entry.key, key))
-        return {};
+    if (static_cast<Key>(key) != segment.key || !pin.hold(entry.key, key)) return {};
     const Region& region = entry.region;
     if (region.kind != Region::Kind::memory || region.counter ||
         !region.range.contains(segment.address, segment.length) ||
         (needed != 0 && (region.rights & needed) == 0) || (region.rights & shunned) != 0) {
         return {};
     }
-    return {pointer_to<uint8_t>(region.location + (segment.address - region.range.begin)),
-            segment.length};
+    const uint64_t location = region.location + (segment.address - region.range.begin);
+    // The accelerators' libraries cannot be abandoned half-way, so this looks first.
+    if (!guarded::accessible({location, segment.length}, needed != 0)) return {};
+    return {pointer_to<uint8_t>(location), segment.length};
 }
 
 uint64_t total_length(std::span<const Segment> segments) {

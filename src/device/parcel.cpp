@@ -1,8 +1,10 @@
 #include "device/parcel.hpp"
 
-#include <cstring>
+#include <algorithm>
+#include <mutex>
 
 #include "base/fork.hpp"
+#include "base/guarded.hpp"
 #include "device/remote_parcel.hpp"
 #include "fabric/device_thread.hpp"
 #include "fabric/roster.hpp"
@@ -10,97 +12,183 @@
 namespace softdpu::device {
 namespace {
 
-struct SpareParcels {
-    static constexpr size_t most = 32;
-    std::mutex mutex;
-    std::vector<std::unique_ptr<fabric::ArenaBlock>> blocks;
+/// A ring that its last owner may still be looking at can go only to that owner again.
+class SpareRings {
+public:
+    std::unique_ptr<fabric::ArenaBlock> take(const std::shared_ptr<fabric::Peer>& owner) {
+        std::unique_lock lock(mutex_);
+        auto found = std::ranges::find_if(
+            spares_, [&](const Spare& spare) { return spare.owner.lock() == owner; });
+        if (found == spares_.end()) found = std::ranges::find_if(spares_, &Spare::unwatched);
+        if (found == spares_.end()) {
+            spares_.reserve(++rings_);  // So that giving it back cannot fail.
+            lock.unlock();
+            return std::make_unique<fabric::ArenaBlock>(sizeof(ParcelRing));
+        }
+        Spare taken = std::move(*found);
+        spares_.erase(found);
+        if (taken.unwatched()) taken.ring().sent = taken.ring().served = taken.ring().collected = 0;
+        return std::move(taken.block);
+    }
+
+    void give_back(std::unique_ptr<fabric::ArenaBlock> block,
+                   const std::shared_ptr<fabric::Peer>& owner) {
+        constexpr size_t most_idle = 8;
+        const std::lock_guard lock(mutex_);
+        spares_.push_back({std::move(block), owner});
+        if (spares_.size() <= most_idle) return;
+        const auto oldest = std::ranges::find_if(spares_, &Spare::unwatched);
+        if (oldest == spares_.end()) return;
+        spares_.erase(oldest);
+        --rings_;
+    }
+
+private:
+    struct Spare {
+        std::unique_ptr<fabric::ArenaBlock> block;
+        std::weak_ptr<fabric::Peer> owner;
+
+        ParcelRing& ring() const { return *reinterpret_cast<ParcelRing*>(block->data()); }
+        bool unwatched() const {
+            const std::shared_ptr<fabric::Peer> peer = owner.lock();
+            return !peer || peer->lost() || (ring().sent.load() & ParcelRing::listening) == 0;
+        }
+    };
+
+    std::mutex mutex_;
+    std::vector<Spare> spares_;
+    size_t rings_ = 0;
 };
 
-PerProcess<SpareParcels> spare_parcels;
+PerProcess<SpareRings> spare_rings;
 
-void serve_parcel(const std::shared_ptr<fabric::Peer>& sender, const fabric::Message& message) {
-    auto* contents = sender->arena().checked_at<Parcel::Contents>(message.value);
-    if (contents == nullptr || contents->finished.load(std::memory_order_acquire) != 0) return;
-    Packet packet = contents->packet;  // A copy, which cannot change after it has been checked.
+void serve_parcel(const fabric::Peer& sender, ParcelRing& ring, uint32_t number) {
+    Parcel& parcel = ring.parcel(number);
+    Packet packet = parcel.packet;  // A copy, which cannot change after it has been checked.
+    const uint64_t length = packet.length;
     packet.flags &= ~Packet::no_kick;
-    packet.requester = sender->tag();
-    contents->status = packet.length <= Parcel::capacity
-                           ? respond(fabric::self(), packet, contents->payload.data())
-                           : Status::out_of_range;
-    contents->packet = packet;
-    contents->finished.store(1, std::memory_order_release);
+    packet.requester = sender.tag();
+    Status status = Status::skipped;
+    if ((packet.flags & Packet::follows) == 0 || ring.broken.load(std::memory_order_relaxed) == 0) {
+        status = length <= Parcel::capacity ? respond(fabric::self(), packet, ring.payload(number))
+                                            : Status::out_of_range;
+    }
+    ring.broken.store(status != Status::ok || packet.length != length, std::memory_order_relaxed);
+    parcel = {packet, status};
+    ring.served.store(number + 1, std::memory_order_release);
+}
+
+void serve_ring(const std::shared_ptr<fabric::Peer>& sender, const fabric::Message& message) {
+    auto* ring = sender->arena().checked_at<ParcelRing>(message.value);
+    if (ring == nullptr) return;
+    fabric::Linger linger;
+    for (uint32_t next = ring->served; !linger.overtime();) {
+        uint32_t all_served = next * ParcelRing::one_sent | ParcelRing::listening;
+        if (ring->sent.load(std::memory_order_acquire) != all_served) {
+            serve_parcel(*sender, *ring, next++);
+            linger.worked();
+            continue;
+        }
+        if (!sender->is_self() && ring->wants_kick == 0 && linger.stay()) continue;
+        const bool uncollected = ring->collected != next;
+        if (!ring->sent.compare_exchange_strong(all_served, next * ParcelRing::one_sent)) continue;
+        if (uncollected) sender->kick();
+        return;
+    }
+    ring->sent &= ~ParcelRing::listening;  // The requester asks again, behind the others.
     sender->kick();
 }
 
 [[gnu::constructor]] void serve_parcels() {
-    fabric::set_message_handler(fabric::MessageType::parcel, serve_parcel);
+    fabric::set_message_handler(fabric::MessageType::parcel, serve_ring);
 }
 
 }  // namespace
 
-Parcel::Parcel() {
-    SpareParcels& spare = spare_parcels.get();
-    const std::lock_guard lock(spare.mutex);
-    if (spare.blocks.empty()) {
-        spare.blocks.reserve(SpareParcels::most);
-        block_ = std::make_unique<fabric::ArenaBlock>(sizeof(Contents));
-    } else {
-        block_ = std::move(spare.blocks.back());
-        spare.blocks.pop_back();
-    }
+ParcelWindow::ParcelWindow(std::shared_ptr<fabric::Peer> owner)
+    : owner_(std::move(owner)), block_(spare_rings.get().take(owner_)) {
+    sent_ = collected_ = ring().served;
 }
 
-Parcel::~Parcel() {
+ParcelWindow::~ParcelWindow() {
     if (ticket_ != 0) forget_ticket(ticket_);
-    SpareParcels& spare = spare_parcels.get();
-    const std::lock_guard lock(spare.mutex);
-    if (spare.blocks.size() < SpareParcels::most) spare.blocks.push_back(std::move(block_));
+    spare_rings.get().give_back(std::move(block_), owner_);
 }
 
-void Parcel::send(std::shared_ptr<fabric::Peer> owner, Packet packet, const std::byte* from) {
-    owner_ = std::move(owner);
+bool ParcelWindow::has_room() const {
+    constexpr uint64_t most_bytes_out = 4 * MiB;  // The network keeps a copy of each.
+    return sent_ - collected_ < ParcelRing::size && bytes_out_ < most_bytes_out;
+}
+
+bool ParcelWindow::send(Packet& packet, const std::byte* from) {
     const bool remote = owner_->is_remote();
-    packet.length = std::min(packet.length, remote ? remote_capacity(packet) : capacity);
-    if (!remote && packet.op != Op::read && from != nullptr && from != payload()) {
-        std::memcpy(payload(), from, packet.length);
+    packet.length = std::min(packet.length, remote ? remote_capacity(packet) : Parcel::capacity);
+    if (!empty()) packet.flags |= Packet::follows;
+    if (packet.op != Op::read && from != nullptr &&
+        !(remote ? guarded::accessible({address_of(from), packet.length}, false)
+                 : guarded::move(ring().payload(sent_), from, packet.length)))
+        return false;
+
+    as_sent_[sent_ % ParcelRing::size] = packet;
+    if (remote) {
+        if (empty()) kicks_heard_ = owner_->arena().header().kicks_heard;
+        if (ticket_ == 0) ticket_ = expect_answers(*owner_, ring());
+        send_remotely(*owner_, ticket_, sent_, packet, from);
+    } else {
+        ring().parcel(sent_).packet = packet;
+        ring().sent += ParcelRing::one_sent;
+        announce();
     }
-    sent_ = contents().packet = packet;
-    announced_ = remote;
-    contents().finished.store(0, std::memory_order_release);
-    if (!remote) return;
-    kicks_heard_ = owner_->arena().header().kicks_heard;
-    ticket_ = send_remotely(*owner_, packet, from, contents());
+    ++sent_;
+    bytes_out_ += packet.length;
+    return true;
+}
+
+void ParcelWindow::announce() const {
+    std::atomic<uint32_t>& sent = ring().sent;
+    const uint32_t word = sent.load();
+    if ((word & ParcelRing::listening) != 0 || word == ring().served * ParcelRing::one_sent) return;
+    sent |= ParcelRing::listening;
+    if (!send_to(*owner_, {.type = fabric::MessageType::parcel, .value = block_->range().begin}))
+        sent &= ~ParcelRing::listening;
 }
 
 // The answer that there is something to wait for may be older than the kick which ends that wait,
 // or be to a packet that asked for no kick.
-bool Parcel::missed_kick(Status status) const {
-    if (!owner_->is_remote() || !is_wait(status) || !fabric::on_device_thread()) return false;
+bool ParcelWindow::missed_kick(Status status, const Packet& sent) const {
+    if (!owner_->is_remote() || !is_wait(status) || status == Status::skipped ||
+        !fabric::on_device_thread())
+        return false;
     return kicks_heard_ != owner_->arena().header().kicks_heard ||
-           (status == Status::no_receive && (sent_.flags & Packet::wake_me) == 0);
+           (status == Status::no_receive && (sent.flags & Packet::wake_me) == 0);
 }
 
-Status Parcel::collect(Packet& packet) {
-    if (!announced_) {
-        announced_ = fabric::send_to(
-            *owner_, {.type = fabric::MessageType::parcel, .value = block_->range().begin});
-    }
+Status ParcelWindow::collect(Packet& packet, const std::byte*& bytes, bool wake_me) {
     const bool lost = owner_->lost();  // First: what it finished before it died still counts.
-    const bool finished = contents().finished.load(std::memory_order_acquire) != 0;
-    if (!finished && !lost) return Status::pending;
-    if (finished && missed_kick(contents().status)) fabric::self().kick();
-    if (!finished && ticket_ != 0) forget_ticket(ticket_);
-    ticket_ = 0;
-    owner_.reset();
-    packet = sent_;
+    const bool finished =
+        static_cast<int32_t>(ring().served.load(std::memory_order_acquire) - collected_) > 0;
+    if (!finished && !lost) {
+        if (ring().wants_kick.load(std::memory_order_relaxed) != wake_me)
+            ring().wants_kick = wake_me;
+        if (!owner_->is_remote()) announce();
+        return Status::pending;
+    }
+    const Parcel& outcome = ring().parcel(collected_);
+    bytes = ring().payload(collected_);
+    packet = as_sent_[collected_ % ParcelRing::size];
+    bytes_out_ -= packet.length;
+    ring().collected.store(++collected_, std::memory_order_release);
     if (!finished) return Status::peer_lost;
 
-    const Packet& result = contents().packet;
-    packet.flags = result.flags;
-    packet.slot = result.slot;
-    packet.operand = result.operand;
-    packet.length = std::min(result.length, sent_.length);
-    const Status status = contents().status;
+    const Status status = outcome.status;
+    if (missed_kick(status, packet)) fabric::self().kick();
+    packet.flags = outcome.packet.flags;
+    packet.slot = outcome.packet.slot;
+    packet.operand = outcome.packet.operand;
+    if (outcome.packet.length < packet.length) {
+        packet.length = outcome.packet.length;
+        packet.flags |= Packet::fell_short;
+    }
     const bool possible =
         status != Status::pending && status != Status::needs_owner && status <= Status::peer_lost;
     return possible ? status : Status::peer_lost;

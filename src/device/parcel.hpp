@@ -1,48 +1,73 @@
-// The route that always works: a packet and its payload are left in the requester's arena, and
-// the owner's device thread does the rest.
+// The route that always works: packets and their payloads are left in the requester's arena, or
+// sent to another machine, and the owner's device thread does the rest. Several may be out at once,
+// so the requester copies one payload while the owner copies another.
 #pragma once
 
 #include "device/responder.hpp"
 
 namespace softdpu::device {
 
-class Parcel {
+/// A packet as its owner finds it, and then as the owner leaves it.
+struct alignas(64) Parcel {
+    static constexpr uint64_t capacity = 32 * KiB;
+
+    Packet packet;
+    Status status;
+};
+
+// The requester writes a parcel and its payload, and then counts it in `sent`. The owner serves
+// them in order, writes each outcome over the parcel, and then counts it in `served`.
+struct ParcelRing {
+    static constexpr uint32_t size = 16;
+    /// In `sent`: the owner is serving this ring, or has been asked to. The requester sets it when
+    /// it asks. The owner clears it, and does not touch the ring after that.
+    static constexpr uint32_t listening = 1;
+    static constexpr uint32_t one_sent = 2;
+
+    Parcel& parcel(uint32_t number) { return parcels[number % size]; }
+    std::byte* payload(uint32_t number) { return payloads[number % size].data(); }
+
+    std::atomic<uint32_t> sent;
+    std::atomic<uint32_t> wants_kick;  ///< Nobody is polling for outcomes.
+    alignas(64) std::atomic<uint32_t> collected;
+    alignas(64) std::atomic<uint32_t> served;
+    std::atomic<uint32_t> broken;  ///< The owner's: the last packet was not done in full.
+    std::array<Parcel, size> parcels;
+    alignas(4096) std::array<std::array<std::byte, Parcel::capacity>, size> payloads;
+};
+
+/// The packets that one requester has out with one owner. They complete in order. Once one has
+/// failed or fallen short, all that were sent while it was out come back `skipped`.
+class ParcelWindow {
 public:
-    static constexpr uint64_t capacity = 256 * KiB;
+    explicit ParcelWindow(std::shared_ptr<fabric::Peer> owner);
+    ParcelWindow(const ParcelWindow&) = delete;
+    ParcelWindow& operator=(const ParcelWindow&) = delete;
+    ~ParcelWindow();
 
-    struct Contents {
-        std::atomic<uint32_t> finished;
-        Status status;
-        Packet packet;
-        alignas(64) std::array<std::byte, capacity> payload;
-    };
+    const std::shared_ptr<fabric::Peer>& owner() const { return owner_; }
+    bool empty() const { return sent_ == collected_; }
+    bool has_room() const;
 
-    /// Taken from a pool, and returned to it.
-    Parcel();
-    Parcel(const Parcel&) = delete;
-    Parcel& operator=(const Parcel&) = delete;
-    ~Parcel();
+    /// Takes as much of `from` as it can, and cuts the packet to match. False, with nothing sent,
+    /// if `from` cannot be read.
+    bool send(Packet& packet, const std::byte* from);
 
-    std::byte* payload() const { return contents().payload.data(); }
-
-    /// Takes as much of `from` as it can, and cuts the packet to match. The owner kicks this
-    /// process when it has finished.
-    void send(std::shared_ptr<fabric::Peer> owner, Packet packet, const std::byte* from);
-    /// Who has the parcel now; null if we do.
-    const fabric::Peer* out_with() const { return owner_.get(); }
-    /// `pending`, or else the outcome, with `packet` as the owner left it.
-    Status collect(Packet& packet);
+    /// `pending`, or else the oldest packet's outcome, with `packet` as the owner left it and a
+    /// read's bytes at `bytes` until the next `send`. With `wake_me`, the owner kicks at once.
+    Status collect(Packet& packet, const std::byte*& bytes, bool wake_me);
 
 private:
-    Contents& contents() const { return *reinterpret_cast<Contents*>(block_->data()); }
+    ParcelRing& ring() const { return *reinterpret_cast<ParcelRing*>(block_->data()); }
+    void announce() const;
+    bool missed_kick(Status status, const Packet& sent) const;
 
-    bool missed_kick(Status status) const;
-
-    std::unique_ptr<fabric::ArenaBlock> block_;
     std::shared_ptr<fabric::Peer> owner_;
-    Packet sent_;
-    bool announced_ = false;
-
+    std::unique_ptr<fabric::ArenaBlock> block_;
+    std::array<Packet, ParcelRing::size> as_sent_;  ///< The ring's may be overwritten.
+    uint32_t sent_ = 0;
+    uint32_t collected_ = 0;
+    uint64_t bytes_out_ = 0;
     // For a remote owner.
     uint64_t ticket_ = 0;
     uint32_t kicks_heard_ = 0;

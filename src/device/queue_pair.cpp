@@ -34,7 +34,7 @@ void QueuePair::connect(Link link) {
     const std::lock_guard lock(lock_);
     if (link.peer->is_self() && !lab::settings().routes.deferred) {
         fabric::Pin pin;
-        if (pin.hold(*link.peer, key_entry(*link.peer, link.endpoint).key, link.endpoint)) {
+        if (pin.hold(key_entry(*link.peer, link.endpoint).key, link.endpoint)) {
             local_receiver_ = key_record(static_cast<Key>(link.endpoint)).queue.lock();
         }
     }
@@ -204,6 +204,7 @@ void QueuePair::run(bool wake_me) {
 void QueuePair::finish(const Request& request, Status status) {
     waiting_ = Status::ok;
     waiting_since_ = never;
+    status == Status::ok ? long_wait_.wait_ended() : long_wait_.wait_failed();
     if (status != Status::ok) {
         // A full receiver that leaves without reading everything is part of flow control.
         const bool expected = options_.expects_waits &&
@@ -243,7 +244,7 @@ void QueuePair::begin_waiting(Status reason) {
     waiting_since_ = Clock::now();
     wait_reported_ = false;
     if (options_.polled && !std::exchange(polled_, true)) options_.sink->start_polling(*this);
-    const bool prompt = !options_.polled || options_.sink->asleep() || reason == Status::pending;
+    const bool prompt = !options_.polled || options_.sink->asleep();
     if (prompt || next_look_ == never)
         summon(prompt ? waiting_since_ : waiting_since_ + poller_grace);
 }
@@ -302,11 +303,11 @@ Time QueuePair::judge_wait(Time now) {
     wait_reported_ = true;
     const Request& request = requests_.front().request;
     const auto report = [&](const diag::Rule& rule, const char* what) {
-        diag::report({rule,
-                      fmt::format("{} of {} bytes has waited a second for the peer to {}, and "
-                                  "keeps waiting",
-                                  to_string(request.op), request.length, what),
-                      request.origin, options_.subject});
+        long_wait_.report({rule,
+                           fmt::format("{} of {} bytes has waited a second for the peer to {}, and "
+                                       "keeps waiting",
+                                       to_string(request.op), request.length, what),
+                           request.origin, options_.subject});
     };
     if (waiting_ == Status::no_receive) {
         report(diag::rdma_no_receive, "post a receive");

@@ -131,6 +131,7 @@ private:
     Status waiting_ = Status::ok;
     Time waiting_since_ = never;
     bool wait_reported_ = false;
+    diag::WaitFinding long_wait_;
     bool polled_ = false;
     bool poller_seen_ = false;  ///< Since the device thread's last look at a wait.
     Time next_look_ = never;    ///< While the poller is trusted to end the waits.

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/fork.hpp"
+#include "base/guarded.hpp"
 #include "device/explain.hpp"
 #include "device/fingerprint.hpp"
 #include "device/queue_pair.hpp"
@@ -33,9 +34,7 @@ template <class Use>
 void with_plain_memory(const Segment& segment, uint32_t rights, Use use) {
     const KeyEntry& entry = key_entry(fabric::self(), segment.key);
     fabric::Pin pin;
-    if (!pin.hold(fabric::self(), entry.key, entry.key.load()) ||
-        (entry.region.rights & rights) != rights)
-        return;
+    if (!pin.hold(entry.key, entry.key.load()) || (entry.region.rights & rights) != rights) return;
     if (std::byte* bytes = plain_memory(entry, segment)) use(bytes);
 }
 
@@ -114,8 +113,9 @@ void QueuePair::poison_destinations(const Work& work) {
         };
         if (std::ranges::any_of(work.sources(), overlaps) || queued_work_uses(destination, false))
             continue;
-        with_plain_memory(destination, local_write,
-                          [&](std::byte* bytes) { diag::poison(bytes, destination.length); });
+        with_plain_memory(destination, local_write, [&](std::byte* bytes) {
+            std::ignore = guarded::run([&] { diag::poison(bytes, destination.length); });
+        });
     }
 }
 
@@ -128,12 +128,18 @@ void QueuePair::hurry() {
 void QueuePair::hurry_all(bool only_of_kernels) {
     DelayingQueues* queues = delaying_queues.find();
     if (queues == nullptr) return;
-    std::unique_lock lock(queues->mutex);
+    std::unique_lock lock = lock_if_possible(queues->mutex);
+    if (!lock) return;
     const auto all = queues->all;
     lock.unlock();
     for (const auto& entry : all) {
         const auto queue = std::static_pointer_cast<QueuePair>(entry.lock());
-        if (queue && !(only_of_kernels && queue->options_.polled)) queue->hurry();
+        if (!queue || (only_of_kernels && queue->options_.polled)) continue;
+        if (only_of_kernels) {
+            queue->hurry();
+        } else if (const auto queue_lock = lock_if_possible(queue->lock_)) {
+            queue->run_now();
+        }
     }
 }
 

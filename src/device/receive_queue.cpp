@@ -29,8 +29,7 @@ Status check_receive_segment(const Segment& segment) {
     const KeyEntry& entry = key_entry(self, segment.key);
     const RemoteKey key = entry.key.load();
     fabric::Pin pin;
-    if (static_cast<Key>(key) != segment.key || !pin.hold(self, entry.key, key))
-        return Status::gone;
+    if (static_cast<Key>(key) != segment.key || !pin.hold(entry.key, key)) return Status::gone;
     if (!entry.region.range.contains(segment.address, segment.length)) return Status::out_of_range;
     return (entry.region.rights & (local_write | pci_write)) != 0 ? Status::ok
                                                                   : Status::no_permission;
@@ -156,8 +155,8 @@ void ReceiveQueue::land_filled(bool by_poller) {
     {
         fabric::Pin pin;
         std::byte* bytes = keys_.pinned(pin, {room.address, length, room.key}, 0);
-        if (bytes == nullptr || length > room.length) return false;
-        move_small(bytes, slot.tail(), length);
+        if (bytes == nullptr || length > room.length || !guarded::move(bytes, slot.tail(), length))
+            return false;
     }
     const auto fill = [&](Completion& completion) {
         completion.cookie = receives_[index & (ring_.shape().depth - 1)].cookie;
@@ -260,7 +259,11 @@ void ReceiveQueue::explain_failure(const Slot& slot, Status status, diag::Site o
     if (status != Status::receive_unusable) return;
     const uint32_t count = std::min<uint32_t>(slot.segments, ring_.shape().max_segments);
     for (const Segment& segment : std::span(ring_.segments(landed_), count)) {
-        const Status cause = check_receive_segment(segment);
+        Status cause = check_receive_segment(segment);
+        const std::byte* bytes = plain_memory(keys_[segment.key], segment);
+        if (bytes != nullptr && !guarded::accessible({address_of(bytes), segment.length}, true) &&
+            cause == Status::ok)
+            cause = Status::inaccessible;
         if (cause == Status::ok) continue;
         return diag::report(explain({cause, segment, local_write, true}, "receive", origin));
     }

@@ -12,6 +12,7 @@ namespace {
 /// What a label holds.
 struct Waybill {
     uint64_t ticket = 0;
+    uint32_t number = 0;
     uint8_t is_answer = 0;
     Status status = Status::ok;
     Packet packet;
@@ -32,12 +33,18 @@ static_assert(sizeof(Waybill) <= sizeof(fabric::Label));
 struct Tickets {
     struct Awaited {
         const fabric::Peer* owner;
-        Parcel::Contents* contents;
+        ParcelRing* ring;
     };
     std::mutex mutex;
     std::map<uint64_t, Awaited> awaited;
     uint64_t last = 0;
-    std::vector<std::byte> bytes_read;  ///< The device thread's own.
+
+    // The device thread's own.
+    std::vector<std::byte> bytes_read;
+    /// The sender, ticket and number of packets that were done in full. A packet that follows one
+    /// which has been forgotten is skipped, and is then sent again.
+    using Done = std::tuple<uint64_t, uint64_t, uint32_t>;
+    std::array<Done, 256> last_done;
 };
 
 PerProcess<Tickets> tickets;
@@ -96,7 +103,13 @@ Status store_piece(Packet& whole, const fabric::Piece& piece) {
 void serve_request(const fabric::Peer& sender, Waybill& bill, const fabric::Piece& piece) {
     Packet& packet = bill.packet;
     fabric::Bytes result;
-    if (piece.offset == 0) bill.status = admit_packet(sender, packet, piece.total);
+    Tickets::Done& last = tickets.get().last_done[(sender.id() + bill.ticket) % 256];
+    const uint64_t length = packet.length;
+    if (piece.offset == 0) {
+        const bool in_turn = (packet.flags & Packet::follows) == 0 ||
+                             last == Tickets::Done{sender.id(), bill.ticket, bill.number - 1};
+        bill.status = in_turn ? admit_packet(sender, packet, piece.total) : Status::skipped;
+    }
     if (bill.status == Status::ok && carries_payload(packet.op)) {
         bill.status = store_piece(packet, piece);
     } else if (bill.status == Status::ok) {
@@ -107,6 +120,8 @@ void serve_request(const fabric::Peer& sender, Waybill& bill, const fabric::Piec
             result = {bytes.data(), packet.length};
     }
     if (!piece.last()) return;
+    if (bill.status == Status::ok && packet.length == length)
+        last = {sender.id(), bill.ticket, bill.number};
     bill.is_answer = 1;
     fabric::send_parcel(sender, bill.label(), result);
 }
@@ -116,15 +131,13 @@ void take_answer(const fabric::Peer& sender, const Waybill& bill, const fabric::
     const std::lock_guard lock(all.mutex);
     const auto found = all.awaited.find(bill.ticket);
     if (found == all.awaited.end() || found->second.owner != &sender) return;
-    Parcel::Contents& contents = *found->second.contents;
+    ParcelRing& ring = *found->second.ring;
+    if (bill.number != ring.served || bill.number - ring.collected >= ParcelRing::size) return;
     const bool fits = piece.total <= Parcel::capacity;
-    if (fits)
-        std::copy(piece.bytes.begin(), piece.bytes.end(), contents.payload.begin() + piece.offset);
+    if (fits) std::ranges::copy(piece.bytes, ring.payload(bill.number) + piece.offset);
     if (!piece.last()) return;
-    contents.status = fits ? bill.status : Status::peer_lost;
-    contents.packet = bill.packet;
-    contents.finished.store(1, std::memory_order_release);
-    all.awaited.erase(found);
+    ring.parcel(bill.number) = {bill.packet, fits ? bill.status : Status::peer_lost};
+    ring.served.store(bill.number + 1, std::memory_order_release);
 }
 
 [[gnu::constructor]] void serve_remote_parcels() {
@@ -142,19 +155,21 @@ void take_answer(const fabric::Peer& sender, const Waybill& bill, const fabric::
 uint64_t remote_capacity(const Packet& packet) {
     // A message that finds no receive is sent again, so it starts small.
     if (packet.op == Op::send && (packet.flags & Packet::claimed) == 0) return 32 * KiB;
-    return carries_payload(packet.op) ? 4 * MiB : Parcel::capacity;
+    return carries_payload(packet.op) ? MiB : Parcel::capacity;
 }
 
-uint64_t send_remotely(const fabric::Peer& owner, const Packet& packet, const std::byte* payload,
-                       Parcel::Contents& contents) {
+uint64_t expect_answers(const fabric::Peer& owner, ParcelRing& ring) {
     Tickets& all = tickets.get();
-    std::unique_lock lock(all.mutex);
-    const Waybill bill{.ticket = ++all.last, .packet = packet};
-    all.awaited[bill.ticket] = {&owner, &contents};
-    lock.unlock();
-    fabric::send_parcel(owner, bill.label(),
+    const std::lock_guard lock(all.mutex);
+    all.awaited[++all.last] = {&owner, &ring};
+    return all.last;
+}
+
+void send_remotely(const fabric::Peer& owner, uint64_t ticket, uint32_t number,
+                   const Packet& packet, const std::byte* payload) {
+    fabric::send_parcel(owner,
+                        Waybill{.ticket = ticket, .number = number, .packet = packet}.label(),
                         {payload, carries_payload(packet.op) ? packet.length : 0});
-    return bill.ticket;
 }
 
 void forget_ticket(uint64_t ticket) {

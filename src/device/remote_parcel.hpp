@@ -9,10 +9,11 @@ namespace softdpu::device {
 /// The most that one packet to a remote owner may move.
 uint64_t remote_capacity(const Packet& packet);
 
-/// The outcome, and a read's bytes, will be left in `contents` just as a local owner leaves them.
-/// Returns a ticket, which must be forgotten before `contents` go.
-uint64_t send_remotely(const fabric::Peer& owner, const Packet& packet, const std::byte* payload,
-                       Parcel::Contents& contents);
+/// Outcomes, and a read's bytes, will be left in `ring` just as a local owner leaves them. Returns
+/// a ticket, which must be forgotten before the ring goes.
+uint64_t expect_answers(const fabric::Peer& owner, ParcelRing& ring);
+void send_remotely(const fabric::Peer& owner, uint64_t ticket, uint32_t number,
+                   const Packet& packet, const std::byte* payload);
 void forget_ticket(uint64_t ticket);
 
 }  // namespace softdpu::device

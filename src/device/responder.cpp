@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "base/guarded.hpp"
 #include "device/counter.hpp"
 #include "device/receive_ring.hpp"
 #include "device/transfer.hpp"
@@ -12,58 +13,50 @@
 namespace softdpu::device {
 namespace {
 
-template <class Word>
-bool move_word(std::byte* to, const std::byte* from, uint64_t length) {
-    if (length != sizeof(Word) || (address_of(to) | address_of(from)) % sizeof(Word) != 0)
-        return false;
-    __atomic_store_n(reinterpret_cast<Word*>(to),
-                     __atomic_load_n(reinterpret_cast<const Word*>(from), __ATOMIC_ACQUIRE),
-                     __ATOMIC_RELEASE);
-    return true;
-}
-
-void apply_packet(Packet& packet, std::byte* memory, std::byte* payload) {
+Status apply_packet(Packet& packet, std::byte* memory, std::byte* payload) {
     auto* word = reinterpret_cast<uint64_t*>(memory);
+    bool done = false;
     if (packet.op == Op::write) {
-        move_bytes(memory, payload, packet.length);
+        done = guarded::move(memory, payload, packet.length);
     } else if (packet.op == Op::read) {
-        move_bytes(payload, memory, packet.length);
-    } else if (packet.op == Op::fetch_add) {
-        packet.operand = __atomic_fetch_add(word, packet.operand, __ATOMIC_SEQ_CST);
-    } else {
+        done = guarded::move(payload, memory, packet.length);
+    } else if (guarded::accessible({address_of(word), sizeof *word}, true)) {
         uint64_t old = packet.compare;
-        __atomic_compare_exchange_n(word, &old, packet.operand, false, __ATOMIC_SEQ_CST,
-                                    __ATOMIC_SEQ_CST);
+        done = guarded::run([&] {
+            if (packet.op == Op::fetch_add) {
+                old = __atomic_fetch_add(word, packet.operand, __ATOMIC_SEQ_CST);
+            } else {
+                __atomic_compare_exchange_n(word, &old, packet.operand, false, __ATOMIC_SEQ_CST,
+                                            __ATOMIC_SEQ_CST);
+            }
+        });
         packet.operand = old;
     }
+    return done ? Status::ok : Status::inaccessible;
 }
 
 Status status_of(fabric::Peer::Copy outcome) {
     switch (outcome) {
         case fabric::Peer::Copy::done: return Status::ok;
         case fabric::Peer::Copy::forbidden: return Status::needs_owner;
-        case fabric::Peer::Copy::unmapped: return Status::gone;
+        case fabric::Peer::Copy::unmapped: return Status::inaccessible;
         case fabric::Peer::Copy::lost: break;
     }
     return Status::peer_lost;
 }
 
-// Moved pages are mapped; the partial pages on either side of them are not.
-Status reach_other_process(fabric::Peer& owner, Packet& packet, uint64_t location,
-                           std::byte* payload, const PageView* view) {
-    if (view != nullptr && view->range.length != 0) {
-        const Range pages = view->range;
-        if (pages.contains(packet.address, 1)) {
-            packet.length = std::min(packet.length, pages.end() - packet.address);
-            apply_packet(packet, view->mapping.data() + (packet.address - pages.begin), payload);
-            return Status::ok;
-        }
-        if (packet.address < pages.begin) {
-            packet.length = std::min(packet.length, pages.begin - packet.address);
-        }
+Status reach_other_process(fabric::Peer& owner, const KeyEntry& entry, const Region& region,
+                           Packet& packet, std::byte* payload) {
+    const uint64_t offset = packet.address - region.range.begin;
+    const bool writable = (region.rights & write_rights) != 0;
+    if (region.shareable) {
+        const auto start = owner.mappings.find(owner, entry.key, packet.key,
+                                               {region.location, region.range.length}, writable);
+        if (start) return apply_packet(packet, start.get() + offset, payload);
     }
     if (packet.op != Op::write && packet.op != Op::read) return Status::needs_owner;
-    return status_of(owner.copy(packet.op == Op::write, location, payload, packet.length));
+    return status_of(owner.splitter.copy(owner, entry.key, packet.key, packet.op == Op::write,
+                                         region.location + offset, payload, packet.length));
 }
 
 Status access_bus(fabric::Peer& owner, uint64_t table, Packet& packet, std::byte* payload) {
@@ -82,16 +75,15 @@ Status access_bus(fabric::Peer& owner, uint64_t table, Packet& packet, std::byte
     const uint64_t offset = packet.address - first.bus_address;
     packet.length = std::min(packet.length, first.length - offset);
     // Drivers poll the last word of a small record, so that lands last.
-    const uint64_t last = writing && packet.length > 4 && packet.length <= 64 ? 4 : 0;
-    return status_of(
-        owner.copy_guarded(writing, first.location + offset, payload, packet.length, last));
+    if (writing && packet.length > 4 && packet.length <= 64) packet.length -= 4;
+    if (owner.is_self()) return apply_packet(packet, pointer_to(first.location + offset), payload);
+    return status_of(owner.copy(writing, first.location + offset, payload, packet.length));
 }
 
-Status access_memory(fabric::Peer& owner, Packet& packet, std::byte* payload,
-                     const PageView* view) {
+Status access_memory(fabric::Peer& owner, Packet& packet, std::byte* payload) {
     KeyEntry& entry = key_entry(owner, packet.key);
     fabric::Pin pin;
-    if (!pin.hold(owner, entry.key, packet.key)) return Status::gone;
+    if (!pin.hold(entry.key, packet.key)) return Status::gone;
     const Region region = entry.region;
     if (region.kind == Region::Kind::endpoint) return Status::gone;
     if (packet.length > packet.span || !region.range.contains(packet.address, packet.span)) {
@@ -102,9 +94,10 @@ Status access_memory(fabric::Peer& owner, Packet& packet, std::byte* payload,
     const bool atomic = packet.op != Op::write && packet.op != Op::read;
     if (atomic && (packet.length != 8 || packet.address % 8 != 0)) return Status::misaligned;
 
+    Status status = Status::ok;
     if (region.kind == Region::Kind::cell) {
         if (!Range{0, 8}.contains(offset, packet.length)) return Status::out_of_range;
-        apply_packet(packet, reinterpret_cast<std::byte*>(&entry.value) + offset, payload);
+        status = apply_packet(packet, reinterpret_cast<std::byte*>(&entry.value) + offset, payload);
     } else if (region.kind == Region::Kind::iommu) {
         return access_bus(owner, region.location, packet, payload);
     } else if (region.kind == Region::Kind::import || region.kind == Region::Kind::bus) {
@@ -115,14 +108,13 @@ Status access_memory(fabric::Peer& owner, Packet& packet, std::byte* payload,
         return packet.op == Op::write ? write_memory(theirs, payload)
                                       : read_memory(theirs, payload);
     } else if (owner.is_self()) {
-        apply_packet(packet, pointer_to(region.location + offset), payload);
+        status = apply_packet(packet, pointer_to(region.location + offset), payload);
     } else {
-        const Status status =
-            reach_other_process(owner, packet, region.location + offset, payload, view);
-        if (status != Status::ok) return status;
+        status = reach_other_process(owner, entry, region, packet, payload);
     }
-    if (region.counter && packet.op != Op::read) announce_change(owner, entry);
-    return Status::ok;
+    if (status == Status::ok && region.counter && packet.op != Op::read)
+        announce_change(owner, entry);
+    return status;
 }
 
 void kick_if_wanted(const fabric::Peer& owner, RingHeader& header) {
@@ -176,7 +168,7 @@ Status scatter(fabric::Peer& owner, const ReceiveRing& ring, Packet& packet, std
                      .address = segment.address + offset,
                      .length = length,
                      .span = length};
-        const Status status = access_memory(owner, write, payload, nullptr);
+        const Status status = access_memory(owner, write, payload);
         packet.length = write.length;
         return status;
     }
@@ -222,14 +214,21 @@ Status deliver(fabric::Peer& owner, const Region& endpoint, const ReceiveRing& r
         return Status::ok;
     }
 
+    Status status = Status::ok;
     if (carries_data && ring.travels_inline(total, packet.note.length)) {
-        std::memcpy(ring.slot(packet.slot).tail() + packet.note.length + packet.address, payload,
-                    packet.length);
+        if (!guarded::move(ring.slot(packet.slot).tail() + packet.note.length + packet.address,
+                           payload, packet.length))
+            status = Status::inaccessible;
         packet.flags |= Packet::in_ring;
     } else if (carries_data) {
-        const Status status = scatter(owner, ring, packet, payload);
-        if (status == Status::needs_owner || status == Status::peer_lost) return status;
-        if (status != Status::ok) return fail(Status::receive_unusable);
+        status = scatter(owner, ring, packet, payload);
+    }
+    if (status == Status::needs_owner || status == Status::peer_lost) return status;
+    if (status != Status::ok) {
+        if (guarded::accessible({address_of(payload), packet.length}, false))
+            return fail(Status::receive_unusable);
+        publish_slot(owner, ring, packet, Status::peer_closed);  // The receive is not to blame.
+        return Status::inaccessible;
     }
     if (!carries_data || packet.length == packet.span)
         publish_slot(owner, ring, packet, Status::ok);
@@ -238,24 +237,16 @@ Status deliver(fabric::Peer& owner, const Region& endpoint, const ReceiveRing& r
 
 }  // namespace
 
-void move_bytes(std::byte* to, const std::byte* from, uint64_t length) {
-    if (length > 8 ||
-        (!move_word<uint64_t>(to, from, length) && !move_word<uint32_t>(to, from, length))) {
-        std::memmove(to, from, length);
-    }
-}
-
-Status respond(fabric::Peer& owner, Packet& packet, std::byte* payload, const PageView* view) {
-    if (owner.lost()) return Status::peer_lost;
+Status respond(fabric::Peer& owner, Packet& packet, std::byte* payload) {
+    if (owner.dead()) return Status::peer_lost;
     if (owner.is_remote()) return Status::needs_owner;
     if (packet.endpoint == 0) {
-        return packet.op == Op::send ? Status::peer_closed
-                                     : access_memory(owner, packet, payload, view);
+        return packet.op == Op::send ? Status::peer_closed : access_memory(owner, packet, payload);
     }
 
     const KeyEntry& entry = key_entry(owner, packet.endpoint);
     fabric::Pin pin;
-    if (!pin.hold(owner, entry.key, packet.endpoint)) return Status::peer_closed;
+    if (!pin.hold(entry.key, packet.endpoint)) return Status::peer_closed;
     const Region& endpoint = entry.region;
     const auto ring = ReceiveRing::open(owner.arena(), endpoint.location);
     if (endpoint.kind != Region::Kind::endpoint || !ring) return Status::peer_closed;
@@ -270,13 +261,13 @@ Status respond(fabric::Peer& owner, Packet& packet, std::byte* payload, const Pa
     }
     if (packet.span == 0) return Status::ok;
     if ((endpoint.rights & packet.rights) == 0) return Status::connection_denies;
-    return access_memory(owner, packet, payload, view);
+    return access_memory(owner, packet, payload);
 }
 
 bool has_credit(fabric::Peer& owner, RemoteKey endpoint, uint32_t reserved) {
     const KeyEntry& entry = key_entry(owner, endpoint);
     fabric::Pin pin;
-    if (owner.lost() || !pin.hold(owner, entry.key, endpoint)) return true;
+    if (owner.lost() || !pin.hold(entry.key, endpoint)) return true;
     const auto ring = ReceiveRing::open(owner.arena(), entry.region.location);
     if (!ring) return true;
     const auto first = ring->find_credit();

@@ -8,12 +8,14 @@ namespace softdpu::device {
 
 struct Packet {
     enum Flags : uint8_t {
-        claimed = 1,     ///< `slot` belongs to this message.
-        abandon = 2,     ///< Give the claimed receive back.
-        wake_me = 4,     ///< If there is no receive, kick the requester when there is.
-        no_kick = 8,     ///< The requester will land the message itself.
-        in_ring = 16,    ///< Result: the message waits in the ring.
-        after_ring = 32  ///< Wait until `slot` has landed.
+        claimed = 1,       ///< `slot` belongs to this message.
+        abandon = 2,       ///< Give the claimed receive back.
+        wake_me = 4,       ///< If there is no receive, kick the requester when there is.
+        no_kick = 8,       ///< The requester will land the message itself.
+        in_ring = 16,      ///< Result: the message waits in the ring.
+        after_ring = 32,   ///< Wait until `slot` has landed.
+        follows = 64,      ///< Only if the packet before it was done in full.
+        fell_short = 128,  ///< Result: the owner did only its first `length` bytes.
     };
 
     Op op = Op::none;  ///< write, read, send, fetch_add or compare_swap.
@@ -35,14 +37,10 @@ struct Packet {
 
 /// Does what `packet` asks in the memory of `owner`. A read fills `payload`. Where the route
 /// changes part of the way, the packet's length is cut, and the caller sends another.
-Status respond(fabric::Peer& owner, Packet& packet, std::byte* payload,
-               const PageView* view = nullptr);
+Status respond(fabric::Peer& owner, Packet& packet, std::byte* payload);
 
 /// Whether the endpoint has more than `reserved` receives posted. True if it has gone, so that
 /// the caller goes on and finds that out.
 bool has_credit(fabric::Peer& owner, RemoteKey endpoint, uint32_t reserved);
-
-/// memmove, except that an aligned word moves whole: programs poll flags that the card writes.
-void move_bytes(std::byte* to, const std::byte* from, uint64_t length);
 
 }  // namespace softdpu::device

@@ -15,23 +15,10 @@ bool is_over_pci(Descriptor::Kind kind) {
     return kind == Descriptor::Kind::pci_memory || kind == Descriptor::Kind::pci_event;
 }
 
-PageView map_moved_pages(const fabric::Peer& owner, RemoteKey key) {
-    if (owner.is_self() || owner.is_remote() || !lab::settings().routes.shared) return {};
-    const KeyEntry& entry = key_entry(owner, key);
-    fabric::Pin pin;
-    if (!pin.hold(owner, entry.key, key)) return {};
-    const Range pages = entry.pages;
-    const uint64_t offset = entry.pages_offset;
-    if (pages.length == 0 || !Range{0, fabric::pages_file_size}.contains(offset, pages.length)) {
-        return {};
-    }
-    return {pages, Mapping::shared(owner.files().pages.get(), offset, pages.length)};
-}
-
 }  // namespace
 
 Descriptor::Bytes export_key(Registration& registration, Descriptor::Kind kind, uint32_t rights) {
-    registration.publish();
+    fabric::join_lab();
     const Region& region = registration.entry().region;
     return Descriptor{.kind = kind,
                       .node = static_cast<uint8_t>(lab::settings().node),
@@ -69,9 +56,11 @@ Import open_descriptor(const void* bytes, size_t length,
                      ? fabric::attach_remote(descriptor.node, descriptor.door, descriptor.process)
                      : fabric::attach(descriptor.process);
     if (!owner) {
-        throw diag::Failure(diag::peer_lost,
-                            "the process that exported this descriptor has ended or cannot be "
-                            "reached; is the descriptor left from an earlier run?");
+        throw diag::Failure(
+            diag::peer_lost,
+            "the process that exported this descriptor has ended or cannot be "
+            "reached; is the descriptor left from an earlier run? Both must also run as one user, "
+            "and see the same runtime directory (SOFTDPU_RUNTIME_DIR)");
     }
     return {descriptor, std::move(owner)};
 }
@@ -81,10 +70,7 @@ std::unique_ptr<Registration> register_import(const Import& import, diag::Subjec
     return std::make_unique<Registration>(
         Region{
             .range = descriptor.range, .rights = descriptor.rights, .kind = Region::Kind::import},
-        KeyRecord{.subject = subject,
-                  .owner = import.owner,
-                  .remote = descriptor.key,
-                  .view = map_moved_pages(*import.owner, descriptor.key)});
+        KeyRecord{.subject = subject, .owner = import.owner, .remote = descriptor.key});
 }
 
 }  // namespace softdpu::device

@@ -12,7 +12,7 @@ void Shortcut::connect(const Link& link, bool lands_itself) {
     endpoint_key_ = link.endpoint;
     lands_itself_ = lands_itself;
     fabric::Pin pin;
-    if (!pin.hold(*peer_, endpoint_->key, endpoint_key_) ||
+    if (!pin.hold(endpoint_->key, endpoint_key_) ||
         endpoint_->region.kind != Region::Kind::endpoint)
         return;
     connection_ = endpoint_->region.connection;

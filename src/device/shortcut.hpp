@@ -3,31 +3,13 @@
 // whatever is unusual or wrong, it leaves to the Transfer.
 #pragma once
 
+#include "base/guarded.hpp"
 #include "device/fingerprint.hpp"
 #include "device/receive_ring.hpp"
 #include "device/transfer.hpp"
 #include "fabric/pin.hpp"
 
 namespace softdpu::device {
-
-/// memmove, but inline for the sizes of a small message. An aligned word moves whole.
-[[gnu::always_inline]] inline void move_small(std::byte* to, const std::byte* from,
-                                              uint64_t length) {
-    if (length == 8 && (address_of(to) | address_of(from)) % 8 == 0) {
-        __atomic_store_n(reinterpret_cast<uint64_t*>(to),
-                         __atomic_load_n(reinterpret_cast<const uint64_t*>(from), __ATOMIC_ACQUIRE),
-                         __ATOMIC_RELEASE);
-    } else if (length >= 32 && length <= 64) {
-        std::array<std::byte, 32> head;
-        std::array<std::byte, 32> tail;
-        std::memcpy(head.data(), from, 32);
-        std::memcpy(tail.data(), from + length - 32, 32);
-        std::memcpy(to, head.data(), 32);
-        std::memcpy(to + length - 32, tail.data(), 32);
-    } else {
-        move_bytes(to, from, length);
-    }
-}
 
 /// This process's own key table.
 class OwnKeys {
@@ -39,8 +21,7 @@ public:
     [[gnu::always_inline]] std::byte* pinned(fabric::Pin& pin, const Segment& segment,
                                              uint32_t rights) const {
         const KeyEntry& entry = (*this)[segment.key];
-        if (!pin.hold_own(self_, entry.key, entry.key.load(std::memory_order_relaxed)))
-            return nullptr;
+        if (!pin.hold_own(entry.key, entry.key.load(std::memory_order_relaxed))) return nullptr;
         std::byte* bytes = plain_memory(entry, segment);
         return bytes != nullptr && (rights == 0 || (entry.region.rights & rights) != 0) ? bytes
                                                                                         : nullptr;
@@ -75,20 +56,19 @@ public:
         fabric::Pin destination_pin;
         const std::byte* source = keys_.pinned(source_pin, from, 0);
         std::byte* destination = keys_.pinned(destination_pin, to, local_write | pci_write);
-        if (source == nullptr || destination == nullptr) return false;
-        move_small(destination, source, from.length);
-        return true;
+        return source != nullptr && destination != nullptr &&
+               guarded::move(destination, source, from.length);
     }
 
     /// Tells `transfer` of a message that it leaves in another process's ring.
     [[gnu::always_inline]] Sent send(const Message& message, Transfer& transfer) {
         const uint64_t length = message.source.length;
         const auto note_length = static_cast<uint8_t>(message.note.size());
-        if (!ring_ || !ring_->travels_inline(length, note_length) || peer_->lost())
+        if (!ring_ || !ring_->travels_inline(length, note_length) || peer_->dead())
             return Sent::declined;
         fabric::Pin endpoint_pin;
         fabric::Pin source_pin;
-        if (!endpoint_pin.hold(*peer_, endpoint_->key, endpoint_key_) ||
+        if (!endpoint_pin.hold(endpoint_->key, endpoint_key_) ||
             endpoint_->ready.load(std::memory_order_acquire) == 0) {
             return Sent::declined;
         }
@@ -115,9 +95,12 @@ public:
         slot.immediate = message.immediate;
         slot.connection = connection_;
         if (note_length != 0) std::memcpy(slot.tail(), message.note.data(), note_length);
-        if (length != 0) move_small(slot.tail() + note_length, source, length);
+        const bool readable = guarded::move(slot.tail() + note_length, source, length);
+        if (!readable) slot.status = Status::peer_closed;  // The receive is posted again.
         slot.state.store(SlotState::make(index, SlotState::filled));
         header.claim_hint.store(index + 1, std::memory_order_relaxed);
+        if (!readable) peer_->kick();
+        if (!readable) return Sent::declined;
         if (lands_itself_) return Sent::yes;
 
         ++messages_sent_here;

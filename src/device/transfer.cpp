@@ -1,5 +1,6 @@
 #include "device/transfer.hpp"
 
+#include "base/guarded.hpp"
 #include "device/iommu.hpp"
 
 #include <cstring>
@@ -41,11 +42,15 @@ struct Transfer::Access {
     Segment segment;
     std::byte* pointer = nullptr;  ///< Set if it is plain memory of this process.
     const std::shared_ptr<fabric::Peer>* owner = nullptr;
-    const PageView* view = nullptr;
     std::shared_ptr<fabric::Peer> driver;
     RemoteKey key = 0;
     uint32_t rights = 0;
+    bool destination = false;
     bool remote = false;  ///< Reached through the connection.
+
+    Fault as_suspect() const {
+        return {.segment = segment, .rights = rights, .destination = destination};
+    }
 };
 
 Transfer::Transfer(bool deferred) : self_(fabric::shared_self()), deferred_(deferred) {}
@@ -53,14 +58,6 @@ Transfer::Transfer(bool deferred) : self_(fabric::shared_self()), deferred_(defe
 void Transfer::connect(Link link, bool lands_itself) {
     link_ = std::move(link);
     lands_itself_ = lands_itself;
-}
-
-Segment Transfer::Cursor::rest(std::span<const Segment> segments) {
-    while (index + 1 < segments.size() && offset >= segments[index].length) {
-        offset -= segments[index++].length;
-    }
-    const Segment& segment = segments[index];
-    return {segment.address + offset, segment.length - offset, segment.key};
 }
 
 void Transfer::cancel(Status reason) {
@@ -72,13 +69,12 @@ Status Transfer::advance(const Work& work, bool wake_me) {
     for (;;) {
         Status status = Status::ok;
         if (waiting_for() != nullptr) {
-            Packet packet;
-            status = parcel_->collect(packet);
-            if (status != Status::pending) status = absorb(work, packet, status, true);
+            send_ahead(work);
+            status = collect(work);
         } else if (finishing() && state_.claimed) {
-            Packet packet = send_packet(work.request, 0);
+            Packet packet = send_packet(work.request, state_.done, 0);
             packet.flags |= Packet::abandon;
-            status = exchange(work, link_.peer, packet, nullptr, nullptr);
+            status = exchange(work, link_.peer, packet, nullptr);
         } else if (finishing() || (state_.moved && state_.arrived)) {
             break;
         } else {
@@ -94,7 +90,8 @@ Status Transfer::advance(const Work& work, bool wake_me) {
     const Status outcome = state_.moved && state_.arrived ? Status::ok : state_.fault.status;
     if (outcome != Status::ok) last_fault_ = state_.fault;
     state_ = {};
-    parcel_.reset();
+    window_.reset();
+    staging_ = std::vector<std::byte>();
     return outcome;
 }
 
@@ -109,17 +106,17 @@ Status Transfer::step(const Work& work) {
         }
     }
     if (state_.moved || (request.op == Op::send && request.length == 0)) {
-        Packet packet = send_packet(request, 0);
-        return exchange(work, link_.peer, packet, nullptr, nullptr);
+        Packet packet = send_packet(request, 0, 0);
+        return exchange(work, link_.peer, packet, nullptr);
     }
     if (is_atomic(request.op)) return run_atomic(work);
-    if (request.length != 0) return move_some(work);
+    if (request.length != 0) return move_some(work, state_.done);
     if (!link_.peer) {
         state_.moved = true;
         return Status::ok;
     }
     Packet probe{.op = Op::write, .endpoint = link_.endpoint};  // It fails if the peer has gone.
-    return exchange(work, link_.peer, probe, nullptr, nullptr);
+    return exchange(work, link_.peer, probe, nullptr);
 }
 
 // So that a mistake in a late segment leaves the early ones untouched.
@@ -138,19 +135,19 @@ Status Transfer::open(Access& access, const Work& work, const Segment& segment, 
     const Request& request = work.request;
     const bool atomic_result = is_atomic(request.op) && &segment != work.destinations().data();
     access.segment = segment;
+    access.destination = destination;
 
     access.rights = link_.peer && !atomic_result ? remote_right(request.op, destination) : 0;
     access.remote = access.rights != 0;
     if (!access.remote && destination) access.rights = local_write | pci_write;
     const auto fail = [&](Status status) {
-        state_.suspect = {.segment = segment, .rights = access.rights, .destination = destination};
+        state_.suspect = access.as_suspect();
         return status;
     };
 
     const KeyEntry& entry = key_entry(*self_, segment.key);
     access.key = entry.key.load(std::memory_order_relaxed);
-    if (static_cast<Key>(access.key) != segment.key ||
-        !access.pin.hold(*self_, entry.key, access.key) ||
+    if (static_cast<Key>(access.key) != segment.key || !access.pin.hold(entry.key, access.key) ||
         entry.region.kind == Region::Kind::endpoint) {
         return fail(Status::gone);
     }
@@ -160,7 +157,6 @@ Status Transfer::open(Access& access, const Work& work, const Segment& segment, 
         const KeyRecord& record = key_record(segment.key);
         access.owner = &record.owner;
         access.key = record.remote;
-        access.view = &record.view;
         if (access.rights == 0) access.rights = pci_rights;
     } else if (region.kind == Region::Kind::bus) {
         BusWindow::Target target = key_record(segment.key).bus->target();
@@ -184,68 +180,88 @@ Status Transfer::open(Access& access, const Work& work, const Segment& segment, 
     return Status::ok;
 }
 
-Status Transfer::move_some(const Work& work) {
+// Opens what is left, from `offset` of the request on, of the segment that it falls in.
+Status Transfer::open_at(Access& access, const Work& work, uint64_t offset, bool destination) {
+    const uint64_t rest = work.request.length - offset;
+    if (destination ? work.output != nullptr : work.payload != nullptr) {
+        access.pointer =
+            (destination ? work.output : const_cast<std::byte*>(work.payload)) + offset;
+        access.segment = {address_of(access.pointer), rest};
+        access.destination = destination;
+        return Status::ok;
+    }
+    std::span<const Segment> segments = destination ? work.destinations() : work.sources();
+    for (; segments.size() > 1 && offset >= segments.front().length; segments = segments.subspan(1))
+        offset -= segments.front().length;
+    const Segment& whole = segments.front();
+    return open(access, work,
+                {whole.address + offset, std::min(whole.length - offset, rest), whole.key},
+                destination);
+}
+
+Status Transfer::move_some(const Work& work, uint64_t offset) {
     const Request& request = work.request;
-    uint64_t length = request.length - state_.done;
-
     Access destination;
-    const bool to_memory = request.op != Op::send && work.output == nullptr;
-    if (to_memory) {
-        Segment rest = state_.destination.rest(work.destinations());
-        length = rest.length = std::min(rest.length, length);
-        if (const Status status = open(destination, work, rest, true); status != Status::ok)
-            return status;
-    } else if (work.output != nullptr) {
-        destination.pointer = work.output + state_.done;
-    }
-    const Access* sink = request.op == Op::send ? nullptr : &destination;
-
-    if (state_.staged != 0) {
-        return put(work, sink, parcel_->payload(), std::min(length, state_.staged));
-    }
-    if (request.op == Op::store) {
-        return put(work, sink, reinterpret_cast<const std::byte*>(&request.operand) + state_.done,
-                   length);
-    }
-    if (work.payload != nullptr) return put(work, sink, work.payload + state_.done, length);
+    destination.segment.length = request.length - offset;
+    Status status = request.op == Op::send ? Status::ok : open_at(destination, work, offset, true);
+    if (status != Status::ok) return status;
 
     Access source;
-    Segment rest = state_.source.rest(work.sources());
-    rest.length = std::min(rest.length, request.length - state_.done);
-    if (const Status status = open(source, work, rest, false); status != Status::ok) return status;
-    length = std::min(length, rest.length);
-    if (source.pointer != nullptr) return put(work, sink, source.pointer, length);
-    return fetch(work, source, deferred_ ? nullptr : destination.pointer, length);
+    if (state_.staged.length != 0) {
+        source.pointer = staging() + state_.staged.begin;
+        source.segment.length = state_.staged.length;
+    } else if (request.op == Op::store) {
+        source.pointer = pointer_to(address_of(&request.operand) + offset);
+        source.segment.length = sizeof request.operand - offset;
+    } else if (status = open_at(source, work, offset, false); status != Status::ok) {
+        return status;
+    }
+    const uint64_t length = std::min(source.segment.length, destination.segment.length);
+    return source.pointer != nullptr ? put(work, destination, source, offset, length)
+                                     : fetch(work, source, destination, length);
 }
 
-// Reads straight into `into` if there is such a place, and otherwise into the parcel.
-Status Transfer::fetch(const Work& work, const Access& source, std::byte* into, uint64_t length) {
-    if (into == nullptr) {
-        if (!parcel_) parcel_.emplace();
-        into = parcel_->payload();
-        length = std::min(length, Parcel::capacity);
-    }
-    Packet packet = memory_packet(Op::read, source, length);
-    state_.suspect = {.segment = source.segment, .rights = source.rights};
-    return exchange(work, *source.owner, packet, into, source.view);
+std::byte* Transfer::staging() {
+    staging_.resize(Parcel::capacity);
+    return staging_.data();
 }
 
-Status Transfer::put(const Work& work, const Access* destination, const std::byte* from,
-                     uint64_t length) {
-    auto* payload = const_cast<std::byte*>(from);
-    if (destination == nullptr) {
-        Packet packet = send_packet(work.request, length);
-        return exchange(work, link_.peer, packet, payload, nullptr);
+// A copy that faults does not say on which side.
+Status Transfer::blame(const Access& local, uint64_t length, Status status) {
+    if (status == Status::inaccessible &&
+        !guarded::accessible({address_of(local.pointer), length}, local.destination))
+        state_.suspect = local.as_suspect();
+    return status;
+}
+
+Status Transfer::fetch(const Work& work, const Access& source, const Access& destination,
+                       uint64_t length) {
+    const bool straight = destination.pointer != nullptr && !deferred_;
+    if (!straight && waiting_for() != nullptr) return Status::pending;
+    Packet packet =
+        memory_packet(Op::read, source, straight ? length : std::min(length, Parcel::capacity));
+    state_.suspect = source.as_suspect();
+    const Status status =
+        exchange(work, *source.owner, packet, straight ? destination.pointer : staging());
+    return straight ? blame(destination, length, status) : status;
+}
+
+Status Transfer::put(const Work& work, const Access& destination, const Access& source,
+                     uint64_t offset, uint64_t length) {
+    if (work.request.op == Op::send) {
+        Packet packet = send_packet(work.request, offset, length);
+        return blame(source, length, exchange(work, link_.peer, packet, source.pointer));
     }
-    if (destination->pointer != nullptr && !deferred_) {
-        move_bytes(destination->pointer, from, length);
+    state_.suspect = destination.as_suspect();
+    if (destination.pointer != nullptr && !deferred_) {
+        if (waiting_for() != nullptr) return Status::pending;
+        if (!guarded::move(destination.pointer, source.pointer, length))
+            return blame(source, length, Status::inaccessible);
         count_moved(work, length);
         return Status::ok;
     }
-    Packet packet = memory_packet(Op::write, *destination, length);
-    state_.suspect = {
-        .segment = destination->segment, .rights = destination->rights, .destination = true};
-    return exchange(work, *destination->owner, packet, payload, destination->view);
+    Packet packet = memory_packet(Op::write, destination, length);
+    return blame(source, length, exchange(work, *destination.owner, packet, source.pointer));
 }
 
 Status Transfer::run_atomic(const Work& work) {
@@ -255,8 +271,8 @@ Status Transfer::run_atomic(const Work& work) {
     Packet packet = memory_packet(work.request.op, target, sizeof(uint64_t));
     packet.operand = work.request.operand;
     packet.compare = work.request.compare;
-    state_.suspect = {.segment = target.segment, .rights = target.rights, .destination = true};
-    return exchange(work, *target.owner, packet, nullptr, target.view);
+    state_.suspect = target.as_suspect();
+    return exchange(work, *target.owner, packet, nullptr);
 }
 
 Packet Transfer::memory_packet(Op op, const Access& access, uint64_t length) const {
@@ -275,8 +291,8 @@ Packet Transfer::memory_packet(Op op, const Access& access, uint64_t length) con
     return packet;
 }
 
-Packet Transfer::send_packet(const Request& request, uint64_t length) const {
-    const uint64_t offset = request.op == Op::send ? state_.done : 0;
+Packet Transfer::send_packet(const Request& request, uint64_t offset, uint64_t length) const {
+    if (request.op != Op::send) offset = 0;
     // A copy that ends in a notification reports how much it copied.
     return {.op = Op::send,
             .flags = static_cast<uint8_t>((state_.claimed ? Packet::claimed : 0) |
@@ -293,18 +309,80 @@ Packet Transfer::send_packet(const Request& request, uint64_t length) const {
             .note = request.note};
 }
 
+// Does the packet here if a route allows, or else sends it. `pending` if it must wait its turn.
 Status Transfer::exchange(const Work& work, const std::shared_ptr<fabric::Peer>& owner,
-                          Packet& packet, std::byte* payload, const PageView* view) {
-    const Status status = deferred_ ? Status::needs_owner : respond(*owner, packet, payload, view);
-    const bool in_parcel = parcel_ && payload == parcel_->payload();
-    if (status != Status::needs_owner) return absorb(work, packet, status, in_parcel);
-
-    if (!parcel_) parcel_.emplace();
-    parcel_->send(owner, packet, payload);
+                          Packet& packet, std::byte* payload) {
+    if (waiting_for() == nullptr) {
+        const Status status = deferred_ ? Status::needs_owner : respond(*owner, packet, payload);
+        if (status != Status::needs_owner) {
+            if (status != Status::ok || packet.op != Op::read || payload != staging_.data())
+                return absorb(work, packet, status);
+            state_.staged = {0, std::exchange(packet.length, 0)};
+            return absorb(work, packet, status);
+        }
+        if (!window_ || window_->owner() != owner) window_ = std::make_unique<ParcelWindow>(owner);
+        state_.sent = state_.done;
+        draining_ = false;
+    }
+    if (window_->owner() != owner) return Status::pending;
+    if (packet.op == Op::send) {  // It may have claimed a receive before it found no route.
+        state_.claimed = (packet.flags & Packet::claimed) != 0;
+        state_.slot = packet.slot;
+    }
+    if (!window_->send(packet, payload)) return Status::inaccessible;
+    state_.sent += packet.length;
     return Status::ok;
 }
 
-Status Transfer::absorb(const Work& work, const Packet& packet, Status status, bool in_parcel) {
+// Whatever is wrong with a later part is found again when its turn comes.
+void Transfer::send_ahead(const Work& work) {
+    const Request& request = work.request;
+    if (draining_ || finishing() || state_.moved || state_.staged.length != 0 ||
+        is_atomic(request.op) || (request.op == Op::send && !state_.claimed))
+        return;
+    const Fault suspect = state_.suspect;
+    while (state_.sent < request.length && window_->has_room() &&
+           move_some(work, state_.sent) == Status::ok) {
+    }
+    state_.suspect = suspect;
+}
+
+Status Transfer::collect(const Work& work) {
+    Packet packet;
+    const std::byte* bytes = nullptr;
+    Status status = window_->collect(packet, bytes, wake_me_);
+    if (status == Status::pending) return status;
+    if (draining_) return Status::ok;
+    if (status == Status::ok && packet.op == Op::read) {
+        status = store_read(work, bytes, packet.length);
+        packet.length = 0;
+    }
+    draining_ = status != Status::ok || (packet.flags & Packet::fell_short) != 0 ||
+                state_.staged.length != 0;
+    if (status == Status::skipped) return Status::ok;
+    status = absorb(work, packet, status);
+    // A wait is met again once the window is empty.
+    return is_wait(status) && waiting_for() != nullptr ? Status::ok : status;
+}
+
+Status Transfer::store_read(const Work& work, const std::byte* bytes, uint64_t length) {
+    Access destination;
+    if (work.request.op != Op::send && !deferred_) {
+        const Status status = open_at(destination, work, state_.done, true);
+        if (status != Status::ok) return status;
+    }
+    if (destination.pointer == nullptr) {
+        std::memcpy(staging(), bytes, length);
+        state_.staged = {0, length};
+    } else if (guarded::move(destination.pointer, bytes, length)) {
+        count_moved(work, length);
+    } else {
+        return blame(destination, length, Status::inaccessible);
+    }
+    return Status::ok;
+}
+
+Status Transfer::absorb(const Work& work, const Packet& packet, Status status) {
     const Request& request = work.request;
     if (packet.op == Op::send) {
         state_.slot = packet.slot;
@@ -328,8 +406,6 @@ Status Transfer::absorb(const Work& work, const Packet& packet, Status status, b
             status = write_memory(work.destinations()[1], &old_value_);
         }
         state_.moved = status == Status::ok;
-    } else if (packet.op == Op::read && in_parcel) {
-        state_.staged = packet.length;
     } else {
         count_moved(work, packet.length);
     }
@@ -338,12 +414,9 @@ Status Transfer::absorb(const Work& work, const Packet& packet, Status status, b
 
 void Transfer::count_moved(const Work& work, uint64_t length) {
     state_.done += length;
-    state_.source.offset += length;
-    state_.destination.offset += length;
     state_.moved = state_.done == work.request.length;
-    if (state_.staged == 0) return;
-    state_.staged -= length;
-    std::memmove(parcel_->payload(), parcel_->payload() + length, state_.staged);
+    if (state_.staged.length != 0)
+        state_.staged = {state_.staged.begin + length, state_.staged.length - length};
 }
 
 Status read_memory(const Segment& source, void* into) {

@@ -41,7 +41,9 @@ public:
     /// Makes the current request fail as soon as nobody else is working on it.
     void cancel(Status reason = Status::flushed);
     /// Who is working on it.
-    const fabric::Peer* waiting_for() const { return parcel_ ? parcel_->out_with() : nullptr; }
+    const fabric::Peer* waiting_for() const {
+        return window_ && !window_->empty() ? window_->owner().get() : nullptr;
+    }
     bool finishing() const { return state_.fault.status != Status::ok; }
 
     uint64_t old_value() const { return old_value_; }
@@ -49,16 +51,10 @@ public:
 
 private:
     struct Access;
-    struct Cursor {
-        size_t index = 0;
-        uint64_t offset = 0;
-        Segment rest(std::span<const Segment> segments);
-    };
     struct State {
-        Cursor source;
-        Cursor destination;
         uint64_t done = 0;
-        uint64_t staged = 0;  ///< Bytes that were read into the parcel and await writing.
+        uint64_t sent = 0;  ///< While packets are out with an owner: where the next one begins.
+        Range staged;       ///< Bytes of `staging_` that have been read and await writing.
         bool checked = false;
         bool moved = false;
         bool arrived = false;
@@ -71,16 +67,24 @@ private:
     Status step(const Work& work);
     Status check_all_segments(const Work& work);
     Status open(Access& access, const Work& work, const Segment& segment, bool destination);
-    Status move_some(const Work& work);
-    Status fetch(const Work& work, const Access& source, std::byte* into, uint64_t length);
-    Status put(const Work& work, const Access* destination, const std::byte* from, uint64_t length);
+    Status open_at(Access& access, const Work& work, uint64_t offset, bool destination);
+    Status move_some(const Work& work, uint64_t offset);
+    Status fetch(const Work& work, const Access& source, const Access& destination,
+                 uint64_t length);
+    Status put(const Work& work, const Access& destination, const Access& source, uint64_t offset,
+               uint64_t length);
     Status run_atomic(const Work& work);
     Packet memory_packet(Op op, const Access& access, uint64_t length) const;
-    Packet send_packet(const Request& request, uint64_t length) const;
+    Packet send_packet(const Request& request, uint64_t offset, uint64_t length) const;
     Status exchange(const Work& work, const std::shared_ptr<fabric::Peer>& owner, Packet& packet,
-                    std::byte* payload, const PageView* view);
-    Status absorb(const Work& work, const Packet& packet, Status status, bool in_parcel);
+                    std::byte* payload);
+    void send_ahead(const Work& work);
+    Status collect(const Work& work);
+    Status store_read(const Work& work, const std::byte* bytes, uint64_t length);
+    Status absorb(const Work& work, const Packet& packet, Status status);
     void count_moved(const Work& work, uint64_t length);
+    Status blame(const Access& local, uint64_t length, Status status);
+    std::byte* staging();
 
     const std::shared_ptr<fabric::Peer>& self_;
     bool deferred_;
@@ -88,7 +92,9 @@ private:
     bool wake_me_ = false;
     Link link_;
     std::optional<uint32_t> unlanded_;  ///< Our newest message that may still be in the ring.
-    std::optional<Parcel> parcel_;
+    std::unique_ptr<ParcelWindow> window_;
+    bool draining_ = false;  ///< What is still out will come back skipped, or is no longer wanted.
+    std::vector<std::byte> staging_;
     State state_;
     uint64_t old_value_ = 0;
     Fault last_fault_;

@@ -10,8 +10,11 @@ public:
     static constexpr Duration interval = 250ms;
     static constexpr unsigned patient_looks = 4;
 
-    Watcher(std::atomic<bool>& awake, Look look, std::function<void()> stuck)
-        : awake_(&awake), look_(std::move(look)), stuck_(std::move(stuck)) {}
+    Watcher(Watchdog& owner, Look look, std::function<diag::Finding()> stuck)
+        : awake_(&owner.awake_),
+          finding_(owner.finding_),
+          look_(std::move(look)),
+          stuck_(std::move(stuck)) {}
 
     void begin() {
         due_ = Clock::now() + interval;
@@ -32,7 +35,10 @@ private:
         const std::optional<uint64_t> seen = look_();
         looks_ = seen && seen == last_seen_ ? looks_ + 1 : 0;
         last_seen_ = seen;
-        if (looks_ == patient_looks) stuck_();
+        if (looks_ == patient_looks) {
+            finding_.report(stuck_());
+            if (look_() != seen) finding_.wait_ended();  // While the finding was being written.
+        }
         if (!seen || looks_ >= patient_looks) return dismissed;
         due_ = now + interval;
         *awake_ = true;
@@ -41,15 +47,16 @@ private:
 
     std::mutex mutex_;
     std::atomic<bool>* awake_;
+    diag::WaitFinding& finding_;
     Look look_;
-    std::function<void()> stuck_;
+    std::function<diag::Finding()> stuck_;
     std::atomic<Time> due_{};
     std::optional<uint64_t> last_seen_;
     unsigned looks_ = 0;
 };
 
-Watchdog::Watchdog(Look look, std::function<void()> stuck)
-    : watcher_(std::make_shared<Watcher>(awake_, std::move(look), std::move(stuck))) {}
+Watchdog::Watchdog(Look look, std::function<diag::Finding()> stuck)
+    : watcher_(std::make_shared<Watcher>(*this, std::move(look), std::move(stuck))) {}
 
 Watchdog::~Watchdog() {
     watcher_->cancel();

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "diag/finding.hpp"
 #include "diag/switches.hpp"
 #include "fabric/device_thread.hpp"
 
@@ -19,7 +20,8 @@ public:
         return static_cast<uint64_t>(Clock::now().time_since_epoch().count());
     }
 
-    Watchdog(Look look, std::function<void()> stuck);
+    /// `stuck` gives the finding.
+    Watchdog(Look look, std::function<diag::Finding()> stuck);
     Watchdog(const Watchdog&) = delete;
     Watchdog& operator=(const Watchdog&) = delete;
     /// Waits for a call that is under way.
@@ -30,11 +32,15 @@ public:
         if (diag::checking() && !awake_.load()) start();
     }
 
+    /// Call it when the awaited thing happens.
+    void wait_ended() { finding_.wait_ended(); }
+
 private:
     class Watcher;
     void start();
 
     std::atomic<bool> awake_{false};
+    diag::WaitFinding finding_;
     std::shared_ptr<Watcher> watcher_;
 };
 

@@ -23,6 +23,7 @@ enum Rights : uint32_t {
 
     rdma_rights = rdma_read | rdma_write | rdma_atomic,
     pci_rights = pci_read | pci_write,
+    write_rights = local_write | rdma_write | rdma_atomic | pci_write,
 };
 
 struct Segment {
@@ -43,10 +44,12 @@ enum class Status : uint8_t {
     needs_owner,  ///< No route reaches the memory from here.
     pending,      ///< The owner is working on it.
 
+    skipped,  ///< The owner left it undone, because of the one before it.
     // Failures.
     flushed,
     refused,  ///< The front end found the request wrong, and has said why.
     gone,
+    inaccessible,  ///< Registered, but the program has unmapped or protected it.
     out_of_range,
     misaligned,
     unmapped,  ///< A bus address that the driver has not mapped for this.

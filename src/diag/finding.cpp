@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -11,10 +12,12 @@
 #include "base/fork.hpp"
 #include "base/os.hpp"
 #include "base/text.hpp"
+#include "base/wait.hpp"
 #include "diag/json.hpp"
 #include "diag/source_line.hpp"
 #include "diag/suppressions.hpp"
 #include "diag/trace.hpp"
+#include "diag/verdict.hpp"
 
 namespace softdpu::diag {
 
@@ -23,8 +26,6 @@ void (*check_at_exit)() = nullptr;
 
 namespace {
 
-constexpr int strict_exit_status = 86;
-
 std::string describe(const SourceLine& where) {
     std::string text = where.place();
     if (!where.function.empty()) text += fmt::format(" in {}()", where.function);
@@ -32,10 +33,15 @@ std::string describe(const SourceLine& where) {
     return printable(text);
 }
 
-std::string as_text(const Finding& finding, Severity severity, const SourceLine& where) {
+std::string heading(const Finding& finding, Severity severity, const SourceLine& where) {
     std::string text = fmt::format("softdpu: {} {}: {}\n", to_string(severity), finding.rule.id,
                                    printable(finding.message));
     if (finding.site != 0) text += fmt::format("  at:       {}\n", describe(where));
+    return text;
+}
+
+std::string as_text(const Finding& finding, Severity severity, const SourceLine& where) {
+    std::string text = heading(finding, severity, where);
     if (const Subject& subject = finding.subject; subject.kind != nullptr) {
         text += fmt::format("  object:   {} #{}", subject.kind, subject.serial);
         if (subject.created != 0) text += ", created at " + describe(source_line(subject.created));
@@ -45,12 +51,13 @@ std::string as_text(const Finding& finding, Severity severity, const SourceLine&
            fmt::format("  hardware: {}\n  fix:      {}\n", finding.rule.hardware, finding.rule.fix);
 }
 
-std::string as_json(const Finding& finding, Severity severity, const SourceLine& where) {
+std::string as_json(const Finding& finding, Severity severity, const SourceLine& where,
+                    std::string_view more = "") {
     return fmt::format(
-        R"({{"rule":"{}","severity":"{}","message":{},"file":{},"line":{},"pid":{}}})"
+        R"({{"rule":"{}","severity":"{}","message":{},"file":{},"line":{},"pid":{}{}}})"
         "\n",
         finding.rule.id, to_string(severity), json_quoted(finding.message), json_quoted(where.file),
-        where.line, getpid());
+        where.line, getpid(), more);
 }
 
 class Reporter {
@@ -62,31 +69,39 @@ public:
             // The program's first look at a device reports this.
         }
         if (check_ != "off" && check_ != "warn" && check_ != "strict" && !check_.empty()) {
-            write_all(STDERR_FILENO,
-                      fmt::format("softdpu: SOFTDPU_CHECK is '{}', not off, warn or strict; "
-                                  "using warn\n",
-                                  printable(check_)));
+            write_to_stderr(
+                fmt::format("softdpu: SOFTDPU_CHECK is '{}', not off, warn or strict; "
+                            "using warn\n",
+                            printable(check_)));
         }
     }
 
-    void report(const Finding& finding) {
+    /// Whether it counts against the verdict.
+    bool report(const Finding& finding) {
         const std::lock_guard lock(mutex_);
-        if (observer_) return observer_(finding);
-        if (check_ == "off") return;
+        if (observer_) observer_(finding);
+        if (observer_ || check_ == "off") return false;
         const Severity severity = finding.severity.value_or(finding.rule.severity);
         const Cause cause{finding.rule.id, finding.site, severity};
-        if (suppressed_.contains(cause) || ++counts_[cause] > 1) return;
-        const SourceLine where = source_line(finding.site);
-        if (suppressions_.cover(finding.rule, where)) {
+        if (suppressed_.contains(cause)) return false;
+        if (++counts_[cause] == 1 && !show(finding, severity)) {
             counts_.erase(cause);
             suppressed_.insert(cause);
-            return;
+            return false;
         }
-        failed_ = failed_ || severity != Severity::note;
-        if (trace::Span span("finding", finding.rule.id.data()); span)
-            span.detail("message", finding.message);
-        write_all(STDERR_FILENO, as_text(finding, severity, where));
-        if (!path_.empty()) append(as_json(finding, severity, where));
+        if (severity != Severity::note) count(1);
+        return severity != Severity::note;
+    }
+
+    void withdraw(const Rule& rule, Site site) {
+        const std::lock_guard lock(mutex_);
+        count(-1);
+        if (!withdrawn_.emplace(rule.id, site, Severity::note).second) return;
+        const Finding note{rule, "that wait has ended by itself, and does not count as a failure",
+                           site};
+        const SourceLine where = source_line(site);
+        write_to_stderr(heading(note, Severity::note, where));
+        if (!path_.empty()) append(as_json(note, Severity::note, where, R"(,"ended":true)"));
     }
 
     void divert(std::function<void(const Finding&)> observer) {
@@ -94,28 +109,39 @@ public:
         observer_ = std::move(observer);
     }
 
-    void at_exit(int status) {
-        const std::lock_guard lock(mutex_);
+    void show_repeats() {
+        const auto lock = lock_if_possible(mutex_);
+        if (!lock) return;
         std::map<std::string_view, uint64_t> repeats;
         for (const auto& [key, count] : counts_) repeats[std::get<0>(key)] += count - 1;
         for (const auto& [rule, count] : repeats) {
             if (count == 0) continue;
-            write_all(STDERR_FILENO,
-                      fmt::format("softdpu: repeats of {} not shown: {}\n", rule, count));
-        }
-        if (status % 256 == 0 && failed_ && check_ == "strict") {
-            std::fflush(nullptr);
-            _exit(strict_exit_status);
+            write_to_stderr(fmt::format("softdpu: repeats of {} not shown: {}\n", rule, count));
         }
     }
 
 private:
+    /// False if it is suppressed.
+    bool show(const Finding& finding, Severity severity) {
+        const SourceLine where = source_line(finding.site);
+        if (suppressions_.cover(finding.rule, where)) return false;
+        if (trace::Span span("finding", finding.rule.id.data()); span)
+            span.detail("message", finding.message);
+        write_to_stderr(as_text(finding, severity, where));
+        if (!path_.empty()) append(as_json(finding, severity, where));
+        return true;
+    }
+
+    void count(int change) const {
+        if (check_ == "strict") count_against_verdict(change);
+    }
+
     // One write to a file opened for appending, so that lines of several processes never mix.
     void append(const std::string& line) const {
         const Fd file(open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
         if (file && write_all(file.get(), line)) return;
-        write_all(STDERR_FILENO, fmt::format("softdpu: cannot write the report {}: {}\n",
-                                             printable(path_), std::strerror(errno)));
+        write_to_stderr(fmt::format("softdpu: cannot write the report {}: {}\n", printable(path_),
+                                    std::strerror(errno)));
     }
 
     std::mutex mutex_;
@@ -125,8 +151,8 @@ private:
     using Cause = std::tuple<std::string_view, Site, Severity>;
     std::map<Cause, uint64_t> counts_;
     std::set<Cause> suppressed_;
+    std::set<Cause> withdrawn_;
     std::function<void(const Finding&)> observer_;
-    bool failed_ = false;
 };
 
 PerProcess<Reporter> reporter;
@@ -137,23 +163,48 @@ PerProcess<Reporter> reporter;
         [](int status, void*) {
             if (status == 0 && check_at_exit != nullptr && checking()) check_at_exit();
             trace::flush();
-            if (Reporter* active = reporter.find()) active->at_exit(status);
+            if (Reporter* active = reporter.find()) active->show_repeats();
+            if (judged_exit_status(status) == status) return;
+            std::fflush(nullptr);
+            _exit(strict_exit_status);
         },
         nullptr);
+}
+
+/// `act` must not end a thread that is being cancelled, nor change the program's errno.
+template <class Act>
+void with_reporter(const Rule& rule, Act act) noexcept {
+    const int saved_errno = errno;
+    int cancellation = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    try {
+        act(reporter.get());
+    } catch (const std::exception&) {
+        write_to_stderr("softdpu: out of memory while reporting ");
+        write_to_stderr(rule.id);
+        write_to_stderr("\n");
+    }
+    pthread_setcancelstate(cancellation, nullptr);
+    errno = saved_errno;
 }
 
 }  // namespace
 
 void report(const Finding& finding) noexcept {
-    const int saved_errno = errno;
-    try {
-        reporter.get().report(finding);
-    } catch (const std::exception&) {
-        write_all(STDERR_FILENO, "softdpu: out of memory while reporting ");
-        write_all(STDERR_FILENO, finding.rule.id);
-        write_all(STDERR_FILENO, "\n");
-    }
-    errno = saved_errno;
+    with_reporter(finding.rule, [&](Reporter& active) { active.report(finding); });
+}
+
+void WaitFinding::report(const Finding& finding) noexcept {
+    if (rule_ != nullptr) return;
+    with_reporter(finding.rule, [&](Reporter& active) {
+        site_ = finding.site;
+        if (active.report(finding)) rule_ = &finding.rule;
+    });
+}
+
+void WaitFinding::withdraw() noexcept {
+    if (const Rule* rule = rule_.exchange(nullptr))
+        with_reporter(*rule, [&](Reporter& active) { active.withdraw(*rule, site_); });
 }
 
 void divert_findings(std::function<void(const Finding&)> observer) {

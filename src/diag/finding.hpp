@@ -1,6 +1,7 @@
 // Findings: a broken rule, and where the program broke it.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -38,6 +39,25 @@ struct Finding {
 
 /// Writes a finding to stderr and the report file. Repeats from one site are only counted.
 void report(const Finding& finding) noexcept;
+
+/// The finding about a wait that has gone on too long. It counts against --check strict only for as
+/// long as the wait has not ended by itself: a slow program is not a wrong one.
+class WaitFinding {
+public:
+    void report(const Finding& finding) noexcept;
+    /// What was waited for has happened. Cheap if nothing was reported.
+    void wait_ended() {
+        if (rule_.load(std::memory_order_relaxed) != nullptr) withdraw();
+    }
+    /// The wait failed or was cut off, so the finding stands for good.
+    void wait_failed() { rule_.store(nullptr, std::memory_order_relaxed); }
+
+private:
+    void withdraw() noexcept;
+
+    std::atomic<const Rule*> rule_{nullptr};
+    std::atomic<Site> site_{0};
+};
 
 /// Sends every finding to `observer` instead, repeats included. For tests.
 void divert_findings(std::function<void(const Finding&)> observer);

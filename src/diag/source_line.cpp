@@ -8,6 +8,7 @@
 
 #include "base/bytes.hpp"
 #include "base/scope_exit.hpp"
+#include "base/threads.hpp"
 
 namespace softdpu::diag {
 namespace {
@@ -49,9 +50,7 @@ std::string demangled(const char* symbol) {
     return std::string(signature.substr(0, signature.rfind('(')));
 }
 
-}  // namespace
-
-SourceLine source_line(Site site) {
+SourceLine look_up_line(Site site) {
     SourceLine result;
     Dl_info symbol{};
     link_map* binary = nullptr;
@@ -70,7 +69,7 @@ SourceLine source_line(Site site) {
     Dwfl* session = dw.begin(&callbacks);
     if (session == nullptr) return result;
     const ScopeExit end_session([&] { dw.end(session); });
-    const char* path = binary->l_name[0] != '\0' ? binary->l_name : "/proc/self/exe";
+    const char* path = binary->l_name[0] != '\0' ? binary->l_name : "/proc/thread-self/exe";
     Dwfl_Module* module = dw.report_elf(session, path, path, -1, binary->l_addr, true);
     if (module == nullptr) return result;
     if (const char* name = dw.name(module, address)) result.function = demangled(name);
@@ -86,6 +85,15 @@ SourceLine source_line(Site site) {
         dw.line_number(line, &result.line);
         break;
     }
+    return result;
+}
+
+}  // namespace
+
+SourceLine source_line(Site site) {
+    constexpr size_t stack_for_libdw = 512 * KiB;  // It has frames of over 100 KiB.
+    SourceLine result;
+    with_stack_room(stack_for_libdw, [&] { result = look_up_line(site); });
     return result;
 }
 

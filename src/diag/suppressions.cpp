@@ -41,8 +41,9 @@ Suppressions Suppressions::from_environment() {
     std::vector<std::string> known;
     known.reserve(std::size(all_rules));
     for (const Rule* rule : all_rules) known.emplace_back(rule->id);
+    const char line_end = text.view().find('\n') != std::string_view::npos ? '\n' : '\r';
     int number = 0;
-    for (std::string line; std::getline(text, line);) {
+    for (std::string line; std::getline(text, line, line_end);) {
         ++number;
         line = trimmed(line);
         if (line.empty() || line.starts_with('#')) continue;

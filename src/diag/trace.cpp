@@ -39,8 +39,7 @@ public:
     }
 
     void flush() {
-        const std::lock_guard lock(mutex_);
-        if (!pending_.empty()) write_pending();
+        if (const auto lock = lock_if_possible(mutex_); lock && !pending_.empty()) write_pending();
     }
 
     const pid_t pid = getpid();
@@ -77,9 +76,8 @@ private:
         const int saved_errno = errno;
         if (!failed_ && !merge_into_file()) {
             failed_ = true;
-            write_all(STDERR_FILENO,
-                      fmt::format("softdpu: cannot write the trace {}: {}\n",
-                                  printable(options().trace_path), std::strerror(errno)));
+            write_to_stderr(fmt::format("softdpu: cannot write the trace {}: {}\n",
+                                        printable(options().trace_path), std::strerror(errno)));
         }
         pending_.clear();
         errno = saved_errno;

@@ -1,10 +1,13 @@
 #include "fabric/arena.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <cstring>
 
 #include "base/fork.hpp"
+#include "base/limits.hpp"
 #include "base/range_allocator.hpp"
 #include "diag/finding.hpp"
 #include "fabric/peer.hpp"
@@ -14,12 +17,29 @@ namespace {
 
 struct ArenaHeap {
     std::mutex mutex;
-    RangeAllocator space{Arena::heap_area};
+    RangeAllocator space{self().arena().heap_area()};
 };
 
 PerProcess<ArenaHeap> arena_heap;
 
+Mapping map_arena(const Fd& file) {
+    struct stat info {};
+    const auto size = static_cast<uint64_t>(fstat(file.get(), &info) == 0 ? info.st_size : 0);
+    if (size < Arena::least_size || size > Arena::most_size)
+        throw diag::Failure(diag::system_failure, "the files of a process did not arrive");
+    return Mapping::shared(file.get(), 0, size, PROT_NONE);
+}
+
 }  // namespace
+
+Fd Arena::make_file(uint64_t wanted) {
+    const uint64_t size = std::min(affordable_reservation(wanted), align_down(largest_file(), MiB));
+    return make_memory_file("softdpu-arena", std::max(size, least_size));
+}
+
+Arena::Arena(const Fd& file) : memory_(map_arena(file)) {
+    memory_.open(key_area.end());
+}
 
 ArenaBlock::ArenaBlock(uint64_t length)
     : range_{0, align_up(length, page_size())}, epoch_(fork_epoch) {
@@ -29,9 +49,14 @@ ArenaBlock::ArenaBlock(uint64_t length)
     const auto offset = heap.space.allocate(range_.length);
     if (!offset) {
         throw diag::Failure(diag::limit_exceeded,
-                            "this process's receive queues need more than 1 GiB in all");
+                            fmt::format("this process's queues need more than {} MiB in all{}",
+                                        arena.memory().size() / MiB,
+                                        arena.memory().size() < Arena::most_size
+                                            ? "; ulimit -f or ulimit -v allows no more"
+                                            : ""));
     }
     range_.begin = *offset;
+    arena.memory().open(range_.end());
     data_ = arena.at<std::byte>(*offset);
 }
 

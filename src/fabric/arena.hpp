@@ -12,7 +12,7 @@
 namespace softdpu::fabric {
 
 /// Covers the arena's layout, the messages and the descriptors.
-inline constexpr uint16_t protocol_version = 1;
+inline constexpr uint16_t protocol_version = 2;
 
 /// Why a process was kicked, beyond "look at your queues".
 enum News : uint32_t {
@@ -22,8 +22,10 @@ enum News : uint32_t {
 };
 
 struct ArenaHeader {
-    std::atomic<uint32_t> exited;       ///< The owner called exit(); it was not killed.
-    std::atomic<uint32_t> frozen;       ///< The owner is moving pages; do not touch its memory.
+    std::atomic<uint32_t> exited;  ///< The owner called exit(); it was not killed.
+    /// The id of the owner's device thread. The kernel replaces it when the thread dies.
+    std::atomic<uint32_t> alive;
+    std::atomic<pid_t> pid;             ///< As the owner itself sees it.
     std::atomic<uint32_t> slots_used;   ///< High-water mark of the pin slots.
     std::atomic<uint32_t> kicks_heard;  ///< In a stand-in: how often the remote peer has kicked us.
     alignas(64) std::atomic<uint32_t> news;
@@ -37,14 +39,19 @@ struct alignas(64) PinSlot {
 
 class Arena {
 public:
-    static constexpr uint64_t size = GiB;
     static constexpr uint64_t max_slots = 4096;
     static constexpr Range slot_area{64 * KiB, max_slots * sizeof(PinSlot)};
     static constexpr Range key_area{MiB, 8 * MiB};
-    static constexpr Range heap_area{key_area.end(), size - key_area.end()};
+    /// An arena is as large as it may be, unless its owner has a limit on files or address space.
+    static constexpr uint64_t least_size = 16 * MiB;
+    static constexpr uint64_t most_size = GiB;
 
-    explicit Arena(const Fd& file) : memory_(Mapping::shared(file.get(), 0, size)) {}
+    static Fd make_file(uint64_t wanted = most_size);
+    /// Throws a Failure if `file` is no arena.
+    explicit Arena(const Fd& file);
 
+    Range heap_area() const { return {key_area.end(), memory_.size() - key_area.end()}; }
+    const Reservation& memory() const { return memory_; }
     ArenaHeader& header() const { return *at<ArenaHeader>(0); }
     std::span<PinSlot> slots() const { return {at<PinSlot>(slot_area.begin), max_slots}; }
 
@@ -56,8 +63,8 @@ public:
     /// `at` for an offset that came from outside: null unless `length` bytes fit in the heap.
     template <class T>
     T* checked_at(uint64_t offset, uint64_t length = sizeof(T)) const {
-        return offset % alignof(T) == 0 && heap_area.contains(offset, length) ? at<T>(offset)
-                                                                              : nullptr;
+        const bool fits = offset % alignof(T) == 0 && heap_area().contains(offset, length);
+        return fits && memory_.try_open(offset + length) ? at<T>(offset) : nullptr;
     }
 
     uint64_t offset_of(const void* inside) const {
@@ -65,7 +72,7 @@ public:
     }
 
 private:
-    Mapping memory_;
+    Reservation memory_;
 };
 
 /// Zeroed pages of this process's own arena.

@@ -1,7 +1,10 @@
 #include "fabric/device_thread.hpp"
 
+#include <linux/futex.h>
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <map>
 #include <vector>
@@ -14,7 +17,22 @@ namespace softdpu::fabric {
 
 namespace {
 constinit thread_local bool is_device_thread = false;
+
+// A dead process's socket closes late, and its shared memory lives on. So its peers look at a word
+// that the kernel takes for a robust futex of this thread, and marks as soon as the thread dies.
+void show_sign_of_life() {
+    static robust_list_head head;
+    static robust_list only_entry;
+    std::atomic<uint32_t>& word = self().arena().header().alive;
+    only_entry.next = &head.list;
+    head = {.list = {&only_entry},
+            .futex_offset = static_cast<long>(address_of(&word) - address_of(&only_entry))};
+    self().arena().header().pid = getpid();
+    word = static_cast<uint32_t>(gettid());
+    syscall(SYS_set_robust_list, &head, sizeof head);
 }
+
+}  // namespace
 
 class DeviceThread {
 public:
@@ -53,7 +71,10 @@ public:
         watched_.erase(fd);
     }
 
-    bool running() const { return running_; }
+    bool has_input() const {
+        pollfd any{.fd = epoll_.number(), .events = POLLIN, .revents = 0};
+        return poll(&any, 1, 0) != 0;
+    }
 
 private:
     using Agents = std::vector<std::weak_ptr<Agent>>;
@@ -74,6 +95,7 @@ private:
         add_to_epoll(self().files().doorbell.get());
         start_thread("softdpu-device", [this] {
             is_device_thread = true;
+            show_sign_of_life();
             for (;;) turn();
         });
         running_ = true;
@@ -154,7 +176,8 @@ private:
         const int count = std::max(0, epoll_wait(epoll_.get(), events.data(), events.size(), 0));
         for (const epoll_event& event : std::span(events).first(static_cast<size_t>(count))) {
             const int fd = event.data.fd;
-            if (fd == self().files().doorbell.get()) drain_eventfd(fd);
+            if (fd == self().files().doorbell.number())
+                drain_eventfd(self().files().doorbell.get());
             std::unique_lock lock(mutex_);
             const auto found = watched_.find(fd);
             if (found == watched_.end()) continue;
@@ -165,7 +188,7 @@ private:
     }
 
     std::mutex mutex_;
-    std::atomic<bool> running_{false};
+    bool running_ = false;
     Fd epoll_;
     Time asleep_until_ = Time::min();
     Agents agents_;
@@ -186,17 +209,16 @@ void Agent::observe_closures() {
     device_thread.get().observe(*this);
 }
 
+bool Linger::stay() {
+    return backoff_.stay_awake() && (++looks_ % 32 != 0 || !device_thread.get().has_input());
+}
+
 void watch_descriptor(int fd, std::function<void()> readable) {
     device_thread.get().watch(fd, std::move(readable));
 }
 
 void stop_watching(int fd) {
     device_thread.get().unwatch(fd);
-}
-
-bool device_thread_running() {
-    const DeviceThread* thread = device_thread.find();
-    return thread != nullptr && thread->running();
 }
 
 bool on_device_thread() {

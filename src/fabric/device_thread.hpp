@@ -44,11 +44,26 @@ private:
 /// For `attend`, when the agent's lock is busy.
 inline constexpr Duration lock_retry = 200us;
 
+/// Keeps the device thread with one peer's stream of work for a moment, because waking it again
+/// would cost more than the work.
+class Linger {
+public:
+    /// Waits a little. False once it has been idle for long, or somebody else wants the thread.
+    bool stay();
+    void worked() { backoff_ = {}; }
+    /// Whether it is the others' turn, though there may be more to do.
+    bool overtime() const { return Clock::now() > until_; }
+
+private:
+    Backoff backoff_;
+    unsigned looks_ = 0;
+    Time until_ = Clock::now() + 1ms;
+};
+
 /// Calls `readable` on the device thread while `fd` has input, until `stop_watching`.
 void watch_descriptor(int fd, std::function<void()> readable);
 void stop_watching(int fd);
 
-bool device_thread_running();
 bool on_device_thread();
 
 }  // namespace softdpu::fabric

@@ -14,9 +14,6 @@ std::optional<Message> decode_message(std::span<const std::byte> bytes) {
     if (message.type != MessageType::hello && message.version != protocol_version) {
         return std::nullopt;
     }
-    if (message.type == MessageType::parcel && !Arena::heap_area.contains(message.value, 1)) {
-        return std::nullopt;
-    }
     return message;
 }
 

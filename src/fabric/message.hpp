@@ -11,11 +11,12 @@
 namespace softdpu::fabric {
 
 enum class MessageType : uint8_t {
-    hello,   ///< First in each direction, with the sender's files. `value` is its identity.
-    ready,   ///< The caller now waits for our pins before it withdraws memory.
-    parcel,  ///< `value` is the offset, in the sender's arena, of work for the receiver to do.
-    call,    ///< Asks the listener `service` for a connection to the endpoint `value`.
-    accept,  ///< Answers the call `token` with the endpoint `value`.
+    hello,       ///< First in each direction, with the sender's files. `value` is its identity.
+    ready,       ///< The caller now waits for our pins before it withdraws memory.
+    parcel,      ///< `value` is the offset, in the sender's arena, of work for the receiver to do.
+    split_copy,  ///< `value` is the offset of a copy that the receiver may help with.
+    call,        ///< Asks the listener `service` for a connection to the endpoint `value`.
+    accept,      ///< Answers the call `token` with the endpoint `value`.
     reject,
 };
 

@@ -186,10 +186,9 @@ private:
             lose(far_end.process);
         if (!remotes_.contains(far_end.process)) {
             // A kick is left in the stand-in arena, and rings our own device thread to pass it on.
-            Peer::Files files{make_memory_file("softdpu-remote", Arena::size),
+            Peer::Files files{Arena::make_file(Arena::least_size),
                               Fd(checked(fcntl(self().files().doorbell.get(), F_DUPFD_CLOEXEC, 0),
-                                         "copy a descriptor")),
-                              Fd()};
+                                         "copy a descriptor"))};
             const auto peer = std::make_shared<Peer>(far_end.process, far_end.pid, std::move(files),
                                                      Peer::Where::remote);
             const auto machine = network_config().nodes.find(far_end.node);

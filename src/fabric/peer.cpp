@@ -7,18 +7,15 @@
 #include <cstring>
 
 #include "base/fork.hpp"
-#include "fabric/shared_pages.hpp"
 #include "lab/settings.hpp"
 
 namespace softdpu::fabric {
 namespace {
 
 struct OwnPeer {
-    std::shared_ptr<Peer> peer = std::make_shared<Peer>(
-        random_word(), getpid(),
-        Peer::Files{make_memory_file("softdpu-arena", Arena::size), make_eventfd(),
-                    make_memory_file("softdpu-pages", pages_file_size)},
-        Peer::Where::self);
+    std::shared_ptr<Peer> peer =
+        std::make_shared<Peer>(random_word(), getpid(),
+                               Peer::Files{Arena::make_file(), make_eventfd()}, Peer::Where::self);
 };
 
 PerProcess<OwnPeer> own_peer;
@@ -42,37 +39,23 @@ void Peer::kick(uint32_t news) const {
     signal_eventfd(files_.doorbell.get());
 }
 
-Peer::Copy Peer::copy_guarded(bool to_peer, uint64_t address, std::byte* local, uint64_t length,
-                              uint64_t last) {
-    const Copy outcome = copy(to_peer, address, local, length, last);
-    if (outcome != Copy::forbidden || !is_self()) return outcome;
-    // Drivers free memory that they have left mapped, where the kernel would have kept the pages.
-    const uint64_t page = align_down(address, page_size());
-    if (msync(pointer_to(page), address + length - page, MS_ASYNC) != 0) return Copy::unmapped;
-    std::byte* to = to_peer ? pointer_to(address) : local;
-    const std::byte* from = to_peer ? local : pointer_to(address);
-    std::memcpy(to, from, length - last);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    for (uint64_t i = length - last; i < length; ++i) {
-        std::atomic_ref(to[i]).store(from[i], std::memory_order_release);
-    }
-    return Copy::done;
+pid_t Peer::live_thread() const {
+    const ArenaHeader& header = arena_.header();
+    const auto thread = static_cast<pid_t>(header.alive.load() & FUTEX_TID_MASK);
+    return thread != 0 && header.pid == pid_ ? thread : pid_;  // Else it has other pids than we.
 }
 
-Peer::Copy Peer::copy(bool to_peer, uint64_t address, std::byte* local, uint64_t length,
-                      uint64_t last) {
-    if (!may_copy_.load(std::memory_order_relaxed)) return Copy::forbidden;
+Peer::Copy Peer::copy(bool to_peer, uint64_t address, std::byte* local, uint64_t length) {
+    if (!may_copy()) return Copy::forbidden;
     while (length != 0) {
+        const pid_t thread = live_thread();
+        if (dead()) return Copy::lost;  // Its pid may be a stranger's by now.
         const iovec here{local, length};
-        const uint64_t tail = last < length ? last : 0;
-        const std::array there{iovec{pointer_to(address), length - tail},
-                               iovec{pointer_to(address + length - tail), tail}};
-        const unsigned parts = tail != 0 ? 2 : 1;
-        const ssize_t moved = to_peer ? process_vm_writev(pid_, &here, 1, there.data(), parts, 0)
-                                      : process_vm_readv(pid_, &here, 1, there.data(), parts, 0);
-        if (moved < 0 && errno == ESRCH) return Copy::lost;
+        const iovec there{pointer_to(address), length};
+        const ssize_t moved = to_peer ? process_vm_writev(thread, &here, 1, &there, 1, 0)
+                                      : process_vm_readv(thread, &here, 1, &there, 1, 0);
         if (moved < 0 && errno == EFAULT) return Copy::unmapped;
-        if (moved <= 0) {  // Yama, seccomp, or a kernel without these calls.
+        if (moved <= 0) {  // Yama, seccomp, a kernel without these calls, or a thread that is gone.
             may_copy_ = false;
             return Copy::forbidden;
         }

@@ -3,7 +3,11 @@
 
 #include <memory>
 
+#include <linux/futex.h>
+
 #include "fabric/arena.hpp"
+#include "fabric/shareable_memory.hpp"
+#include "fabric/split_copy.hpp"
 
 namespace softdpu::fabric {
 
@@ -13,7 +17,6 @@ public:
     struct Files {
         Fd arena;
         Fd doorbell;  ///< An eventfd that wakes its device thread.
-        Fd pages;     ///< The memory file that holds its moved pages.
     };
 
     enum class Where { self, local, remote };
@@ -32,19 +35,22 @@ public:
 
     bool lost() const { return lost_.load(std::memory_order_acquire); }
     bool killed() const { return lost() && arena_.header().exited == 0; }
+    /// Known sooner than `lost`, but its other threads may not have ended yet.
+    bool dead() const { return lost() || (arena_.header().alive.load() & FUTEX_OWNER_DIED) != 0; }
+    /// For the kernel, which no longer knows a process by its pid once the main thread has left.
+    pid_t live_thread() const;
     void mark_lost() { lost_ = true; }
 
     /// Makes the peer's device thread look at everything that waits.
     void kick(uint32_t news = 0) const;
 
-    enum class Copy { done, forbidden, unmapped, lost };
+    using Copy = CopyOutcome;
     /// Copies to or from the peer's address space with no help from the peer.
-    /// The `last` bytes are copied after the others.
-    Copy copy(bool to_peer, uint64_t address, std::byte* local, uint64_t length, uint64_t last = 0);
+    Copy copy(bool to_peer, uint64_t address, std::byte* local, uint64_t length);
+    bool may_copy() const { return may_copy_.load(std::memory_order_relaxed); }
 
-    /// As `copy`, but never forbidden for this process itself.
-    Copy copy_guarded(bool to_peer, uint64_t address, std::byte* local, uint64_t length,
-                      uint64_t last);
+    PeerMappings mappings;
+    SplitCopier splitter;
 
 private:
     uint64_t id_;

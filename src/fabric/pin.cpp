@@ -43,19 +43,15 @@ void fence_own_threads() {
         std::this_thread::sleep_for(1ms);
 }
 
-bool wait_for_peer(const Peer& peer, const std::function<bool(uint64_t)>& matches, Time deadline) {
+void wait_for_peer(const Peer& peer, uint64_t key) {
     const Arena& arena = peer.arena();
     const uint64_t used = std::min<uint64_t>(arena.header().slots_used, Arena::max_slots);
     PeerWait wait(peer, "to finish with memory that is being withdrawn");
     for (const PinSlot& slot : arena.slots().first(used)) {
         for (const std::atomic<uint64_t>& place : slot.keys) {
-            for (uint64_t key = 0; (key = place.load()) != 0 && matches(key) && !peer.lost();) {
-                if (Clock::now() > deadline) return false;
-                wait.pause();
-            }
+            while (place.load() == key && !peer.lost()) wait.pause();
         }
     }
-    return true;
 }
 
 }  // namespace
@@ -77,22 +73,9 @@ void detail::take_pin_slot() {
                         fmt::format("more than {} threads use the card", Arena::max_slots));
 }
 
-void Pin::wait_for_thaw(const Peer& owner, uint64_t key) {
-    const std::atomic<uint32_t>& frozen = owner.arena().header().frozen;
-    PeerWait wait(owner, "to finish exporting memory");
-    while (frozen.load() != 0 && !owner.lost()) {
-        place_->store(0);
-        while (frozen.load() != 0 && !owner.lost()) wait.pause();
-        place_->store(key);
-    }
-}
-
-bool wait_until_unpinned(const std::function<bool(uint64_t)>& matches, Time deadline) {
+void wait_until_unpinned(uint64_t key) {
     fence_own_threads();
-    for (const auto& peer : live_peers()) {
-        if (!wait_for_peer(*peer, matches, deadline)) return false;
-    }
-    return true;
+    for (const auto& peer : live_peers()) wait_for_peer(*peer, key);
 }
 
 void PeerWait::pause() {

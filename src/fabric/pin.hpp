@@ -32,32 +32,27 @@ public:
         detail::next_pin = place_;
     }
 
-    /// Whether `current`, in the arena of `owner`, holds `key`. If it does, what the key names
+    /// Whether `current`, in the arena of its owner, holds `key`. If it does, what the key names
     /// stays usable for as long as this pin lives.
-    [[gnu::always_inline]] bool hold(const Peer& owner, const std::atomic<uint64_t>& current,
-                                     uint64_t key) {
+    [[gnu::always_inline]] bool hold(const std::atomic<uint64_t>& current, uint64_t key) {
         place_->store(key);
-        if (owner.arena().header().frozen.load() != 0) wait_for_thaw(owner, key);
         return key != 0 && current.load() == key;
     }
 
-    /// The same where `self` is this process, which spares the accessor its fence.
-    [[gnu::always_inline]] bool hold_own(const Peer& self, const std::atomic<uint64_t>& current,
-                                         uint64_t key) {
-        if (!detail::revokers_fence) return hold(self, current, key);
+    /// The same for a key of this process, which spares the accessor its fence.
+    [[gnu::always_inline]] bool hold_own(const std::atomic<uint64_t>& current, uint64_t key) {
+        if (!detail::revokers_fence) return hold(current, key);
         place_->store(key, std::memory_order_release);
         std::atomic_signal_fence(std::memory_order_seq_cst);
-        if (self.arena().header().frozen.load() != 0) wait_for_thaw(self, key);
         return key != 0 && current.load() == key;
     }
 
 private:
-    void wait_for_thaw(const Peer& owner, uint64_t key);
     std::atomic<uint64_t>* place_;
 };
 
-/// Waits until no thread of a live process pins a key that `matches`. False at the deadline.
-bool wait_until_unpinned(const std::function<bool(uint64_t)>& matches, Time deadline = never);
+/// Waits until no thread of a live process pins `key`, which is being withdrawn.
+void wait_until_unpinned(uint64_t key);
 
 /// A wait for another process. After a second it says so, once.
 class PeerWait {

@@ -35,7 +35,11 @@ class Roster : public Agent {
 public:
     const lab::Directory& join() {
         const std::lock_guard lock(join_mutex_);
-        if (listener_) return *directory_;
+        if (listener_) {
+            errno = EBADF;
+            checked(listener_.get(), "stay in the lab");
+            return *directory_;
+        }
         membership_.reset();
         directory_.emplace(lab::settings().lab);
         if (const uint64_t most = lab::limits().lab_processes; directory_->sweep().size() >= most) {
@@ -47,15 +51,15 @@ public:
         membership_.emplace(
             directory_->claim(lab::Directory::member_entry(self().id()), self().id()).value());
         Fd listener = listen_at(directory_->socket_path(self().id()));
-        watch_descriptor(listener.get(), [this, fd = listener.get()] { accept_caller(fd); });
+        watch_descriptor(listener.get(), [this, fd = listener.number()] { accept_caller(fd); });
         listener_ = std::move(listener);
         return *directory_;
     }
 
     void leave() {
-        const std::lock_guard lock(join_mutex_);
-        if (!listener_) return;
         self().arena().header().exited = 1;
+        const auto lock = lock_if_possible(join_mutex_);
+        if (!lock || !listener_) return;
         unlink(directory_->socket_path(self().id()).c_str());
         membership_.reset();
     }
@@ -228,7 +232,8 @@ private:
     }
 
     void dispatch(const std::shared_ptr<Line>& line, const Message& message) {
-        if (message.type == MessageType::parcel) return handle(line->peer, message);
+        if (message.type == MessageType::parcel || message.type == MessageType::split_copy)
+            return handle(line->peer, message);
         if (message.type == MessageType::ready) {
             if (!line->peer->is_self()) admit(line, line->peer, true);
             return;

@@ -9,12 +9,11 @@
 #include <cstring>
 
 #include "diag/finding.hpp"
-#include "fabric/shared_pages.hpp"
 
 namespace softdpu::fabric {
 namespace {
 
-using FileNumbers = std::array<int, 3>;
+using FileNumbers = std::array<int, 2>;
 
 struct Control {
     alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(FileNumbers))> bytes{};
@@ -29,11 +28,6 @@ sockaddr_un socket_address(const std::string& path) {
     sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
     path.copy(address.sun_path, sizeof address.sun_path - 1);
     return address;
-}
-
-bool has_size(const Fd& file, uint64_t size) {
-    struct stat info {};
-    return fstat(file.get(), &info) == 0 && static_cast<uint64_t>(info.st_size) == size;
 }
 
 }  // namespace
@@ -71,7 +65,7 @@ bool send_message(const Fd& socket, const Message& message, const Peer::Files* f
     header.msg_iovlen = 1;
     Control control;
     if (files != nullptr) {
-        const FileNumbers numbers{files->arena.get(), files->doorbell.get(), files->pages.get()};
+        const FileNumbers numbers{files->arena.get(), files->doorbell.get()};
         header.msg_control = control.bytes.data();
         header.msg_controllen = control.bytes.size();
         cmsghdr* rights = CMSG_FIRSTHDR(&header);
@@ -101,11 +95,10 @@ Received receive_message(const Fd& socket) {
     if (length <= 0) return result;
 
     if (const cmsghdr* rights = CMSG_FIRSTHDR(&header); rights && rights->cmsg_type == SCM_RIGHTS) {
-        std::array<int, 4> numbers{-1, -1, -1, -1};  // Padding leaves room for a fourth.
+        FileNumbers numbers{-1, -1};
         std::memcpy(numbers.data(), CMSG_DATA(rights),
                     std::min(sizeof numbers, rights->cmsg_len - CMSG_LEN(0)));
-        result.files = {Fd(numbers[0]), Fd(numbers[1]), Fd(numbers[2])};
-        const Fd unwanted(numbers[3]);
+        result.files = {Fd(numbers[0]), Fd(numbers[1])};
     }
     if (const auto message = decode_message({bytes.data(), static_cast<size_t>(length)})) {
         result.state = Received::State::message;
@@ -127,8 +120,7 @@ std::shared_ptr<Peer> peer_from_hello(const Fd& socket, Received hello) {
                             fmt::format("process {} uses SoftDPU protocol {}, and this one uses {}",
                                         who.pid, hello.message.version, protocol_version));
     }
-    if (hello.message.type != MessageType::hello || !has_size(hello.files.arena, Arena::size) ||
-        !has_size(hello.files.pages, pages_file_size)) {
+    if (hello.message.type != MessageType::hello || !hello.files.doorbell) {
         throw diag::Failure(diag::system_failure,
                             fmt::format("the files of process {} did not arrive", who.pid));
     }

@@ -123,7 +123,8 @@ std::optional<Directory::Claim> Directory::claim(const std::string& entry, uint6
     Fd file(checked(openat(fd_.get(), name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600),
                     "create a file in " + path_));
     const Holder holder{process, getpid(), door};
-    checked(write(file.get(), &holder, sizeof holder), "write a file in " + path_);
+    if (!write_all(file.get(), {reinterpret_cast<const char*>(&holder), sizeof holder}))
+        throw_errno("write a file in " + path_);
     struct flock lock = whole_file_lock();
     checked(fcntl(file.get(), F_OFD_SETLK, &lock), "lock a file in " + path_);
     return Claim(*this, name, std::move(file));
@@ -138,17 +139,18 @@ std::string Directory::member_entry(uint64_t process) {
 }
 
 std::string Directory::socket_path(uint64_t process) const {
-    return fmt::format("/proc/self/fd/{}/{:016x}{}", fd_.get(), process, socket_suffix);
+    return fmt::format("/proc/thread-self/fd/{}/{:016x}{}", fd_.get(), process, socket_suffix);
 }
 
 std::string Directory::flow_socket_path(uint64_t process) const {
-    return fmt::format("/proc/self/fd/{}/{:016x}{}", fd_.get(), process, flow_suffix);
+    return fmt::format("/proc/thread-self/fd/{}/{:016x}{}", fd_.get(), process, flow_suffix);
 }
 
 std::vector<Holder> Directory::sweep() const {
     const Fd exclusive = exclude_other_changes();
     std::vector<Holder> members;
-    for (const std::string& name : list_directory(fmt::format("/proc/self/fd/{}", fd_.get()))) {
+    for (const std::string& name :
+         list_directory(fmt::format("/proc/thread-self/fd/{}", fd_.get()))) {
         const bool socket = name.ends_with(socket_suffix) || name.ends_with(flow_suffix);
         if (!socket && !name.ends_with(member_suffix) && !name.ends_with(claim_suffix)) continue;
         const auto holder = read_holder(

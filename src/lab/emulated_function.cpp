@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/limits.hpp"
 #include "diag/finding.hpp"
 #include "lab/settings.hpp"
 
@@ -32,6 +33,7 @@ Fd open_for_update(const std::string& path, int flags = 0) {
 
 // Space is claimed first, because a store to a hole in a full file system raises SIGBUS.
 void reserve_bytes(const Fd& file, Range range) {
+    require_file_size(range.end(), "make a file in the lab");
     errno = posix_fallocate(file.get(), static_cast<off_t>(range.begin),
                             static_cast<off_t>(range.length));
     if (errno != 0) throw_errno("make room in the lab's directory");
@@ -76,8 +78,7 @@ std::shared_ptr<EmulatedFunction> EmulatedFunction::create(const PciLayout& layo
         std::filesystem::remove_all(path);
         std::filesystem::create_directory(path);
         Fd file = open_for_update(path + "/draft", O_CREAT);
-        checked(ftruncate(file.get(), static_cast<off_t>(bar_offset(layout, layout.bars.size()))),
-                "size " + path);
+        resize_file(file, bar_offset(layout, layout.bars.size()), "size " + path);
         reserve_bytes(file, {0, sizeof(FunctionState)});
         for (const BarRegion& region : layout.regions())
             reserve_bytes(file, {bar_offset(layout, region.bar) + region.start, region.size});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/guarded.hpp"
 #include "device/keys.hpp"
 #include "device/transfer.hpp"
 #include "fabric/pin.hpp"
@@ -14,15 +15,15 @@ public:
     device::Status read(const device::Segment& source, uint8_t* into) {
         const uint8_t* bytes = locate(source, 0);
         if (bytes == nullptr) return device::read_memory(source, into);
-        std::memcpy(into, bytes, source.length);
-        return device::Status::ok;
+        return guarded::move(into, bytes, source.length) ? device::Status::ok
+                                                         : device::Status::inaccessible;
     }
 
     device::Status write(const device::Segment& destination, const uint8_t* from) {
         uint8_t* bytes = locate(destination, device::local_write);
         if (bytes == nullptr) return device::write_memory(destination, from);
-        std::memcpy(bytes, from, destination.length);
-        return device::Status::ok;
+        return guarded::move(bytes, from, destination.length) ? device::Status::ok
+                                                              : device::Status::inaccessible;
     }
 
 private:
@@ -33,8 +34,7 @@ private:
             const device::KeyEntry& entry = device::key_entry(self, segment.key);
             const device::RemoteKey key = entry.key.load(std::memory_order_relaxed);
             key_ = 0;
-            if (static_cast<device::Key>(key) != segment.key ||
-                !pin_.hold_own(self, entry.key, key))
+            if (static_cast<device::Key>(key) != segment.key || !pin_.hold_own(entry.key, key))
                 return nullptr;
             key_ = segment.key;
             region_ = &entry.region;

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "base/guarded.hpp"
 #include "device/responder.hpp"
 #include "fabric/device_thread.hpp"
 #include "fabric/roster.hpp"
@@ -140,7 +141,7 @@ void Driver::store(uint8_t bar, uint64_t offset, std::span<const std::byte> byte
         if (region.kind == RegionKind::doorbells) {
             ring(i, begin, part);
         } else if (region.kind != RegionKind::msix_pending) {
-            device::move_bytes(function_->bar(bar) + begin, part.data(), part.size());
+            move_bytes(function_->bar(bar) + begin, part.data(), part.size());
             if (region.kind == RegionKind::stateful) state_.regions_written |= 1U << i;
         }
     }

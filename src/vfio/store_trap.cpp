@@ -193,7 +193,7 @@ bool handle_store_signal(int signal, const siginfo_t& info, ucontext_t& context)
         if (!Range{trap.begin, length}.contains(address, 1)) continue;
         const Store store(context);
         if (store.emulate(trap, address) || store.begin_step(trap, address)) return true;
-        write_all(STDERR_FILENO, "softdpu: this instruction cannot store to an emulated BAR\n");
+        write_to_stderr("softdpu: this instruction cannot store to an emulated BAR\n");
     }
     return false;
 }

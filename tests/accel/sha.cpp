@@ -38,6 +38,14 @@ TEST_F(Hashing, AgreesWithCoreutils) {
     }
 }
 
+TEST_F(Hashing, MemoryThatHasBeenUnmappedFailsTheTask) {
+    const Mapping pages = Mapping::anonymous(100'000);
+    Memory lost(card, pages.data(), pages.size());
+    mprotect(pages.data() + 65536, 1, PROT_NONE);
+    EXPECT_REFUSED(sha.run(sha.hash(DOCA_SHA_ALGORITHM_SHA256, lost.source(), spare.destination())),
+                   DOCA_ERROR_IO_FAILED, "mmap-gone");
+}
+
 TEST_F(Hashing, InPartsGivesTheDigestOfTheWhole) {
     EXPECT_TRUE(rc::check([&] {
         const auto algorithm = static_cast<doca_sha_algorithm>(any_from(0, 2));

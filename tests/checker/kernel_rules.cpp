@@ -168,7 +168,7 @@ TEST_F(Addresses, TheHostMayCopyFromTheHeapButNotDereferenceIt) {
     EXPECT_FINDINGS();
     const uint8_t value = *pointer_to<volatile uint8_t>(block);
     EXPECT_EQ(value, 7);
-    EXPECT_FINDINGS("dpa-pointer-on-host");
+    await_finding("dpa-pointer-on-host");
 }
 #endif
 

@@ -30,6 +30,16 @@ protected:
     std::optional<Program> drive;
 };
 
+TEST_F(Nvme, KeepsItsMessagesOutOfTheDiskWhenItsOutputIsClosed) {
+    EXPECT_EQ(drive->kill(SIGTERM), 0);
+    drive.emplace(Command{"sh", "-c", R"(exec "$0" disk >&-)", sdk + "/bin/softdpu-nvme"});
+    eventually(
+        [] { return output_of(softdpu({"devices"})).find("emulated") != std::string::npos; });
+    EXPECT_EQ(drive->kill(SIGTERM), 0);
+    EXPECT_EQ(std::filesystem::file_size("disk"), 256 * MiB);
+    plug_in();
+}
+
 /// Just enough of a driver to submit any command to the admin queue or to one I/O queue.
 class RawDriver {
 public:

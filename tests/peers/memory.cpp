@@ -1,14 +1,11 @@
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <thread>
 
 #include "base/subprocess.hpp"
+#include "support/confine.hpp"
 #include "support/test.hpp"
 
 namespace softdpu::test {
@@ -76,16 +73,7 @@ TEST(ExportedMemory, MayBelongToAProgramWithThreads) {
 
 TEST(ExportedMemory, IsReachedWhereSeccompForbidsCopiesBetweenProcesses) {
     Child confined([](const Channel&) {
-        std::array<sock_filter, 5> filter{{
-            BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 1, 0),
-            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 0, 1),
-            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        }};
-        const sock_fprog program{filter.size(), filter.data()};
-        ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-        ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
+        forbid_copies_between_processes();
         borrow(lend_heap);
     });
     EXPECT_EQ(confined.finish(), 0);

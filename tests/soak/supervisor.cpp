@@ -134,6 +134,8 @@ Pairs make_pairs() {
                                               End{rdma_client, "SOFTDPU_NODE=2"});
     pairs["comch"] = std::make_unique<Workers>(End{comch_server, "SOFTDPU_SIDE=dpu"},
                                                End{comch_client, "SOFTDPU_SIDE=host"});
+    pairs["memory"] = std::make_unique<Workers>(End{memory_peer, "SOFTDPU_SIDE=dpu"},
+                                                End{memory_owner, "SOFTDPU_SIDE=host"});
     pairs["ethernet"] = std::make_unique<Workers>(End{ethernet_station, "SOFTDPU_NODE=3"},
                                                   End{ethernet_station, "SOFTDPU_NODE=4"});
     if (softdpu({"env", "--vfio"}).status == 0) pairs["nvme"] = std::make_unique<DriveAndDriver>();

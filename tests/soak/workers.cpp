@@ -8,6 +8,7 @@
 #include "net/support/ethernet.hpp"
 #include "support/comch.hpp"
 #include "support/dpa.hpp"
+#include "support/memory_model.hpp"
 #include "support/rdma.hpp"
 #include "support/test.hpp"
 
@@ -165,6 +166,25 @@ void comch_client(const Channel& parent) {
             verify_answer(offered, before);
             end_round(parent);
         }
+    });
+}
+
+void memory_peer(const Channel& parent) {
+    for_ever([&](const Card& card) {
+        Comch comch(card, "memory");
+        for (;; end_round(parent)) {
+            Dma dma(card);
+            reach_into_memory(comch, dma);
+        }
+    });
+}
+
+void memory_owner(const Channel& parent) {
+    for_ever([&](const Card& card) {
+        Comch comch(card, "memory");
+        await(comch, [&] { return comch.state() == DOCA_CTX_STATE_RUNNING; });
+        for (int round = 0; round < rounds_in_a_session; ++round, end_round(parent))
+            use_memory_at_random(comch, draw(UINT32_MAX), 20);
     });
 }
 

@@ -11,6 +11,9 @@ void rdma_client(const Channel& parent);
 /// The server reads the client's memory both by DMA and from a DPA kernel.
 void comch_server(const Channel& parent);
 void comch_client(const Channel& parent);
+/// The owner uses its memory in every way, and compares it with a model.
+void memory_peer(const Channel& parent);
+void memory_owner(const Channel& parent);
 void ethernet_station(const Channel& parent);
 
 }  // namespace softdpu::test::soak

@@ -7,11 +7,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
+#include <filesystem>
 #include <optional>
 
 #include "base/scope_exit.hpp"
 #include "base/wait.hpp"
+#include "diag/verdict.hpp"
 #include "lab/directory.hpp"
 #include "softdpu/environment.hpp"
 
@@ -73,8 +76,10 @@ public:
     Member& operator=(const Member&) = delete;
     ~Member() { signal(SIGKILL); }
 
-    void start(const Command& command, const std::string& lab) {
-        enter_environment({{"SOFTDPU_SIDE", side}, {"SOFTDPU_LAB", lab}});
+    void start(const Command& command, const lab::Directory& directory, const std::string& lab) {
+        verdicts_ = fmt::format("{}/failing-{}", directory.path(), side);
+        enter_environment(
+            {{"SOFTDPU_SIDE", side}, {"SOFTDPU_LAB", lab}, {diag::verdict_variable, verdicts_}});
         const Fd nothing(checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null"));
         pid_ = spawn(command, {.input = nothing.get(),
                                .output = streams[0].writer.get(),
@@ -101,12 +106,26 @@ public:
         return true;
     }
 
+    /// Whether --check strict would have failed the program, had it been able to exit.
+    bool left_failing() const {
+        return std::filesystem::exists(diag::verdict_file(verdicts_, pid_));
+    }
+
+    /// The same for any process of this side, since a signal ends a script and its programs alike.
+    bool any_left_failing() const {
+        return std::ranges::any_of(list_directory(verdicts_.parent_path()),
+                                   [&](const std::string& name) {
+                                       return name.starts_with(verdicts_.filename().string());
+                                   });
+    }
+
     const char* side;
     std::array<LabelledStream, 2> streams;
     std::optional<int> status;
 
 private:
     pid_t pid_ = 0;
+    std::filesystem::path verdicts_;
 };
 
 class Pair {
@@ -130,7 +149,7 @@ public:
         const Time start = Clock::now();
         const Time deadline = start + std::chrono::duration_cast<Duration>(
                                           std::chrono::duration<double>(options_.timeout_seconds));
-        dpu_.start(options_.dpu, lab_);
+        dpu_.start(options_.dpu, directory, lab_);
 
         while (dpu_.running() || host_.running() || (!host_.started() && !failure_)) {
             const bool announced = pass_on_output(false);
@@ -139,7 +158,7 @@ public:
                     ? directory.has_listener() || Clock::now() > start + longest_head_start
                     : announced;
             if (!host_.started() && !failure_ && (ready || dpu_.status))
-                host_.start(options_.host, lab_);
+                host_.start(options_.host, directory, lab_);
             if (Clock::now() > deadline && !failure_) {
                 fail(timeout_status,
                      fmt::format("time ran out after {} s", options_.timeout_seconds), 0s);
@@ -192,7 +211,11 @@ private:
             if (!member->has_just_ended()) continue;
             const bool as_asked =
                 member == &dpu_ && interrupted_dpu_ && member->status == 128 + SIGINT;
-            if (member->status != 0 && !as_asked) {
+            if (as_asked) member->status = 0;
+            if (member->status == 0 &&
+                (as_asked ? member->any_left_failing() : member->left_failing()))
+                member->status = diag::strict_exit_status;
+            if (member->status != 0) {
                 fail(*member->status,
                      fmt::format("the {} program ended with status {}", member->side,
                                  *member->status),

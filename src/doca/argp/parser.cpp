@@ -234,6 +234,7 @@ void ArgParser::answer_help_and_version() {
     } else {
         fmt::print("DOCA SDK {} (SoftDPU)\n", doca_version_runtime());
     }
+    diag::check_at_exit = nullptr;  // The program gets no chance to destroy anything.
     std::exit(EXIT_SUCCESS);
 }
 

@@ -150,6 +150,7 @@ void Context::become_idle() {
 void Context::set_state(doca_ctx_states next) {
     const doca_ctx_states previous = state_;
     state_ = next;
+    if (previous == DOCA_CTX_STATE_STOPPING) watch_->stop_ended();
     if (state_callback != nullptr) state_callback(user_data, as_ctx.get(), previous, next);
 }
 

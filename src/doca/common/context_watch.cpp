@@ -10,24 +10,25 @@ namespace softdpu::doca {
 ContextWatch::ContextWatch(const Context& context)
     : context_(context),
       subject_(context.subject()),
-      stop_watchdog_(
-          [this] { return look_at_stop(); },
-          [this] {
-              const auto [what, site] = what_blocks_stop();
-              diag::report({diag::stop_blocked,
-                            "the context has been stopping for a second, and waits for " + what,
-                            site, subject_});
-          }),
+      stop_watchdog_([this] { return look_at_stop(); },
+                     [this] {
+                         const auto [what, site] = what_blocks_stop();
+                         return diag::Finding{
+                             diag::stop_blocked,
+                             "the context has been stopping for a second, and waits for " + what,
+                             site, subject_};
+                     }),
       flush_watchdog_(
           [this]() -> std::optional<uint64_t> {
               if (context_.unflushed_at_ == 0 || !context_.running()) return std::nullopt;
               return context_.unflushed_tasks_;
           },
           [this] {
-              diag::report({diag::work_not_flushed,
-                            "the last receive or wait of a batch lacked the flush flag; SoftDPU "
-                            "has posted it anyway",
-                            context_.unflushed_at_, subject_});
+              return diag::Finding{
+                  diag::work_not_flushed,
+                  "the last receive or wait of a batch lacked the flush flag; SoftDPU "
+                  "has posted it anyway",
+                  context_.unflushed_at_, subject_};
           }),
       status_(subject_, [this](diag::StatusReport& report) { describe(report); }) {}
 

@@ -18,6 +18,7 @@ public:
     void stop_began();
     /// While the context is stopping.
     void task_freed(const Task& task);
+    void stop_ended() { stop_watchdog_.wait_ended(); }
     void left_unflushed() { flush_watchdog_.wake(); }
 
 private:

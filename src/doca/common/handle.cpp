@@ -6,8 +6,10 @@
 #include <span>
 
 #include "base/fork.hpp"
+#include "base/limits.hpp"
 #include "base/os.hpp"
 #include "base/ring.hpp"
+#include "base/wait.hpp"
 #include "doca/common/violation.hpp"
 
 // Present only under LeakSanitizer.
@@ -30,7 +32,10 @@ Range cells_of_parent;
 struct CellTable {
     CellTable() { cells.begin = address_of(memory.data()); }
 
+    size_t capacity() const { return memory.size() / sizeof(Cell); }
+
     Cell* fresh_cell() {
+        memory.open((used + 1) * sizeof(Cell));
         Cell* cell = reinterpret_cast<Cell*>(memory.data()) + used;
         // An object that the program still has a handle to has not leaked.
         if (used % cells_per_root_region == 0 && __lsan_register_root_region != nullptr) {
@@ -41,7 +46,8 @@ struct CellTable {
     }
 
     std::mutex mutex;
-    Mapping memory = Mapping::anonymous(max_cells * sizeof(Cell));
+    Reservation memory{
+        Mapping::anonymous(affordable_reservation(max_cells * sizeof(Cell)), PROT_NONE)};
     size_t used = 0;
     Ring<Cell*> retired;
     std::map<uint32_t, uint32_t> serials;
@@ -52,7 +58,8 @@ PerProcess<CellTable> cell_table;
 void report_leaks() {
     CellTable* table = cell_table.find();
     if (table == nullptr) return;
-    std::unique_lock lock(table->mutex);
+    std::unique_lock lock = lock_if_possible(table->mutex);
+    if (!lock) return;
     std::map<std::string_view, size_t> counts;
     diag::Site first = 0;
     for (const Cell& cell : std::span(reinterpret_cast<Cell*>(table->memory.data()), table->used)) {
@@ -83,9 +90,9 @@ void report_leaks() {
 Cell* take_cell(uint32_t tag, const char* type, void* object) {
     CellTable& table = cell_table.get();
     const std::lock_guard lock(table.mutex);
-    const bool reuse = table.retired.size() > (table.used < max_cells ? cell_quarantine : 0);
-    if (!reuse && table.used == max_cells) {
-        refuse_limit({}, fmt::format("the program has {} live objects", max_cells),
+    const bool reuse = table.retired.size() > (table.used < table.capacity() ? cell_quarantine : 0);
+    if (!reuse && table.used == table.capacity()) {
+        refuse_limit({}, fmt::format("the program has {} live objects", table.used),
                      DOCA_ERROR_NO_MEMORY);
     }
     const uint32_t serial = ++table.serials[tag];

@@ -27,9 +27,7 @@ void check_pinnable(Range range, uint32_t rights) {
     if (msync(pointer_to(first), last - first + 1, MS_ASYNC) != 0 && errno == ENOMEM) {
         refuse("are not all mapped");
     }
-    constexpr uint32_t writes =
-        device::local_write | device::rdma_write | device::rdma_atomic | device::pci_write;
-    if ((rights & writes) == 0) return;
+    if ((rights & device::write_rights) == 0) return;
     for (void* page : {pointer_to(first), pointer_to(last)}) {
         // Where the kernel lacks these requests, the second fails too.
         if (madvise(page, 1, MADV_POPULATE_WRITE) != 0 && errno == EINVAL &&
@@ -156,7 +154,8 @@ void Mmap::start() {
         device::Region{.range = range(),
                        .location = range().begin,
                        .rights = rights,
-                       .kind = bus_ ? device::Region::Kind::bus : device::Region::Kind::memory},
+                       .kind = bus_ ? device::Region::Kind::bus : device::Region::Kind::memory,
+                       .shareable = !bus_ && fabric::looks_shareable(range().begin)},
         device::KeyRecord{.subject = handle.subject(), .bus = bus_});
     if (on_dpa_) devices_ = UINT32_MAX;  // The DPA's heap takes no add_dev.
     ever_started_ = true;

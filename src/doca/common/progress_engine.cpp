@@ -19,12 +19,12 @@ CompletionQueue::CompletionQueue(diag::Subject subject)
                                       : device::Watchdog::moving();  // It may go to sleep later.
           },
           [this] {
-              diag::report(
-                  {diag::pe_notification_lost,
-                   fmt::format("a thread sleeps on the notification handle, which is not armed, "
-                               "while completions wait ({})",
-                               waiting()),
-                   handle_used_at_, subject_});
+              return diag::Finding{
+                  diag::pe_notification_lost,
+                  fmt::format("a thread sleeps on the notification handle, which is not armed, "
+                              "while completions wait ({})",
+                              waiting()),
+                  handle_used_at_, subject_};
           }),
       status_(subject, [this](diag::StatusReport& report) { describe(report); }) {}
 
@@ -61,6 +61,7 @@ bool CompletionQueue::progress_slowly() {
         const device::Completion completion =
             again_ ? *std::exchange(again_, {}) : harvested_.take();
         pacer_.found_work();
+        watchdog_.wait_ended();
         if (pointer_to<Reportee>(completion.cookie)->report(completion)) return true;
     }
     pacer_.found_nothing();

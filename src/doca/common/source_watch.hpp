@@ -56,7 +56,9 @@ private:
         source.segment.key = segment.key;
         source.mmap = mmap;
         source.entry = &entry;
-        source.print = device::fingerprint(source.bytes, segment.length);
+        const std::optional<uint64_t> print = device::fingerprint(source.bytes, segment.length);
+        if (!print) return;  // The task fails.
+        source.print = *print;
         ++count_;
     }
 

@@ -51,8 +51,9 @@ bool Task::may_have_written(Range range, uint64_t turn) const {
         (key.region.rights & (device::rdma_write | device::rdma_atomic | device::pci_write)) != 0;
     diag::report(
         {diag::buffer_changed_in_flight,
-         fmt::format("the source of this {}, {} bytes at {:#x}, changed before its completion{}",
-                     type_, source.length, source.address,
+         fmt::format("the source of this {}, {} bytes at {:#x}, {} before its completion{}", type_,
+                     source.length, source.address,
+                     device::fingerprint(changed.bytes, source.length) ? "changed" : "was unmapped",
                      peers_write ? "; a peer may have written it" : ""),
          submitted_at_, key.subject, peers_write ? diag::Severity::note : diag::Severity::warning});
 }

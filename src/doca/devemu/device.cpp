@@ -1,5 +1,6 @@
 #include "doca/devemu/device.hpp"
 
+#include "base/guarded.hpp"
 #include "device/responder.hpp"
 
 namespace softdpu::doca {
@@ -161,7 +162,7 @@ std::byte* PciDevice::registers(uint8_t bar, uint64_t offset, uint64_t size) con
 void copy_registers(std::byte* to, const std::byte* from, uint64_t size) {
     for (uint64_t done = 0, part = 0; done < size; done += part) {
         part = size - done >= 4 && address_of(to + done) % 4 == 0 ? 4 : 1;
-        device::move_bytes(to + done, from + done, part);
+        move_bytes(to + done, from + done, part);
     }
 }
 

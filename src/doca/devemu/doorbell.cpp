@@ -72,6 +72,7 @@ doca_error_t Doorbell::stop() {
     const std::lock_guard lock(lock_);
     started_ = undelivered_ = false;
     unheard_since_ = never;
+    unheard_.wait_failed();
     return DOCA_SUCCESS;
 }
 
@@ -91,6 +92,7 @@ void Doorbell::arm() {
     const std::lock_guard lock(lock_);
     armed_ = true;
     unheard_since_ = never;
+    unheard_.wait_ended();
 }
 
 void Doorbell::deliver() {
@@ -115,11 +117,11 @@ Time Doorbell::check(Time now) {
     if (unheard_since_ == never) return never;
     if (now < unheard_since_ + rearm_patience) return unheard_since_ + rearm_patience;
     unheard_since_ = never;
-    diag::report({diag::pci_doorbell_not_rearmed,
-                  fmt::format("the driver rang doorbell {} a second ago, and no kernel has "
-                              "re-armed it since its last completion; its value is {}",
-                              index_ % lab::PciLayout::max_doorbells, value()),
-                  handle.subject().created, handle.subject()});
+    unheard_.report({diag::pci_doorbell_not_rearmed,
+                     fmt::format("the driver rang doorbell {} a second ago, and no kernel has "
+                                 "re-armed it since its last completion; its value is {}",
+                                 index_ % lab::PciLayout::max_doorbells, value()),
+                     handle.subject().created, handle.subject()});
     return never;
 }
 

@@ -69,6 +69,7 @@ private:
     bool bound_ = false;
     bool armed_ = true;
     bool undelivered_ = false;  ///< It rang while armed but not bound.
+    diag::WaitFinding unheard_;
     Time unheard_since_ = never;
 };
 

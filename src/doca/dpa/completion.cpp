@@ -30,11 +30,12 @@ ElementQueue::ElementQueue(Program& program, uint32_t size, std::shared_ptr<Thre
           },
           [this] {
               const ThreadRunner::State thread = thread_->state();
-              diag::report({diag::dpa_not_rearmed,
-                            fmt::format("{} rescheduled here without requesting notification, and "
-                                        "has left completions unread for a second ({})",
-                                        thread.kernel, written_ - read_),
-                            thread.rescheduled_at, subject_});
+              return diag::Finding{
+                  diag::dpa_not_rearmed,
+                  fmt::format("{} rescheduled here without requesting notification, and "
+                              "has left completions unread for a second ({})",
+                              thread.kernel, written_ - read_),
+                  thread.rescheduled_at, subject_};
           }),
       status_(subject, [this](diag::StatusReport& report) { describe(report); }) {
     if (thread_) thread_->add_queue(armed_);
@@ -135,6 +136,7 @@ uint64_t ElementQueue::take() {
     if (empty()) return 0;
     const uint64_t index = read_.load(std::memory_order_relaxed);
     read_.store(index + 1, std::memory_order_relaxed);
+    watchdog_.wait_ended();
     if (diag::checking() && !armed_ && called_by_own_thread() &&
         arming_.activation == thread_->activations())
         arming_.used_up = thread_->triggers();

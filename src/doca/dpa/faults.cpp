@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
-#include "diag/source_line.hpp"
+#include "base/guarded.hpp"
+#include "base/signals.hpp"
+#include "doca/dpa/host_access.hpp"
 #include "doca/dpa/protection.hpp"
 
 #include <ucontext.h>
@@ -18,7 +20,7 @@ namespace {
 
 // Interrupts use a fault signal too, so that we take no other from the program.
 constexpr int interrupt_signal = SIGBUS;
-std::array<struct sigaction, NSIG> program_actions;
+constinit SignalChain device_faults;
 
 uint64_t program_counter(const ucontext_t& context) {
 #if defined(__x86_64__)
@@ -26,41 +28,6 @@ uint64_t program_counter(const ucontext_t& context) {
 #else
     return context.uc_mcontext.pc;
 #endif
-}
-
-void pass_to_program(int signal, siginfo_t* info, void* context) {
-    const struct sigaction action = program_actions[static_cast<size_t>(signal)];
-    const bool sent = info->si_code <= 0;
-    if (action.sa_handler == SIG_IGN && sent) return;
-    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
-        std::signal(signal, SIG_DFL);
-        if (sent || signal == SIGTRAP) std::raise(signal);  // Any other fault repeats by itself.
-        return;
-    }
-    if ((static_cast<unsigned>(action.sa_flags) & SA_RESETHAND) != 0) {
-        program_actions[static_cast<size_t>(signal)] = {};
-    }
-    if ((action.sa_flags & SA_SIGINFO) != 0) {
-        action.sa_sigaction(signal, info, context);
-    } else {
-        action.sa_handler(signal);
-    }
-}
-
-// The access then goes ahead, so that one run can show every such mistake.
-void report_host_access(uint64_t address, diag::Site instruction) {
-    Activation::Crash crash;
-    record_frames(crash);
-    const std::span frames = std::span(crash.frames).first(crash.frame_count);
-    const auto with_line = std::find_if(
-        std::find(frames.begin(), frames.end(), instruction), frames.end(), [](diag::Site frame) {
-            const diag::SourceLine where = diag::source_line(frame);
-            return where.line != 0 && where.binary.find("/libc.so") == std::string::npos;
-        });
-    diag::report({diag::dpa_pointer_on_host,
-                  fmt::format("host code touches {:#x}, which is in a DPA heap", address),
-                  with_line != frames.end() ? *with_line : instruction});
-    protection::open_to_host({address, 1});
 }
 
 void on_fault(int signal, siginfo_t* info, void* raw_context) {
@@ -71,7 +38,7 @@ void on_fault(int signal, siginfo_t* info, void* raw_context) {
         activation->leave(exit);
     };
 
-    if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == &program_actions) {
+    if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == &device_faults) {
         if (activation != nullptr && activation->forced() &&
             activation->program.image.contains(program_counter(context))) {
             leave(Activation::Exit::ended);
@@ -79,11 +46,12 @@ void on_fault(int signal, siginfo_t* info, void* raw_context) {
         return;
     }
     if (protection::caused(*info))
-        return report_host_access(address_of(info->si_addr), program_counter(context) + 1);
+        return record_host_access(address_of(info->si_addr), program_counter(context) + 1);
+    if (guarded::recover(*info, raw_context)) return;
     // Inside our own code a lock may be held, so there is no safe way out.
     const bool from_outside = info->si_code <= 0 && info->si_pid != getpid();
     if (activation == nullptr || grace::inside() || from_outside)
-        return pass_to_program(signal, info, raw_context);
+        return device_faults.pass_on(signal, info, raw_context);
 
     Activation::Crash& crash = activation->crash;
     if (crash.signal == 0) {  // Otherwise it is the unwinder that has crashed, on a ruined stack.
@@ -121,14 +89,12 @@ private:
 }  // namespace
 
 void catch_device_faults() {
+    if (diag::on(diag::strict_checks)) watch_host_accesses();
     static std::once_flag once;
     std::call_once(once, [] {
-        struct sigaction ours {};
-        ours.sa_sigaction = on_fault;
-        ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
-        for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) {
-            sigaction(signal, &ours, &program_actions[static_cast<size_t>(signal)]);
-        }
+        guarded::prepare();  // First, so that ours is in front.
+        for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP})
+            device_faults.install(signal, on_fault);
     });
 }
 
@@ -137,7 +103,7 @@ void prepare_thread_for_faults() {
 }
 
 void interrupt_kernel(pthread_t thread) {
-    pthread_sigqueue(thread, interrupt_signal, {.sival_ptr = &program_actions});
+    pthread_sigqueue(thread, interrupt_signal, {.sival_ptr = &device_faults});
 }
 
 void record_frames(Activation::Crash& crash) {

@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 
+#include "base/limits.hpp"
 #include "diag/schedule.hpp"
 #include "doca/common/violation.hpp"
 #include "doca/dpa/protection.hpp"
@@ -42,10 +43,10 @@ size_t quarantined_blocks() {
 
 DpaHeap::DpaHeap(uint64_t capacity)
     : capacity_(capacity),
-      memory_(uses_host_heap() ? Mapping() : Mapping::anonymous(reserved_bytes(capacity))),
+      memory_(uses_host_heap() ? 0 : affordable_reservation(reserved_bytes(capacity))),
       shadow_(uses_host_heap() || !diag::checking()
                   ? Mapping()
-                  : Mapping::anonymous(memory_.size() / block_alignment)),
+                  : Mapping::anonymous(memory_.size() / block_alignment, PROT_READ)),
       space_({address_of(memory_.data()), memory_.size()}) {}
 
 DpaHeap::~DpaHeap() {
@@ -67,12 +68,25 @@ uint64_t DpaHeap::allocate(uint64_t size, Use use) {
             address = address_of(block);
         }
     }
+    if (!address && size <= capacity_ - used_ && memory_.size() != 0 &&
+        memory_.size() < reserved_bytes(capacity_)) {
+        refuse_limit({},
+                     fmt::format("{} bytes do not fit the DPA heap, which the limit on address "
+                                 "space (ulimit -v) keeps to {} bytes",
+                                 size, memory_.size()),
+                     DOCA_ERROR_NO_MEMORY);
+    }
     if (!address) {
         refuse_limit({},
                      fmt::format("{} bytes do not fit the DPA heap, which has {} of {} in use "
                                  "(limits.dpa_heap_bytes)",
                                  size, used_, capacity_),
                      DOCA_ERROR_NO_MEMORY);
+    }
+    if (!uses_host_heap()) {
+        const uint64_t end = *address + footprint(size) - address_of(memory_.data());
+        memory_.open(end);
+        if (shadow_.size() != 0) shadow_.open(end / block_alignment);
     }
     blocks_[*address] = size;
     used_ += size;
@@ -153,9 +167,7 @@ std::optional<std::string> DpaHeap::judge(Range range, uint64_t frees_seen) cons
 
 void DpaHeap::reclaim(Range block) {
     if (uses_host_heap()) return std::free(pointer_to(block.begin));
-    const uint64_t first = align_up(block.begin, page_size());
-    const uint64_t last = align_down(block.end(), page_size());
-    if (first + MiB <= last) madvise(pointer_to(first), last - first, MADV_DONTNEED);
+    if (block.length >= MiB) memory_.discard(block);
     space_.release({block.begin, footprint(block.length)});
 }
 

@@ -7,6 +7,7 @@
 #include "base/os.hpp"
 #include "base/range_allocator.hpp"
 #include "base/relaxed.hpp"
+#include "fabric/shareable_memory.hpp"
 
 namespace softdpu::doca {
 
@@ -52,8 +53,8 @@ private:
     mutable std::mutex mutex_;
     uint64_t capacity_;
     uint64_t used_ = 0;
-    Mapping memory_;
-    Mapping shadow_;
+    fabric::ShareableMemory memory_;
+    Reservation shadow_;
     RangeAllocator space_;
     std::map<uint64_t, uint64_t> blocks_;
     Relaxed<uint64_t> frees_;

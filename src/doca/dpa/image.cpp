@@ -7,6 +7,7 @@
 
 #include <span>
 
+#include "base/limits.hpp"
 #include "doca/common/handle.hpp"
 #include "doca/common/violation.hpp"
 
@@ -43,11 +44,12 @@ const doca_dpa_app& checked_app(const doca_dpa_app* app) {
 Image::Image(const doca_dpa_app& app)
     : app_(app),
       file_(checked(memfd_create("softdpu-dpa-image", MFD_CLOEXEC), "create a memory file")) {
+    require_file_size(static_cast<uint64_t>(app.image_end - app.image), "write the device image");
     if (!write_all(file_.get(), {app.image, app.image_end})) throw_errno("write the device image");
     kernels_.reserve(app.entry_count);
     // With the pid and not "self", so that a debugger can open the same file.
     std::string path = fmt::format("/proc/{}/fd/{}", getpid(), file_.get());
-    if (access(path.c_str(), R_OK) != 0) path = fmt::format("/proc/self/fd/{}", file_.get());
+    if (access(path.c_str(), R_OK) != 0) path = fmt::format("/proc/thread-self/fd/{}", file_.get());
     library_ = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library_ == nullptr) {
         throw Violation(diag::system_failure, DOCA_ERROR_DRIVER,

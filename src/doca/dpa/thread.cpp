@@ -22,11 +22,12 @@ ThreadRunner::ThreadRunner(std::shared_ptr<Program> program, diag::Subject subje
                     std::unique_lock lock(lock_);
                     const diag::Site started_at = started_at_;
                     lock.unlock();
-                    diag::report({diag::dpa_thread_not_run,
-                                  fmt::format("the thread of {} has had work for a second, but was "
-                                              "started here and never run",
-                                              state().kernel),
-                                  started_at, subject_});
+                    return diag::Finding{
+                        diag::dpa_thread_not_run,
+                        fmt::format("the thread of {} has had work for a second, but was "
+                                    "started here and never run",
+                                    state().kernel),
+                        started_at, subject_};
                 }),
       status_(subject, [this](diag::StatusReport& report) { describe(report); }) {}
 
@@ -97,6 +98,7 @@ void ThreadRunner::allow_running() {
     std::unique_lock lock(lock_);
     runnable_ = true;
     started_at_ = 0;
+    watchdog_.wait_ended();
     schedule(std::move(lock));
 }
 

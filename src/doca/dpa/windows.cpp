@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/guarded.hpp"
+#include "base/limits.hpp"
 #include "device/explain.hpp"
 #include "doca/common/violation.hpp"
 
@@ -20,7 +22,7 @@ constexpr const char* window_store = "a store through a window";
 Windows::Windows(softdpu_dpa_hooks* hooks, WindowCache& cache)
     : hooks_(hooks),
       cache_(cache),
-      area_(Mapping::anonymous(window_area_size)),
+      area_(Mapping::anonymous(affordable_reservation(window_area_size), PROT_NONE)),
       space_({address_of(area_.data()), area_.size()}) {
     if (hooks_ == nullptr) return;
     hooks_->window_begin = address_of(area_.data());
@@ -82,8 +84,18 @@ Windows::Window& Windows::open(device::Segment target) {
     const uint64_t page_offset = target.address % page_size();
     const uint64_t length = align_up(page_offset + target.length, page_size()) + page_size();
     const auto begin = target.length < area_.size() ? space_.allocate(length) : std::nullopt;
-    if (!begin)
-        refuse_limit({}, "a DPA context's windows may span 16 GiB in all", DOCA_ERROR_NO_MEMORY);
+    if (!begin) {
+        refuse_limit(
+            {},
+            fmt::format(
+                "a DPA context's windows may span {} MiB in all{}, and this one needs {} bytes",
+                area_.size() / MiB,
+                area_.size() < window_area_size ? " under this limit on address space (ulimit -v)"
+                                                : "",
+                target.length),
+            DOCA_ERROR_NO_MEMORY);
+    }
+    area_.open(*begin + length - address_of(area_.data()));
 
     Window& window = windows_.emplace_back(
         Window{target, {*begin + page_offset, target.length}, {*begin, length}, {}});
@@ -137,7 +149,7 @@ void Windows::fetch(Range range) {
                            [&](const UnsentStore* store) { return store->range.overlaps(part); });
     };
     if (!unsent_at(range))
-        return device::move_bytes(pointer_to(range.begin), fetched_.data(), range.length);
+        return move_bytes(pointer_to(range.begin), fetched_.data(), range.length);
     for (uint64_t i = 0; i < range.length; ++i) {  // Another thread's store must not be undone.
         if (!unsent_at({range.begin + i, 1})) *pointer_to(range.begin + i) = fetched_[i];
     }

@@ -64,7 +64,7 @@ private:
     WindowCache& cache_;
     std::atomic<bool> copying_{false};
     std::mutex mutex_;
-    Mapping area_;
+    Reservation area_;
     RangeAllocator space_;
     std::vector<Window> windows_;
     std::vector<device::Segment> own_;

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "doca/common/dev.hpp"
+#include "fabric/shareable_memory.hpp"
 
 namespace softdpu::doca {
 
@@ -28,13 +29,11 @@ std::shared_ptr<std::byte> Gpu::allocate(size_t size, size_t alignment) {
     if (real_) {
         block = RealGpu::allocate(real_, padded);
     } else {
-        void* pages = mmap(nullptr, padded, PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (pages == MAP_FAILED) throw std::bad_alloc();
+        const auto pages = std::make_shared<fabric::ShareableMemory>(padded);
+        pages->open(padded);
         // Programs free it under a running queue, which the card survives by having pinned it. So
         // the pages go, and the addresses stay.
-        block = {static_cast<std::byte*>(pages),
-                 [padded](std::byte* old) { madvise(old, padded, MADV_DONTNEED); }};
+        block = {pages->data(), [pages](std::byte* /*old*/) { pages->abandon(); }};
     }
     return {block, pointer_to(align_up(address_of(block.get()), alignment))};
 }

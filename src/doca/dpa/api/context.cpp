@@ -1,6 +1,7 @@
 #include <doca_dpa.h>
 #include <cstring>
 
+#include "base/guarded.hpp"
 #include "device/explain.hpp"
 #include "doca/common/entry.hpp"
 #include "doca/dpa/dpa.hpp"
@@ -173,7 +174,7 @@ doca_error_t doca_dpa_h2d_memcpy(doca_dpa* dpa, doca_dpa_dev_uintptr_t to, void*
     return entry(__func__, [&] {
         std::byte* block = live_dpa(dpa).heap_bytes(to, size);
         const protection::DeviceRights rights;
-        device::move_bytes(block, static_cast<std::byte*>(non_null(from, "the source")), size);
+        move_bytes(block, static_cast<std::byte*>(non_null(from, "the source")), size);
     });
 }
 
@@ -182,7 +183,7 @@ doca_error_t doca_dpa_d2h_memcpy(doca_dpa* dpa, void* to, doca_dpa_dev_uintptr_t
     return entry(__func__, [&] {
         const std::byte* block = live_dpa(dpa).heap_bytes(from, size);
         const protection::DeviceRights rights;
-        device::move_bytes(static_cast<std::byte*>(non_null(to, "the destination")), block, size);
+        move_bytes(static_cast<std::byte*>(non_null(to, "the destination")), block, size);
     });
 }
 
