@@ -703,7 +703,11 @@ DOCA_EXPERIMENTAL doca_error_t doca_flow_port_calc_entropy(struct doca_flow_port
 DOCA_EXPERIMENTAL doca_error_t doca_flow_entries_process(struct doca_flow_port* port,
                                                          uint16_t queue, uint64_t timeout_us,
                                                          uint32_t most);
-/** Runs the callbacks of entries that have aged. Returns their number, or -1 if there are none. */
+/**
+ * Runs the callbacks of entries that have aged, going on from where the last call stopped. Returns
+ * their number, or -1 if it reached the queue's last entry and found none. A limit of 0 is no
+ * limit.
+ */
 DOCA_EXPERIMENTAL int doca_flow_aging_handle(struct doca_flow_port* port, uint16_t queue,
                                              uint64_t quota_us, uint64_t most);
 DOCA_EXPERIMENTAL doca_error_t doca_flow_get_target(enum doca_flow_target_type type,

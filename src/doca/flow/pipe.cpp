@@ -192,6 +192,9 @@ void FlowPipe::install(FlowEntry& entry, Behaviour behaviour) {
     entry.rule.ages = behaviour.monitoring.aging_seconds != 0;
     if (entry.rule.ages) entry.rule.last_hit = Clock::now();
     entry.monitoring = behaviour.monitoring;
+    entry.aged = false;
+    port.set_aging(entry, entry.rule.ages && (settings.monitor.aging_sec != 0 ||
+                                              settings.type == DOCA_FLOW_PIPE_CONTROL));
 }
 
 void FlowPipe::add(doca_flow_pipe_type type, const EntryRequest& request,
@@ -243,15 +246,14 @@ void FlowPipe::add(doca_flow_pipe_type type, const EntryRequest& request,
     Flow::get().changed();
     if (type != DOCA_FLOW_PIPE_CONTROL)
         return port.enqueue(request.queue, entry, DOCA_FLOW_ENTRY_OP_ADD);
-    lock.unlock();
-    Flow::get().call_back(entry, request.queue, DOCA_FLOW_ENTRY_OP_ADD);
+    port.call_back(lock, entry, request.queue, DOCA_FLOW_ENTRY_OP_ADD);
 }
 
 void FlowPipe::update(FlowEntry& entry, const EntryRequest& request) {
-    if (&entry.pipe != this || entry.removed) refuse_argument("the entry is not in this pipe");
     check_queue(request.queue);
     Behaviour behaviour = behaviour_for(request);
     const std::lock_guard lock(net::Network::get());
+    if (&entry.pipe != this || entry.removed) refuse_argument("the entry is not in this pipe");
     if (request.forward == nullptr) behaviour.forward = entry.rule.forward;
     install(entry, std::move(behaviour));
     port.enqueue(request.queue, entry, DOCA_FLOW_ENTRY_OP_UPD);
@@ -288,6 +290,7 @@ uint32_t FlowPipe::index_for(const doca_flow_match& match) const {
 void FlowPipe::clear() {
     for (FlowEntry& entry : entries) {
         if (!entry.removed) table->erase(entry.rule);
+        port.set_aging(entry, false);
     }
     entries.clear();
     table->miss = {net::Forward::To::drop};

@@ -4,6 +4,7 @@
 
 #include "doca/common/handle.hpp"
 #include "doca/flow/actions.hpp"
+#include "doca/flow/aging.hpp"
 #include "doca/flow/matching.hpp"
 
 namespace softdpu::doca {
@@ -57,8 +58,12 @@ struct FlowEntry {
     std::list<FlowEntry>::iterator place;
     void* context = nullptr;
     Monitoring monitoring;
-    uint16_t queue = 0;
+    std::optional<AgingCycle::Place> aging_place;
+    /// Operations that wait on any queue, and callbacks that are running. The entry outlives them.
+    uint32_t uses = 0;
+    uint16_t queue = 0;  ///< On which it was added, and ages.
     bool removed = false;
+    bool finished = false;  ///< It has had the callback of its removal, which is its last.
     bool aged = false;
     std::atomic<doca_flow_entry_status> status{DOCA_FLOW_ENTRY_STATUS_IN_PROCESS};
     Handle<CType> handle{this};
@@ -104,7 +109,7 @@ public:
     FlowPort& port;
     const PipeSettings settings;
     const std::shared_ptr<net::Pipe> table = std::make_shared<net::Pipe>();
-    std::list<FlowEntry> entries;  ///< A removed one stays until its callback has run.
+    std::list<FlowEntry> entries;  ///< A removed one stays while it has `uses`.
     bool reachability_settled =
         false;  ///< Reported, or once reached: programs bypass a pipe on purpose.
     Handle<CType> handle{this};

@@ -12,6 +12,9 @@ namespace {
 
 constexpr Duration flow_patience = 1s;
 
+/// Entries that are checked for age between two looks at the clock, and so in each call at least.
+constexpr unsigned aging_stride = 32;
+
 PerProcess<std::shared_ptr<Flow>> current_flow;
 
 std::shared_ptr<net::Port> wire_for(const FlowPortConfig& config) {
@@ -31,6 +34,10 @@ std::shared_ptr<net::Port> wire_for(const FlowPortConfig& config) {
     if (port) return port;
     throw Violation(diag::device_not_found, DOCA_ERROR_NOT_FOUND,
                     fmt::format("the port has no device, and DPDK has no port {}", config.id));
+}
+
+void erase_if_unused(FlowEntry& entry) {
+    if (entry.finished && entry.uses == 0) entry.pipe.entries.erase(entry.place);
 }
 
 }  // namespace
@@ -99,9 +106,11 @@ FlowPipe& FlowPort::create_pipe(const PipeSettings& settings, const doca_flow_fw
 
 void FlowPort::destroy_pipe(FlowPipe& pipe) {
     const Flow& flow = Flow::get();
+    doca_flow_pipe* name = pipe.handle.get();
     if (flow.settings.on_pipe != nullptr)
-        flow.settings.on_pipe(pipe.handle.get(), DOCA_FLOW_PIPE_STATUS_SUCCESS,
-                              DOCA_FLOW_PIPE_OP_DESTROYED, pipe.settings.context);
+        flow.settings.on_pipe(name, DOCA_FLOW_PIPE_STATUS_SUCCESS, DOCA_FLOW_PIPE_OP_DESTROYED,
+                              pipe.settings.context);
+    if (find<FlowPipe>(name) == nullptr) return;  // The callback has flushed or stopped the port.
     const std::lock_guard lock(net::Network::get());
     for (Queue& queue : queues_)
         std::erase_if(queue.waiting,
@@ -128,6 +137,7 @@ void FlowPort::stand_by(bool standing_by) const {
 
 void FlowPort::enqueue(uint16_t queue, FlowEntry& entry, doca_flow_entry_op op) {
     entry.status = DOCA_FLOW_ENTRY_STATUS_IN_PROCESS;
+    ++entry.uses;
     Queue& own = queues_[queue];
     own.waiting.push_back({&entry, op, diag::current_call.site});
     if (op != DOCA_FLOW_ENTRY_OP_ADD || own.neglected_since != never) return;
@@ -135,30 +145,52 @@ void FlowPort::enqueue(uint16_t queue, FlowEntry& entry, doca_flow_entry_op op) 
     Flow::get().summon(own.neglected_since + flow_patience);
 }
 
+// Queues are processed in any order. What is left on others when an entry's removal has been
+// reported gets no callback, because the program has probably freed the entry's context by then.
+bool FlowPort::call_back(std::unique_lock<net::Network>& lock, FlowEntry& entry, uint16_t queue,
+                         doca_flow_entry_op op) {
+    if (!entry.finished) {
+        const doca_flow_entry_process_cb callback = Flow::get().settings.on_entry;
+        const doca_flow_port* port_name = handle.get();
+        doca_flow_pipe_entry* name = entry.handle.get();
+        void* context = entry.context;
+        entry.finished = op == DOCA_FLOW_ENTRY_OP_DEL;
+        entry.status = DOCA_FLOW_ENTRY_STATUS_SUCCESS;
+        ++entry.uses;
+        lock.unlock();
+        if (callback != nullptr) callback(name, queue, DOCA_FLOW_ENTRY_STATUS_SUCCESS, op, context);
+        lock.lock();
+        if (find<FlowEntry>(name) != &entry) return find<FlowPort>(port_name) == this;
+        --entry.uses;
+    }
+    erase_if_unused(entry);
+    return true;
+}
+
 void FlowPort::process(uint16_t queue, uint32_t most) {
     check_queue(queue);
     Queue& own = queues_[queue];
     std::unique_lock lock(net::Network::get());
     own.neglected_since = never;
-    for (uint32_t count = 0; !own.waiting.empty() && (most == 0 || count < most); ++count) {
+    for (uint32_t count = 0; !own.waiting.empty() && (most == 0 || count < most);) {
         const Operation operation = own.waiting.front();
         own.waiting.pop_front();
-        const doca_flow_pipe_entry* name = operation.entry->handle.get();
-        lock.unlock();
-        Flow::get().call_back(*operation.entry, queue, operation.op);
-        lock.lock();
-        if (operation.op != DOCA_FLOW_ENTRY_OP_DEL || find<FlowEntry>(name) == nullptr) continue;
-        // Its addition may be waiting on another queue.
-        if (operation.entry->queue != queue)
-            std::erase_if(queues_[operation.entry->queue].waiting,
-                          [&](const Operation& other) { return other.entry == operation.entry; });
-        operation.entry->pipe.entries.erase(operation.entry->place);
+        --operation.entry->uses;
+        if (!operation.entry->finished) ++count;
+        if (!call_back(lock, *operation.entry, queue, operation.op)) return;
     }
 }
 
 Time FlowPort::check_processing(Time now) {
     Time next = never;
     for (Queue& queue : queues_) {
+        // The removal that overtook these has settled them.
+        while (!queue.waiting.empty() && queue.waiting.front().entry->finished) {
+            FlowEntry& entry = *queue.waiting.front().entry;
+            queue.waiting.pop_front();
+            --entry.uses;
+            erase_if_unused(entry);
+        }
         if (queue.neglected_since == never || queue.waiting.empty()) continue;
         if (now < queue.neglected_since + flow_patience) {
             next = std::min(next, queue.neglected_since + flow_patience);
@@ -174,28 +206,37 @@ Time FlowPort::check_processing(Time now) {
     return next;
 }
 
-int FlowPort::report_aged(uint16_t queue, uint64_t most) {
+void FlowPort::set_aging(FlowEntry& entry, bool ages) {
+    AgingCycle& cycle = queues_[entry.queue].aging;
+    if (ages && !entry.aging_place) entry.aging_place = cycle.add(entry);
+    if (ages || !entry.aging_place) return;
+    cycle.remove(*entry.aging_place);
+    entry.aging_place.reset();
+}
+
+int FlowPort::report_aged(uint16_t queue, uint64_t quota_us, uint64_t most) {
     check_queue(queue);
-    std::vector<const doca_flow_pipe_entry*> aged;
+    AgingCycle& cycle = queues_[queue].aging;
+    const Time start = Clock::now();
+    const auto out_of_time = [&] {
+        return quota_us != 0 && static_cast<uint64_t>((Clock::now() - start) / 1us) >= quota_us;
+    };
     std::unique_lock lock(net::Network::get());
-    const Time now = Clock::now();
-    for (FlowPipe& pipe : pipes) {
-        if (pipe.settings.monitor.aging_sec == 0 && pipe.settings.type != DOCA_FLOW_PIPE_CONTROL)
-            continue;
-        for (FlowEntry& entry : pipe.entries) {
-            if (!entry.rule.ages || entry.queue != queue || (most != 0 && aged.size() == most))
-                continue;
-            const bool idle =
-                now - entry.rule.last_hit >= std::chrono::seconds(entry.monitoring.aging_seconds);
-            if (!std::exchange(entry.aged, idle) && idle) aged.push_back(entry.handle.get());
+    if (cycle.over()) cycle.restart();
+    int reported = 0;
+    for (size_t seen = 1; !cycle.over(); ++seen) {
+        FlowEntry& entry = cycle.next();
+        const bool idle =
+            start - entry.rule.last_hit >= std::chrono::seconds(entry.monitoring.aging_seconds);
+        if (!std::exchange(entry.aged, idle) && idle) {
+            ++reported;
+            if (!call_back(lock, entry, queue, DOCA_FLOW_ENTRY_OP_AGED) ||
+                static_cast<uint64_t>(reported) == most)
+                return reported;
         }
+        if (seen % aging_stride == 0 && out_of_time()) break;
     }
-    lock.unlock();
-    for (const doca_flow_pipe_entry* name : aged) {
-        if (FlowEntry* entry = find<FlowEntry>(name))
-            Flow::get().call_back(*entry, queue, DOCA_FLOW_ENTRY_OP_AGED);
-    }
-    return static_cast<int>(aged.size());
+    return reported == 0 && cycle.over() ? -1 : reported;
 }
 
 void Flow::begin(const FlowSettings& settings) {
@@ -246,13 +287,6 @@ doca_flow_port* Flow::switch_of(const FlowPort* port) const {
         if (settings.in_switch && manages) return other.handle.get();
     }
     return nullptr;
-}
-
-void Flow::call_back(FlowEntry& entry, uint16_t queue, doca_flow_entry_op op) const {
-    entry.status = DOCA_FLOW_ENTRY_STATUS_SUCCESS;
-    if (settings.on_entry != nullptr)
-        settings.on_entry(entry.handle.get(), queue, DOCA_FLOW_ENTRY_STATUS_SUCCESS, op,
-                          entry.context);
 }
 
 void Flow::changed() {

@@ -79,10 +79,17 @@ public:
     void destroy_pipes();
     void stand_by(bool standing_by) const;
     void process(uint16_t queue, uint32_t most);
-    int report_aged(uint16_t queue, uint64_t most);
+    /// Goes on with the queue's aging cycle. Returns how many entries it reported, or -1 if the
+    /// cycle ended with none. A limit of 0 is no limit.
+    int report_aged(uint16_t queue, uint64_t quota_us, uint64_t most);
 
-    // These two need it.
+    // These need it.
     void enqueue(uint16_t queue, FlowEntry& entry, doca_flow_entry_op op);
+    /// Runs the program's callback with the lock released. It may destroy the entry, and false
+    /// means that it has stopped this port.
+    bool call_back(std::unique_lock<net::Network>& lock, FlowEntry& entry, uint16_t queue,
+                   doca_flow_entry_op op);
+    void set_aging(FlowEntry& entry, bool ages);
     Time check_processing(Time now);
 
     const std::shared_ptr<net::Port> wire;
@@ -102,6 +109,7 @@ private:
     struct Queue {
         std::deque<Operation> waiting;
         Time neglected_since = never;
+        AgingCycle aging;
     };
 
     std::vector<Queue> queues_;
@@ -121,9 +129,6 @@ public:
     FlowPort& start_port(const FlowPortConfig& config);
     void stop_port(FlowPort& port);
     doca_flow_port* switch_of(const FlowPort* port) const;
-
-    /// With no lock held.
-    void call_back(FlowEntry& entry, uint16_t queue, doca_flow_entry_op op) const;
 
     /// Pipes or entries have been added. Needs the network's lock, as `ports` does.
     void changed();

@@ -216,11 +216,10 @@ doca_error_t doca_flow_entries_process(doca_flow_port* port, uint16_t queue,
     return entry(__func__, [&] { live<FlowPort>(port).process(queue, most); });
 }
 
-int doca_flow_aging_handle(doca_flow_port* port, uint16_t queue, uint64_t /*quota_us*/,
-                           uint64_t most) {
-    int aged = 0;
-    entry(__func__, [&] { aged = live<FlowPort>(port).report_aged(queue, most); });
-    return aged != 0 ? aged : -1;
+int doca_flow_aging_handle(doca_flow_port* port, uint16_t queue, uint64_t quota_us, uint64_t most) {
+    int aged = -1;
+    entry(__func__, [&] { aged = live<FlowPort>(port).report_aged(queue, quota_us, most); });
+    return aged;
 }
 
 doca_error_t doca_flow_get_target(doca_flow_target_type type, doca_flow_target** target) {
