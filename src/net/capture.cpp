@@ -1,8 +1,11 @@
 #include "net/capture.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <pcap/pcap.h>
+#include <unistd.h>
 
+#include "base/os.hpp"
 #include "diag/finding.hpp"
 
 namespace softdpu::net {
@@ -14,18 +17,22 @@ constexpr uint64_t giga = 1'000'000'000;
     throw diag::Failure(diag::config_invalid, fmt::format("the capture {}: {}", path, why));
 }
 
-// libpcap would take "-" for a standard stream.
-FILE* open_capture(const std::string& path, const char* mode) {
-    FILE* file = std::fopen(path.c_str(), mode);
-    if (file == nullptr) refuse_capture(path, std::strerror(errno));
-    return file;
+// libpcap would take "-" for a standard stream, and fopen the number of one that is closed.
+FILE* open_capture(const std::string& path, int flags) {
+    const Fd opened(open(path.c_str(), flags | O_CLOEXEC, 0666));
+    const int fd = opened ? fcntl(opened.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
+    if (fd < 0) refuse_capture(path, std::strerror(errno));
+    if (FILE* file = fdopen(fd, flags == O_RDONLY ? "r" : "w")) return file;
+    const int error = errno;
+    close(fd);
+    refuse_capture(path, std::strerror(error));
 }
 
 }  // namespace
 
 CaptureReader::CaptureReader(std::string path) : path_(std::move(path)) {
     std::array<char, PCAP_ERRBUF_SIZE> why{};
-    FILE* stream = open_capture(path_, "re");
+    FILE* stream = open_capture(path_, O_RDONLY);
     pcap* file =
         pcap_fopen_offline_with_tstamp_precision(stream, PCAP_TSTAMP_PRECISION_NANO, why.data());
     if (file == nullptr) {
@@ -61,7 +68,8 @@ CaptureWriter::CaptureWriter(std::string path)
       format_(
           pcap_open_dead_with_tstamp_precision(DLT_EN10MB, max_frame, PCAP_TSTAMP_PRECISION_NANO),
           pcap_close) {
-    pcap_dumper* file = pcap_dump_fopen(format_.get(), open_capture(path_, "we"));
+    pcap_dumper* file =
+        pcap_dump_fopen(format_.get(), open_capture(path_, O_WRONLY | O_CREAT | O_TRUNC));
     if (file == nullptr) refuse_capture(path_, pcap_geterr(format_.get()));
     file_.reset(file, pcap_dump_close);
     flush();
