@@ -18,7 +18,8 @@ Identity fresh_identity() {
         self().id(), hash(settings.lab), {random_word(), random_word()}, settings.node, getpid()};
 }
 
-/// What a proof or a welcome signs. Both nonces are in it, so it is good for one line only.
+/// What a proof or a welcome signs, followed by the signer's address. Both nonces are in it, so it
+/// is good for one line only.
 struct Testimony {
     uint64_t kind = 0;
     uint64_t losses = 0;
@@ -26,6 +27,12 @@ struct Testimony {
     Identity verifier;
 };
 static_assert(std::has_unique_object_representations_v<Testimony>);
+
+std::vector<std::byte> joined(Bytes first, Bytes second) {
+    std::vector<std::byte> both(first.size() + second.size());
+    std::copy(second.begin(), second.end(), std::copy(first.begin(), first.end(), both.begin()));
+    return both;
+}
 
 }  // namespace
 
@@ -41,7 +48,22 @@ Lines::Id Lines::dial(lab::NetAddress address) {
     return id;
 }
 
+// The oldest goes, but one that is in the middle of a handshake only if all of them are.
+void Lines::make_room_for_stranger() {
+    size_t strangers = 0;
+    std::optional<std::pair<bool, Id>> first_to_go;
+    for (const auto& [id, line] : lines_) {
+        if (!line.stranger()) continue;
+        ++strangers;
+        const std::pair rank(line.expected == Frame::Kind::proof, id);
+        first_to_go = std::min(first_to_go.value_or(rank), rank);
+    }
+    if (first_to_go && strangers >= most_strangers) end(first_to_go->second);
+}
+
 void Lines::accepted(Id id) {
+    if (exiting_) return transport_->close(id);
+    make_room_for_stranger();
     lines_[id] = {Frame::Kind::hello, fresh_identity()};
 }
 
@@ -60,10 +82,20 @@ void Lines::close(Id line) {
     transport_->close(line);
 }
 
-void Lines::end(Id id, bool refused) {
+void Lines::announce_exit() {
+    exiting_ = true;
+    std::vector<Id> unopened;
+    for (const auto& [id, line] : lines_) {
+        transport_->announce_exit(id);
+        if (line.expected) unopened.push_back(id);
+    }
+    for (const Id id : unopened) end(id);
+}
+
+void Lines::end(Id id, Ending why) {
     if (!lines_.contains(id)) return;
     close(id);
-    owner_.ended(id, refused);
+    owner_.ended(id, why);
 }
 
 // UCX is C, so no exception may leave this.
@@ -72,17 +104,16 @@ void Lines::received(Id id, Bytes message) try {
     if (found == lines_.end()) return;
     Line& line = found->second;
     Frame frame;
-    if (!take_from(message, frame) || frame.number != line.received++) return end(id, false);
+    if (!take_from(message, frame) || frame.number != line.received++) return end(id);
     if (!line.expected) {
         line.silent_beats = 0;
-        if (frame.kind != Frame::Kind::heartbeat && !owner_.heard(id, frame, message))
-            end(id, false);
+        if (frame.kind != Frame::Kind::heartbeat && !owner_.heard(id, frame, message)) end(id);
         return;
     }
     const bool called_us =
         line.expected == Frame::Kind::hello || line.expected == Frame::Kind::proof;
     if (line.expected != Frame::Kind::refusal && shake_hands(id, line, frame, message)) return;
-    if (!called_us) return end(id, true);
+    if (!called_us) return end(id, Ending::refused);
 
     // The line stays for a moment, so that the refusal gets out. Anything more on it ends it.
     line.expected = Frame::Kind::refusal;
@@ -95,7 +126,7 @@ void Lines::received(Id id, Bytes message) try {
          diag::Severity::note});
 } catch (const std::exception& error) {
     diag::report({diag::system_failure, error.what(), 0});
-    end(id, false);
+    end(id);
 }
 
 bool Lines::shake_hands(Id id, Line& line, const Frame& frame, Bytes body) {
@@ -116,20 +147,23 @@ bool Lines::shake_hands(Id id, Line& line, const Frame& frame, Bytes body) {
                               line.own};
     Transport::Signature signature{};
     if (!take_from(body, signature) ||
-        !transport_->verify(config_.secret, bytes_of(testimony), signature))
+        !transport_->verify(config_.secret, joined(bytes_of(testimony), body), signature))
         return false;
     line.expected.reset();
     line.silent_beats = 0;
+    // Before the welcome, whose count of losses this may raise.
     owner_.opened(id, line.far_end, frame.first);
     if (frame.kind == Kind::proof) prove(id, line, Kind::welcome);
+    transport_->establish(id, body);
     return true;
 }
 
 void Lines::prove(Id id, const Line& line, Frame::Kind kind) {
     const Testimony testimony{static_cast<uint64_t>(kind), owner_.losses_of(line.far_end.process),
                               line.own, line.far_end};
+    const std::vector<std::byte> address = transport_->address_of(id);
     send(id, {.kind = kind, .first = testimony.losses},
-         transport_->sign(config_.secret, bytes_of(testimony)));
+         transport_->sign(config_.secret, joined(bytes_of(testimony), address)), address);
 }
 
 Time Lines::keep_alive(Time now) {
@@ -144,7 +178,7 @@ Time Lines::keep_alive(Time now) {
             send(id, {Frame::Kind::heartbeat});
         }
     }
-    for (const Id id : silent) end(id, false);
+    for (const Id id : silent) end(id);
     return next_beat_;
 }
 

@@ -18,7 +18,7 @@ struct Frame {
         // The handshake, in order. Its ends are the caller and the callee.
         hello,      ///< The caller's Identity.
         challenge,  ///< The callee's Identity.
-        proof,      ///< The caller's signature of both; `first` is its count of losses.
+        proof,      ///< The caller's signature, then its address; `first` is its count of losses.
         welcome,    ///< The same from the callee.
         refusal,
 
@@ -68,6 +68,12 @@ class Lines final : private Transport::Events {
 public:
     using Id = Transport::LineId;
 
+    enum class Ending {
+        broken,
+        refused,  ///< Over the secret, the lab or the release.
+        exited,   ///< The far end had said that it was exiting.
+    };
+
     class Owner {
     public:
         /// How often this process has given the other up for lost.
@@ -75,8 +81,8 @@ public:
         virtual void opened(Id line, const Identity& far_end, uint64_t its_losses) = 0;
         /// False if the frame makes no sense, which ends the line.
         virtual bool heard(Id line, const Frame& frame, Bytes body) = 0;
-        /// Also for a line that never opened. `refused` if that was over the secret or the lab.
-        virtual void ended(Id line, bool refused) = 0;
+        /// Also for a line that never opened.
+        virtual void ended(Id line, Ending why) = 0;
 
     protected:
         ~Owner() = default;
@@ -90,13 +96,23 @@ public:
     void send(Id line, Frame frame, Bytes head = {}, Bytes body = {});
     /// The owner is not told.
     void close(Id line);
+    /// Tells every far end, ends the lines that have not opened, and takes no more callers.
+    void announce_exit();
     /// Sends heartbeats and ends silent lines. Returns when it is next wanted.
     Time keep_alive(Time now);
 
     static constexpr size_t longest_head = 256;
+    /// Callers that have yet to prove themselves. One more takes the place of an earlier one.
+    static constexpr size_t most_strangers = 128;
 
 private:
     struct Line {
+        /// Whether it is a caller's, and has not been authenticated.
+        bool stranger() const {
+            return expected == Frame::Kind::hello || expected == Frame::Kind::proof ||
+                   expected == Frame::Kind::refusal;
+        }
+
         /// The frame that the handshake needs next; nothing once it is over.
         std::optional<Frame::Kind> expected;
         Identity own{};
@@ -108,16 +124,18 @@ private:
 
     void accepted(Id id) override;
     void received(Id id, Bytes message) override;
-    void failed(Id id) override { end(id, false); }
+    void failed(Id id, bool exited) override { end(id, exited ? Ending::exited : Ending::broken); }
 
     bool shake_hands(Id id, Line& line, const Frame& frame, Bytes body);
     void prove(Id id, const Line& line, Frame::Kind kind);
-    void end(Id id, bool refused);
+    void make_room_for_stranger();
+    void end(Id id, Ending why = Ending::broken);
 
     Owner& owner_;
     const lab::Network& config_;
     std::map<Id, Line> lines_;
     Time next_beat_{};
+    bool exiting_ = false;
     std::unique_ptr<Transport> transport_;
 };
 

@@ -5,6 +5,7 @@
 
 #include <condition_variable>
 #include <set>
+#include <thread>
 
 #include "base/fork.hpp"
 #include "base/scope_exit.hpp"
@@ -41,7 +42,8 @@ public:
         for (unsigned door = 1; door <= lab::Network::doors; ++door) {
             if (!lines_->transport().listen(door_address(lab::settings().node, door))) continue;
             // The device thread attends to its agents next, so those that wait need no kick.
-            watch_descriptor(lines_->transport().descriptor(), [this] { serve(); });
+            for (const int fd : lines_->transport().descriptors())
+                watch_descriptor(fd, [this] { serve(); });
             summon(Clock::now());
             return door_ = static_cast<uint8_t>(door);
         }
@@ -53,6 +55,10 @@ public:
     void leave() {
         Lock lock(mutex_);
         if (!lines_) return;
+        exiting_thread_ = std::this_thread::get_id();
+        // The goodbye follows all that we have sent. The announcement is for a peer that is too
+        // slow to read that far before we have gone.
+        lines_->announce_exit();
         for (auto& entry : remotes_) {
             pass_on_kicks(entry.second);
             tell(entry.second, {Frame::Kind::goodbye});
@@ -61,7 +67,7 @@ public:
         // They close their lines once they have read everything.
         changed_.wait_for(lock, 1s, [&] { return remotes_.empty(); });
         while (!remotes_.empty()) lose(remotes_.begin()->first);
-        stop_watching(lines_->transport().descriptor());
+        for (const int fd : lines_->transport().descriptors()) stop_watching(fd);
         lines_.reset();
     }
 
@@ -101,7 +107,9 @@ public:
     bool send(const Peer& peer, const Frame& frame, Bytes head = {}, Bytes body = {}) {
         const Lock lock(mutex_);
         if (peer.lost()) return false;
-        const Remote& remote = remotes_.at(peer.id());
+        const auto found = remotes_.find(peer.id());
+        if (found == remotes_.end()) return send_after_leaving();
+        const Remote& remote = found->second;
         constexpr size_t most = Transport::ideal_message - sizeof(Frame) - Lines::longest_head;
         tell(remote, frame, head, body.first(std::min(body.size(), most)));
         for (size_t offset = most; offset < body.size(); offset += most) {
@@ -142,6 +150,17 @@ private:
         lines_->send(remote.lines.front(), frame, head, body);
     }
 
+    // Other threads' work goes nowhere until the process ends. But if the thread that is exiting
+    // waited for an answer, in a late destructor, the process would never end.
+    bool send_after_leaving() {
+        if (exiting_thread_ != std::this_thread::get_id()) return true;
+        for (const auto& peer : std::exchange(left_behind_, {})) {
+            peer->arena().header().exited = 1;
+            give_up(peer);
+        }
+        return false;
+    }
+
     /// Tries the doors in turn until `answered`. One that is slow does not hold up the next.
     template <class Condition>
     void knock(Lock& lock, unsigned node, unsigned first, unsigned last, Condition answered) {
@@ -150,7 +169,7 @@ private:
         const auto all_settled = [&] { return std::all_of(tried.begin(), tried.end(), settled); };
         const Time deadline = Clock::now() + network_config().timeout;
         for (unsigned door = first;
-             door <= last && lines_ && !answered() && Clock::now() < deadline; ++door) {
+             door <= last && !exiting_thread_ && !answered() && Clock::now() < deadline; ++door) {
             tried.push_back(lines_->dial(door_address(node, door)));
             knocks_[tried.back()] = Knock::waiting;
             summon(Clock::now());
@@ -205,9 +224,13 @@ private:
         settle(line, false);
     }
 
-    void ended(Lines::Id line, bool refused) override {
-        if (const auto found = far_ends_.find(line); found != far_ends_.end()) lose(found->second);
-        settle(line, refused);
+    void ended(Lines::Id line, Lines::Ending why) override {
+        if (const auto found = far_ends_.find(line); found != far_ends_.end()) {
+            if (why == Lines::Ending::exited)
+                remotes_.at(found->second).peer->arena().header().exited = 1;
+            lose(found->second);
+        }
+        settle(line, why == Lines::Ending::refused);
     }
 
     void lose(uint64_t process) {
@@ -216,11 +239,17 @@ private:
             lines_->close(line);
             far_ends_.erase(line);
         }
-        if (remote.peer->arena().header().exited == 0) ++losses_[process];
-        remote.peer->mark_lost();
-        strike_remote(remote.peer);
-        self().kick(news_closure);
         changed_.notify_all();
+        // It is we who go, so nothing of ours must fail or be reported on that account.
+        if (exiting_thread_) return left_behind_.push_back(remote.peer);
+        if (remote.peer->arena().header().exited == 0) ++losses_[process];
+        give_up(remote.peer);
+    }
+
+    static void give_up(const std::shared_ptr<Peer>& peer) {
+        peer->mark_lost();
+        strike_remote(peer);
+        self().kick(news_closure);
     }
 
     bool heard(Lines::Id line, const Frame& frame, Bytes body) override {
@@ -329,6 +358,8 @@ private:
     std::map<uint64_t, uint64_t> losses_;
     std::map<Lines::Id, Knock> knocks_;
     std::map<uint64_t, std::optional<RemoteHolder>> answers_;
+    std::optional<std::thread::id> exiting_thread_;
+    std::vector<std::shared_ptr<Peer>> left_behind_;
     uint64_t last_token_ = 0;
     bool serving_ = false;
     bool stirred_ = false;

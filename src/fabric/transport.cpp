@@ -1,7 +1,9 @@
 #include "fabric/transport.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <filesystem>
@@ -39,7 +41,15 @@ void* find_entry_point() {
 
 }  // namespace
 
+// They are never closed: by then the program may have put files of its own in their places.
+void occupy_closed_streams() {
+    int fd = 0;
+    while (fd >= 0 && fd <= STDERR_FILENO) fd = open("/", O_PATH | O_CLOEXEC);
+    if (fd >= 0) close(fd);
+}
+
 std::unique_ptr<Transport> load_transport(lab::NetAddress own, Transport::Events& events) {
+    occupy_closed_streams();
     const auto make = reinterpret_cast<decltype(&softdpu_make_transport)>(find_entry_point());
 
     // UCX starts a thread, which must not take the program's signals.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "lab/topology.hpp"
 
@@ -12,7 +13,8 @@ namespace softdpu::fabric {
 
 using Bytes = std::span<const std::byte>;
 
-/// Not thread-safe.
+/// A line begins as a plain socket, which carries the few short messages of a handshake. UCX sees
+/// nothing of it until both ends `establish` it. Not thread-safe.
 class Transport {
 public:
     using LineId = uint64_t;
@@ -23,8 +25,8 @@ public:
     public:
         virtual void accepted(LineId line) = 0;
         virtual void received(LineId line, Bytes message) = 0;
-        /// The line must still be closed.
-        virtual void failed(LineId line) = 0;
+        /// The line must still be closed. `exited` if its far end had called `announce_exit`.
+        virtual void failed(LineId line, bool exited) = 0;
 
     protected:
         ~Events() = default;
@@ -32,6 +34,8 @@ public:
 
     /// The longest message that travels without being cut up and copied together again.
     static constexpr size_t ideal_message = 63 * KiB;
+    /// The longest before a line is established. It has room for a UCX address with many devices.
+    static constexpr size_t longest_greeting = 16 * KiB;
 
     Transport() = default;
     Transport(const Transport&) = delete;
@@ -41,21 +45,31 @@ public:
     /// False if the port is taken.
     virtual bool listen(lab::NetAddress address) = 0;
     virtual LineId dial(lab::NetAddress address) = 0;
+    /// What the far end needs to establish this line.
+    virtual std::vector<std::byte> address_of(LineId line) = 0;
+    /// UCX trusts `far_address`, so its sender must have been authenticated.
+    virtual void establish(LineId line, Bytes far_address) = 0;
     /// The message is `head` and then `body`; both are free again on return.
     virtual void send(LineId line, Bytes head, Bytes body) = 0;
+    /// Overtakes whatever waits to be sent. It ends a handshake that the far end has not finished.
+    virtual void announce_exit(LineId line) = 0;
     /// Drops what has not been sent.
     virtual void close(LineId line) = 0;
 
     /// False if there was nothing to do.
     virtual bool progress() = 0;
-    /// Makes `descriptor` readable at the next event. False if there already is one.
+    /// Makes one of `descriptors` readable at the next event. False if there already is one.
     virtual bool arm() = 0;
-    virtual int descriptor() const = 0;
+    virtual std::vector<int> descriptors() const = 0;
 
     // Here, so that OpenSSL too is loaded only when it is used.
     virtual Signature sign(std::string_view secret, Bytes text) const = 0;
     virtual bool verify(std::string_view secret, Bytes text, const Signature& signature) const = 0;
 };
+
+/// UCX opens descriptors at any time, also on its own thread, and the program's output must not go
+/// to one. So each standard stream that is closed gets a descriptor that cannot be read or written.
+void occupy_closed_streams();
 
 /// A transport that uses the interface with the address `own`. Throws a Failure.
 std::unique_ptr<Transport> load_transport(lab::NetAddress own, Transport::Events& events);

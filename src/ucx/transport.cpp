@@ -1,21 +1,31 @@
-// The transport between machines, as UCX active messages.
+// The transport between machines, as UCX active messages. UCX has no listener: its endpoints are
+// made from the addresses that a handshake has carried over a plain socket.
+//
+// An endpoint's first message makes UCX ask a question of the far end, and UCX 1.13 aborts if a
+// connection fails while the answer waits for it to come up. So each end connects its endpoint and
+// says so on the socket, and neither sends through UCX until both have.
 #include "fabric/transport.hpp"
 
 #include <fmt/core.h>
 #include <ifaddrs.h>
 #include <netinet/in.h>
 #include <openssl/crypto.h>
-#include <openssl/hmac.h>
 #include <ucp/api/ucp.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <map>
+#include <set>
 
 #include "base/os.hpp"
 #include "base/scope_exit.hpp"
 #include "diag/finding.hpp"
+#include "fabric/lines.hpp"
 #include "fabric/network.hpp"
+#include "ucx/event_thread.hpp"
+#include "ucx/hmac.hpp"
+#include "ucx/sockets.hpp"
 
 namespace softdpu::fabric {
 namespace {
@@ -25,14 +35,6 @@ void require(ucs_status_t status, const char* action) {
     throw diag::Failure(diag::system_failure,
                         fmt::format("UCX cannot {}: {}", action, ucs_status_string(status)));
 }
-
-struct SocketAddress : sockaddr_in {
-    explicit SocketAddress(lab::NetAddress address)
-        : sockaddr_in{.sin_family = AF_INET,
-                      .sin_port = htons(address.port),
-                      .sin_addr = std::bit_cast<in_addr>(address.ipv4)} {}
-    ucs_sock_addr_t get() const { return {reinterpret_cast<const sockaddr*>(this), sizeof *this}; }
-};
 
 std::string interface_with(lab::NetAddress address) {
     ifaddrs* all = nullptr;
@@ -50,7 +52,16 @@ std::string interface_with(lab::NetAddress address) {
                                     address.text()));
 }
 
-class UcxTransport final : public Transport {
+/// Heads each active message, and says which of the receiver's lines it is for.
+struct LineKey {
+    Transport::LineId line = 0;
+    uint64_t random = 0;
+};
+
+/// All that the socket of an established line carries, each at most once.
+enum class Notice : uint8_t { connected, exiting };
+
+class UcxTransport final : public Transport, private Sockets::Owner {
 public:
     UcxTransport(lab::NetAddress own, Events& events) : events_(events) {
         open_context(interface_with(own));
@@ -61,6 +72,7 @@ public:
         require(ucp_worker_create(context_.get(), &worker_params, &worker), "create a worker");
         worker_.reset(worker);
         require(ucp_worker_get_efd(worker, &descriptor_), "wait for events");
+        read_worker_address();
 
         ucp_am_handler_param_t handler{};
         handler.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB |
@@ -71,101 +83,81 @@ public:
     }
 
     ~UcxTransport() override {
-        listener_.reset();
-        while (!endpoints_.empty()) close(endpoints_.begin()->first);
-        while (progress()) continue;
+        while (!lines_.empty()) close(lines_.begin()->first);
+        while (progress_ucx()) continue;
     }
 
-    bool listen(lab::NetAddress address) override {
-        // UCX would print an error for each port that is taken.
-        const SocketAddress where(address);
-        Fd probe(checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "create a socket"));
-        const int reuse = 1;
-        setsockopt(probe.get(), SOL_SOCKET, SO_REUSEADDR, &reuse, sizeof reuse);
-        if (bind(probe.get(), where.get().addr, where.get().addrlen) != 0) {
-            if (errno == EADDRINUSE) return false;
-            throw_errno("listen at " + address.text());
-        }
-        probe.reset();
-
-        ucp_listener_params_t params{};
-        params.field_mask =
-            UCP_LISTENER_PARAM_FIELD_SOCK_ADDR | UCP_LISTENER_PARAM_FIELD_CONN_HANDLER;
-        params.sockaddr = where.get();
-        params.conn_handler = {on_request, this};
-        ucp_listener_h listener = nullptr;
-        const ucs_status_t status = ucp_listener_create(worker_.get(), &params, &listener);
-        if (status == UCS_ERR_BUSY) return false;
-        require(status, "listen");
-        listener_.reset(listener);
-        return true;
-    }
+    bool listen(lab::NetAddress address) override { return sockets_.listen(address); }
 
     LineId dial(lab::NetAddress address) override {
-        const SocketAddress where(address);
-        ucp_ep_params_t params{};
-        params.field_mask = UCP_EP_PARAM_FIELD_FLAGS | UCP_EP_PARAM_FIELD_SOCK_ADDR;
-        params.flags = UCP_EP_PARAMS_FLAGS_CLIENT_SERVER;
-        params.sockaddr = where.get();
-        if (!open_endpoint(params)) failed_.push_back(last_line_);
-        return last_line_;
+        const LineId id = sockets_.dial(address);
+        lines_[id] = {};
+        return id;
     }
 
-    void send(LineId line, Bytes head, Bytes body) override {
-        const auto endpoint = endpoints_.find(line);
-        if (endpoint == endpoints_.end()) return;
-        const size_t length = head.size() + body.size();
-        Copy* copy = take_copy(length);
+    std::vector<std::byte> address_of(LineId id) override {
+        const LineKey key{id, lines_.at(id).random};
+        std::vector<std::byte> address(sizeof key + worker_address_.size());
+        std::memcpy(address.data(), &key, sizeof key);
+        std::copy(worker_address_.begin(), worker_address_.end(), address.begin() + sizeof key);
+        return address;
+    }
+
+    void establish(LineId id, Bytes far_address) override {
+        Line& line = lines_.at(id);
+        line.established = true;
+        if (!take_from(far_address, line.far_key) || far_address.empty())
+            return failed_.push_back(id);
+        line.far_worker.assign(far_address.begin(), far_address.end());
+        connecting_.insert(id);
+    }
+
+    void send(LineId id, Bytes head, Bytes body) override {
+        const auto found = lines_.find(id);
+        if (found == lines_.end()) return;
+        Line& line = found->second;
+        if (!line.established) return sockets_.send(id, head, body);
+        std::unique_ptr<Copy> copy = take_copy(head.size() + body.size());
         std::copy(body.begin(), body.end(),
                   std::copy(head.begin(), head.end(), copy->bytes.begin()));
-
-        ucp_request_param_t params{};
-        params.op_attr_mask =
-            UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA;
-        params.flags = UCP_AM_SEND_FLAG_REPLY | UCP_AM_SEND_FLAG_EAGER;
-        params.user_data = copy;
-        params.cb.send = [](void* request, ucs_status_t /*status*/, void* sent) {
-            static_cast<Copy*>(sent)->home->give_back(static_cast<Copy*>(sent));
-            ucp_request_free(request);
-        };
-        void* request =
-            ucp_am_send_nbx(endpoint->second, 0, nullptr, 0, copy->bytes.data(), length, &params);
-        if (!UCS_PTR_IS_PTR(request)) give_back(copy);
-        if (UCS_PTR_IS_ERR(request)) failed_.push_back(line);
+        line.held.push_back(std::move(copy));
+        send_held(id, line);
     }
+
+    void announce_exit(LineId id) override { sockets_.send(id, bytes_of(Notice::exiting)); }
 
     // An endpoint cannot be closed from inside one of UCX's callbacks.
-    void close(LineId line) override {
-        const auto endpoint = endpoints_.extract(line);
-        if (!endpoint) return;
-        lines_.erase(endpoint.mapped());
-        closing_.push_back(endpoint.mapped());
+    void close(LineId id) override {
+        sockets_.close(id);
+        connecting_.erase(id);
+        const auto line = lines_.extract(id);
+        if (line && line.mapped().endpoint != nullptr) closing_.push_back(line.mapped().endpoint);
     }
 
+    // Looking at the sockets costs a system call, so a busy UCX has several turns for each of
+    // theirs.
     bool progress() override {
-        const bool worked = ucp_worker_progress(worker_.get()) != 0 || has_chores();
-        for (const LineId line : std::exchange(failed_, {})) events_.failed(line);
-        for (ucp_ep_h endpoint : std::exchange(closing_, {})) {
-            ucp_request_param_t params{};
-            params.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS;
-            params.flags = UCP_EP_CLOSE_FLAG_FORCE;
-            if (void* request = ucp_ep_close_nbx(endpoint, &params); UCS_PTR_IS_PTR(request))
-                ucp_request_free(request);
-        }
-        return worked;
+        constexpr unsigned turns_per_look = 16;
+        const bool worked = progress_ucx();
+        if (worked && connecting_.empty() && ++busy_turns_ % turns_per_look != 0) return true;
+        const bool heard = sockets_.progress();
+        const bool connected = advance_connections();
+        return worked || heard || connected || has_chores();
     }
 
-    bool arm() override { return !has_chores() && ucp_worker_arm(worker_.get()) != UCS_ERR_BUSY; }
-    int descriptor() const override { return descriptor_; }
+    bool arm() override {
+        const auto has_news = [&](LineId id) {
+            const Line& line = lines_.at(id);
+            return !line.flush || ucp_request_check_status(line.flush.get()) != UCS_INPROGRESS;
+        };
+        return std::ranges::none_of(connecting_, has_news) && !has_chores() &&
+               !sockets_.has_chores() && ucp_worker_arm(worker_.get()) != UCS_ERR_BUSY;
+    }
+
+    std::vector<int> descriptors() const override { return {descriptor_, sockets_.descriptor()}; }
 
     Signature sign(std::string_view secret, Bytes text) const override {
-        Signature signature{};
-        if (HMAC(EVP_sha256(), secret.data(), static_cast<int>(secret.size()),
-                 reinterpret_cast<const unsigned char*>(text.data()), text.size(),
-                 reinterpret_cast<unsigned char*>(signature.data()), nullptr) == nullptr) {
-            throw diag::Failure(diag::system_failure, "OpenSSL cannot compute HMAC-SHA-256");
-        }
-        return signature;
+        return hmac_sha256(secret, text);
     }
 
     bool verify(std::string_view secret, Bytes text, const Signature& signature) const override {
@@ -173,14 +165,30 @@ public:
     }
 
 private:
-    /// A message that UCX may still be reading.
+    /// A message that UCX has yet to read.
     struct Copy {
         UcxTransport* home = nullptr;
         std::vector<std::byte> bytes;
+        size_t length = 0;
+        LineKey key{};
     };
     template <auto destroy>
     struct Destroy {
         void operator()(auto* object) const { destroy(object); }
+    };
+
+    struct Line {
+        uint64_t random = random_word();
+        LineKey far_key{};
+        std::vector<std::byte> far_worker{};
+        ucp_ep_h endpoint = nullptr;
+        /// Completes when the endpoint is connected.
+        std::unique_ptr<void, Destroy<ucp_request_free>> flush{};
+        std::vector<std::unique_ptr<Copy>> held{};
+        bool established = false;
+        bool connected = false;
+        bool far_end_connected = false;
+        bool far_end_exited = false;
     };
 
     void open_context(const std::string& interface) {
@@ -191,8 +199,8 @@ private:
         if (environment("UCX_NET_DEVICES").empty())
             ucp_config_modify(config, "NET_DEVICES", interface.c_str());
         if (environment("UCX_TLS").empty()) ucp_config_modify(config, "TLS", "^sm,self");
-        ucp_config_modify(config, "MAX_EAGER_RAILS", "1");  // Two would reorder messages.
-        ucp_config_modify(config, "CM_REUSEADDR", "y");
+        ucp_config_modify(config, "MAX_EAGER_RAILS", "1");         // Two would reorder messages.
+        ucp_config_modify(config, "RESOLVE_REMOTE_EP_ID", "off");  // No question before a message.
 
         // Without UCX's own RMA, every access to memory goes through our checks.
         ucp_params_t params{};
@@ -203,52 +211,151 @@ private:
         context_.reset(context);
     }
 
-    /// Its line is `last_line_`, whether or not this succeeds.
-    bool open_endpoint(ucp_ep_params_t& params) {
-        params.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
-        params.err_mode = UCP_ERR_HANDLING_MODE_PEER;
-        params.err_handler = {on_failure, this};
-        ++last_line_;
-        ucp_ep_h endpoint = nullptr;
-        if (ucp_ep_create(worker_.get(), &params, &endpoint) != UCS_OK) return false;
-        endpoints_[last_line_] = endpoint;
-        lines_[endpoint] = last_line_;
-        return true;
+    void read_worker_address() {
+        ucp_address_t* address = nullptr;
+        size_t length = 0;
+        require(ucp_worker_get_address(worker_.get(), &address, &length), "give its address");
+        const ScopeExit release([&] { ucp_worker_release_address(worker_.get(), address); });
+        const auto* bytes = reinterpret_cast<const std::byte*>(address);
+        worker_address_.assign(bytes, bytes + length);
     }
 
-    static void on_request(ucp_conn_request_h request, void* transport) {
-        auto& self = *static_cast<UcxTransport*>(transport);
+    ucs_status_t start_connecting(Line& line) {
         ucp_ep_params_t params{};
-        params.field_mask = UCP_EP_PARAM_FIELD_CONN_REQUEST;
-        params.conn_request = request;
-        if (self.open_endpoint(params)) self.events_.accepted(self.last_line_);
+        params.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS |
+                            UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
+        params.address = reinterpret_cast<const ucp_address_t*>(line.far_worker.data());
+        params.err_mode = UCP_ERR_HANDLING_MODE_PEER;
+        params.err_handler = {on_failure, this};
+        occupy_closed_streams();
+        ucp_ep_h endpoint = nullptr;
+        const ucs_status_t status = ucp_ep_create(worker_.get(), &params, &endpoint);
+        if (status != UCS_OK) return status;
+        line.endpoint = endpoint;
+        const ucp_request_param_t plain{};
+        void* request = ucp_ep_flush_nbx(endpoint, &plain);
+        if (!UCS_PTR_IS_PTR(request)) return UCS_PTR_STATUS(request);
+        line.flush.reset(request);
+        return UCS_INPROGRESS;
+    }
+
+    // After the sockets have been read, because UCX prints errors if it calls a process that has
+    // gone.
+    bool advance_connections() {
+        bool worked = false;
+        std::erase_if(connecting_, [&](LineId id) {
+            Line& line = lines_.at(id);
+            worked = worked || !line.flush;
+            const ucs_status_t status =
+                line.flush ? ucp_request_check_status(line.flush.get()) : start_connecting(line);
+            if (status == UCS_INPROGRESS) return false;
+            line.flush.reset();
+            line.connected = status == UCS_OK;
+            if (!line.connected) failed_.push_back(id);
+            if (line.connected) sockets_.send(id, bytes_of(Notice::connected));
+            send_held(id, line);
+            return worked = true;
+        });
+        return worked;
+    }
+
+    void send_held(LineId id, Line& line) {
+        if (!line.connected || !line.far_end_connected) return;
+        ucp_request_param_t params{};
+        params.op_attr_mask =
+            UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA;
+        params.flags = UCP_AM_SEND_FLAG_EAGER;
+        params.cb.send = [](void* request, ucs_status_t /*status*/, void* sent) {
+            static_cast<Copy*>(sent)->home->give_back(static_cast<Copy*>(sent));
+            ucp_request_free(request);
+        };
+        for (std::unique_ptr<Copy>& held : line.held) {
+            Copy* copy = held.release();
+            copy->key = line.far_key;
+            params.user_data = copy;
+            void* request = ucp_am_send_nbx(line.endpoint, 0, &copy->key, sizeof copy->key,
+                                            copy->bytes.data(), copy->length, &params);
+            if (!UCS_PTR_IS_PTR(request)) give_back(copy);
+            if (UCS_PTR_IS_ERR(request)) failed_.push_back(id);
+        }
+        line.held.clear();
+    }
+
+    void accepted(LineId id) override {
+        lines_[id] = {};
+        events_.accepted(id);
+    }
+
+    void received(LineId id, Bytes message) override {
+        Line& line = lines_.at(id);
+        if (!line.established) return events_.received(id, message);
+        if (Notice notice{}; take_from(message, notice)) {
+            if (notice == Notice::exiting && !std::exchange(line.far_end_exited, true)) return;
+            if (notice == Notice::connected && !std::exchange(line.far_end_connected, true))
+                return send_held(id, line);
+        }
+        sockets_.close(id);
+        hung_up(id);
+    }
+
+    // UCX has another connection, on which the far end's last messages may still be unread.
+    void hung_up(LineId id) override {
+        constexpr int most_turns = 1024;  // Other lines may keep UCX busy for ever.
+        connecting_.erase(id);
+        if (lines_.at(id).established) {
+            for (int turn = 0; turn < most_turns && ucp_worker_progress(worker_.get()) != 0; ++turn)
+                continue;
+        }
+        failed_.push_back(id);
     }
 
     static void on_failure(void* transport, ucp_ep_h endpoint, ucs_status_t /*status*/) {
         auto& self = *static_cast<UcxTransport*>(transport);
-        if (const auto line = self.lines_.find(endpoint); line != self.lines_.end())
-            self.failed_.push_back(line->second);
+        for (const auto& [id, line] : self.lines_) {
+            if (line.endpoint == endpoint) self.failed_.push_back(id);
+        }
     }
 
-    static ucs_status_t on_message(void* transport, const void* /*header*/,
-                                   size_t /*header_length*/, void* data, size_t length,
-                                   const ucp_am_recv_param_t* how) {
+    static ucs_status_t on_message(void* transport, const void* header, size_t header_length,
+                                   void* data, size_t length, const ucp_am_recv_param_t* how) {
         auto& self = *static_cast<UcxTransport*>(transport);
-        if ((how->recv_attr & (UCP_AM_RECV_ATTR_FIELD_REPLY_EP | UCP_AM_RECV_ATTR_FLAG_RNDV)) !=
-            UCP_AM_RECV_ATTR_FIELD_REPLY_EP)
+        LineKey key;
+        Bytes head(static_cast<const std::byte*>(header), header_length);
+        if ((how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) != 0 || !take_from(head, key))
             return UCS_OK;
-        if (const auto line = self.lines_.find(how->reply_ep); line != self.lines_.end()) {
-            self.events_.received(line->second, {static_cast<const std::byte*>(data), length});
-        }
+        const auto found = self.lines_.find(key.line);
+        if (found != self.lines_.end() && found->second.connected &&
+            found->second.random == key.random)
+            self.events_.received(key.line, {static_cast<const std::byte*>(data), length});
         return UCS_OK;
+    }
+
+    void report_failure(LineId id) {
+        sockets_.read(id);  // It may say that the far end has exited.
+        if (const auto found = lines_.find(id); found != lines_.end())
+            events_.failed(id, found->second.far_end_exited);
+    }
+
+    bool progress_ucx() {
+        const bool worked = ucp_worker_progress(worker_.get()) != 0 || has_chores();
+        for (const LineId id : std::exchange(failed_, {})) report_failure(id);
+        for (ucp_ep_h endpoint : std::exchange(closing_, {})) {
+            ucp_request_param_t params{};
+            params.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS;
+            params.flags = UCP_EP_CLOSE_FLAG_FORCE;
+            if (void* request = ucp_ep_close_nbx(endpoint, &params); UCS_PTR_IS_PTR(request))
+                ucp_request_free(request);
+        }
+        return worked;
     }
 
     bool has_chores() const { return !failed_.empty() || !closing_.empty(); }
 
-    Copy* take_copy(size_t length) {
+    std::unique_ptr<Copy> take_copy(size_t length) {
         if (spare_.empty()) spare_.push_back(std::make_unique<Copy>(Copy{this, {}}));
         if (spare_.back()->bytes.size() < length) spare_.back()->bytes.resize(length);
-        Copy* copy = spare_.back().release();
+        std::unique_ptr<Copy> copy = std::move(spare_.back());
+        copy->length = length;
         spare_.pop_back();
         return copy;
     }
@@ -261,15 +368,17 @@ private:
 
     Events& events_;
     std::vector<std::unique_ptr<Copy>> spare_;
-    std::map<LineId, ucp_ep_h> endpoints_;
-    std::map<ucp_ep_h, LineId> lines_;
+    std::map<LineId, Line> lines_;
+    std::set<LineId> connecting_;
     std::vector<LineId> failed_;
     std::vector<ucp_ep_h> closing_;
-    LineId last_line_ = 0;
+    unsigned busy_turns_ = 0;
     int descriptor_ = -1;
+    std::vector<std::byte> worker_address_;
+    Sockets sockets_{*this};
+    EventThread event_thread_;
     std::unique_ptr<ucp_context, Destroy<ucp_cleanup>> context_;
     std::unique_ptr<ucp_worker, Destroy<ucp_worker_destroy>> worker_;
-    std::unique_ptr<ucp_listener, Destroy<ucp_listener_destroy>> listener_;
 };
 
 // Here, because this runs after the program's exit handlers and before UCX's own destructors.

@@ -23,7 +23,7 @@ public:
             events_.accepted(1);
             for (const std::string& message : messages)
                 events_.received(1, std::as_bytes(std::span(message)));
-            events_.failed(1);
+            events_.failed(1, false);
         });
         const std::future<void> done = task.get_future();
         {
@@ -43,9 +43,12 @@ public:
     bool listen(lab::NetAddress /*address*/) override { return true; }
     LineId dial(lab::NetAddress /*address*/) override { return 0; }
     void send(LineId /*line*/, Bytes /*head*/, Bytes /*body*/) override {}
+    std::vector<std::byte> address_of(LineId /*line*/) override { return {}; }
+    void establish(LineId /*line*/, Bytes /*far_address*/) override {}
+    void announce_exit(LineId /*line*/) override {}
     void close(LineId /*line*/) override {}
     bool arm() override { return true; }
-    int descriptor() const override { return bell_.get(); }
+    std::vector<int> descriptors() const override { return {bell_.get()}; }
     Signature sign(std::string_view /*secret*/, Bytes /*text*/) const override { return {}; }
     bool verify(std::string_view /*secret*/, Bytes /*text*/,
                 const Signature& given) const override {

@@ -1,6 +1,8 @@
 // Runs under two-machines. Every child is on the far machine unless it is given NEAR_MACHINE.
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <netinet/in.h>
+#include <poll.h>
 #include <sched.h>
 
 #include <csignal>
@@ -57,6 +59,65 @@ void guard_memory(const Channel& parent) {
     take_findings();
 }
 
+/// Where the far process that exported `descriptor` listens.
+lab::NetAddress far_door(const std::string& descriptor) {
+    lab::NetAddress door = lab::NetAddress::parse("10.93.0.2").value();
+    door.port += device::Descriptor::decode(std::as_bytes(std::span(descriptor))).door - 1;
+    return door;
+}
+
+/// A plain socket that has said `bytes`, or as many of them as were taken.
+Fd stray_call(lab::NetAddress door, const std::string& bytes = "") {
+    Fd caller(checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "create a socket"));
+    const auto where =
+        std::bit_cast<sockaddr>(sockaddr_in{.sin_family = AF_INET,
+                                            .sin_port = htons(door.port),
+                                            .sin_addr = std::bit_cast<in_addr>(door.ipv4)});
+    checked(connect(caller.get(), &where, sizeof where), "call the far process");
+    send(caller.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    return caller;
+}
+
+bool was_hung_up_on(const Fd& caller) {
+    pollfd end{.fd = caller.get(), .events = POLLRDHUP, .revents = 0};
+    return poll(&end, 1, 0) == 1;
+}
+
+/// As it goes over a line's socket.
+std::string greeting(const fabric::Frame& frame, const std::string& body) {
+    const auto length = static_cast<uint16_t>(sizeof frame + body.size());
+    return as_text(&length, sizeof length) + as_text(&frame, sizeof frame) + body;
+}
+
+std::string hello() {
+    const fabric::Identity identity{.process = 7, .lab = hash(lab::settings().lab)};
+    return greeting({fabric::Frame::Kind::hello}, as_text(&identity, sizeof identity));
+}
+
+/// `owner` runs guard_memory.
+void expect_still_served(Child& owner, const std::string& descriptor) {
+    const Card card;
+    Memory theirs(card, Imported{descriptor});
+    Memory ours(card, "written");
+    Rdma rdma(card);
+    owner.send("connect");
+    rdma.connect(owner);
+    OK(card.wait(rdma.write(ours.source(), theirs.destination())));
+    owner.send("done");
+    EXPECT_EQ(owner.receive(), "written");
+    EXPECT_EQ(owner.finish(), 0);
+}
+
+/// Keeps the frame that a transport last received.
+struct Caller final : fabric::Transport::Events {
+    void accepted(uint64_t /*line*/) override {}
+    void failed(uint64_t /*line*/, bool /*exited*/) override {}
+    void received(uint64_t /*line*/, fabric::Bytes message) override {
+        fabric::take_from(message, answer.emplace());
+    }
+    std::optional<fabric::Frame> answer;
+};
+
 TEST(Network, IsNotLoadedUntilRdmaNeedsItNorWithoutConfiguration) {
     static constexpr auto export_both = [](const Channel& parent) {
         const Card card;
@@ -91,18 +152,9 @@ TEST(Network, RefusesAPeerWithAnotherSecret) {
 }
 
 TEST(Network, RefusesAParcelThatComesBeforeTheHandshake) {
-    struct Caller final : fabric::Transport::Events {
-        void accepted(uint64_t /*line*/) override {}
-        void failed(uint64_t /*line*/) override {}
-        void received(uint64_t /*line*/, fabric::Bytes message) override {
-            fabric::take_from(message, answer.emplace());
-        }
-        std::optional<fabric::Frame> answer;
-    } caller;
+    Caller caller;
     Child owner(guard_memory);
-    const std::string descriptor = owner.receive();
-    lab::NetAddress door = lab::NetAddress::parse("10.93.0.2").value();
-    door.port += device::Descriptor::decode(std::as_bytes(std::span(descriptor))).door - 1;
+    const lab::NetAddress door = far_door(owner.receive());
 
     const auto transport =
         fabric::load_transport(lab::NetAddress::parse("10.93.0.1").value(), caller);
@@ -111,6 +163,75 @@ TEST(Network, RefusesAParcelThatComesBeforeTheHandshake) {
                     std::array<std::byte, 160>{});
     eventually([&] { return !transport->progress() && caller.answer; });
     EXPECT_EQ(caller.answer.value().kind, fabric::Frame::Kind::refusal);
+}
+
+TEST(Network, SignsAsInTheExamplesOfRfc4231) {
+    Caller caller;
+    const auto transport =
+        fabric::load_transport(lab::NetAddress::parse("10.93.0.1").value(), caller);
+    const auto signature = [&](const std::string& secret, std::string_view text) {
+        std::string digits;
+        for (const std::byte byte : transport->sign(secret, std::as_bytes(std::span(text))))
+            digits += fmt::format("{:02x}", std::to_integer<int>(byte));
+        return digits;
+    };
+    EXPECT_EQ(signature("Jefe", "what do ya want for nothing?"),
+              "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843");
+    EXPECT_EQ(signature(std::string(131, '\xaa'),
+                        "Test Using Larger Than Block-Size Key - Hash Key First"),
+              "60e431591ee0b67f0d8a26aacbf5b77f8e0bc6213728c5140546040f0ee37f54");
+}
+
+TEST(Network, StrayBytesNeitherEndNorStallAListener) {
+    Child owner(guard_memory);
+    const std::string descriptor = owner.receive();
+    const std::string false_proof =
+        greeting({.kind = fabric::Frame::Kind::proof, .number = 1}, pattern(200));
+    std::vector<Fd> callers;
+    for (const std::string& bytes :
+         {std::string(64, 0), std::string(64, '\xff'), pattern(100'000), pattern(64, 2),
+          std::string("GET / HTTP/1.1\r\nHost: far\r\n\r\n"), hello().substr(0, 1),
+          hello().substr(0, 30), hello(), hello() + hello(), hello() + false_proof}) {
+        stray_call(far_door(descriptor), bytes);  // One hangs up, and one stays.
+        callers.push_back(stray_call(far_door(descriptor), bytes));
+    }
+    expect_still_served(owner, descriptor);
+}
+
+TEST(Network, ACrowdOfIdleCallersIsBoundedAndKeepsNobodyOut) {
+    Child owner(guard_memory, {config_with("timeout_seconds", "3600")});
+    const std::string descriptor = owner.receive();
+    constexpr ptrdiff_t too_many = 50;
+    std::vector<Fd> callers(fabric::Lines::most_strangers + too_many);
+    for (Fd& caller : callers) caller = stray_call(far_door(descriptor));
+    eventually([&] { return std::ranges::count_if(callers, was_hung_up_on) == too_many; });
+    expect_still_served(owner, descriptor);
+}
+
+TEST(Network, CallersThatDoNotFinishTheHandshakeAreDroppedAtTheTimeout) {
+    Child owner(guard_memory, {config_with("timeout_seconds", "1")});
+    const lab::NetAddress door = far_door(owner.receive());
+    const std::array callers{stray_call(door), stray_call(door, hello().substr(0, 30)),
+                             stray_call(door, hello())};
+    eventually([&] { return std::ranges::all_of(callers, was_hung_up_on); });
+    owner.send("done");
+    EXPECT_EQ(owner.receive(), "guarded");
+}
+
+TEST(Network, APeerThatTimesOutIsNotSaidToHaveDied) {
+    Child near(
+        [](const Channel& /*parent*/) {
+            Child owner(guard_memory, {"NEAR_MACHINE="});
+            owner.receive();
+            const Card card;
+            Rdma rdma(card);
+            owner.send("connect");
+            rdma.connect(owner);
+            kill(owner.pid(), SIGSTOP);
+            EXPECT_THAT(await_finding("peer-lost"), Not(HasSubstr("died")));
+        },
+        {near_machine, config_with("timeout_seconds", "2")});
+    EXPECT_EQ(near.finish(), 0);
 }
 
 TEST(Network, TheConnectionManagerFindsAListenerByAnyOfItsAddresses) {

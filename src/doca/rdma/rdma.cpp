@@ -142,9 +142,13 @@ void Rdma::link(RdmaConnection& connection, const device::Link& far_end) {
 void Rdma::on_far_end_gone(RdmaConnection& connection, const device::Link& far_end) {
     const bool killed = was_killed(far_end);
     if (killed) {
-        diag::report({diag::peer_lost,
-                      fmt::format("process {} died with a connection open", far_end.peer->pid()),
-                      connection.handle.subject().created, subject()});
+        // From here, a remote process that was killed looks like one that is stopped or cut off.
+        const char* fate =
+            far_end.peer->is_remote() ? "stopped answering over the network" : "died";
+        diag::report(
+            {diag::peer_lost,
+             fmt::format("process {} {} with a connection open", far_end.peer->pid(), fate),
+             connection.handle.subject().created, subject()});
     }
     if (connection.address)
         return receives_->notify_after_messages(notice(Event::ended, connection.tag), queue());
