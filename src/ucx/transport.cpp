@@ -3,7 +3,8 @@
 //
 // An endpoint's first message makes UCX ask a question of the far end, and UCX 1.13 aborts if a
 // connection fails while the answer waits for it to come up. So each end connects its endpoint and
-// says so on the socket, and neither sends through UCX until both have.
+// says so on the socket, and neither sends through UCX until both have. The callee goes first, and
+// the caller then finds that connection waiting.
 #include "fabric/transport.hpp"
 
 #include <fmt/core.h>
@@ -91,7 +92,7 @@ public:
 
     LineId dial(lab::NetAddress address) override {
         const LineId id = sockets_.dial(address);
-        lines_[id] = {};
+        lines_[id] = {.dialled = true};
         return id;
     }
 
@@ -109,7 +110,7 @@ public:
         if (!take_from(far_address, line.far_key) || far_address.empty())
             return failed_.push_back(id);
         line.far_worker.assign(far_address.begin(), far_address.end());
-        connecting_.insert(id);
+        if (!line.dialled) connecting_.insert(id);
     }
 
     void send(LineId id, Bytes head, Bytes body) override {
@@ -185,6 +186,7 @@ private:
         /// Completes when the endpoint is connected.
         std::unique_ptr<void, Destroy<ucp_request_free>> flush{};
         std::vector<std::unique_ptr<Copy>> held{};
+        bool dialled = false;
         bool established = false;
         bool connected = false;
         bool far_end_connected = false;
@@ -201,6 +203,10 @@ private:
         if (environment("UCX_TLS").empty()) ucp_config_modify(config, "TLS", "^sm,self");
         ucp_config_modify(config, "MAX_EAGER_RAILS", "1");         // Two would reorder messages.
         ucp_config_modify(config, "RESOLVE_REMOTE_EP_ID", "off");  // No question before a message.
+        // A connect that blocks would stall the device thread, and UCX may abort if it then fails.
+        ucp_config_modify(config, "CONN_NB", "y");
+        if (environment("UCX_TCP_MAX_CONN_RETRIES").empty())  // Each failure prints an error.
+            ucp_config_modify(config, "MAX_CONN_RETRIES", "2");
 
         // Without UCX's own RMA, every access to memory goes through our checks.
         ucp_params_t params{};
@@ -291,8 +297,10 @@ private:
         if (!line.established) return events_.received(id, message);
         if (Notice notice{}; take_from(message, notice)) {
             if (notice == Notice::exiting && !std::exchange(line.far_end_exited, true)) return;
-            if (notice == Notice::connected && !std::exchange(line.far_end_connected, true))
+            if (notice == Notice::connected && !std::exchange(line.far_end_connected, true)) {
+                if (line.dialled && !line.far_worker.empty()) connecting_.insert(id);
                 return send_held(id, line);
+            }
         }
         sockets_.close(id);
         hung_up(id);
