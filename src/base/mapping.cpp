@@ -55,9 +55,10 @@ Mapping::~Mapping() {
     if (data_ != nullptr) munmap(data_, size_);
 }
 
-bool Reservation::extend(uint64_t length) const {
+bool Reservation::try_open(uint64_t length) const {
     if (length > size()) return false;
     uint64_t open = open_.load();
+    if (length <= open) return true;
     const uint64_t end = std::min<uint64_t>(align_up(length, MiB), size());
     if (open < end && mprotect(data() + open, end - open, PROT_READ | PROT_WRITE) != 0)
         return false;

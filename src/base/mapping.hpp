@@ -53,18 +53,14 @@ public:
     std::byte* data() const { return memory_.data(); }
     size_t size() const { return memory_.size(); }
     void release() { memory_.release(); }
-    uint64_t open_length() const { return open_.load(); }
+    uint64_t open_length() const { return open_.load(std::memory_order_acquire); }
 
     /// Makes at least the first `length` bytes usable, from any thread. False if it cannot.
-    bool try_open(uint64_t length) const {
-        return length <= open_.load(std::memory_order_acquire) || extend(length);
-    }
+    bool try_open(uint64_t length) const;
     /// The same, but it throws.
     void open(uint64_t length) const;
 
 private:
-    bool extend(uint64_t length) const;
-
     Mapping memory_;
     mutable std::atomic<uint64_t> open_{0};
 };

@@ -79,7 +79,8 @@ std::optional<Reason> connection_reason(const Fault& fault, const fabric::Peer* 
         case Status::peer_lost:
             if (peer == nullptr || (!peer->dead() && fault.segment.key != 0)) break;
             return Reason{diag::peer_lost,
-                          fmt::format("failed: process {} has ended", peer->pid())};
+                          fmt::format("failed: process {} has {}", peer->pid(),
+                                      peer->is_remote() ? "ended or stopped answering" : "ended")};
         default: break;
     }
     return std::nullopt;

@@ -122,7 +122,8 @@ inline constexpr Rule rdma_peer_not_connected{
 inline constexpr Rule peer_lost{
     .id = "peer-lost",
     .severity = Severity::error,
-    .cause = "the other end died, exited or closed while this one still depended on it",
+    .cause =
+        "the other end died, exited, closed or fell silent while this one still depended on it",
     .hardware = "work fails after a long timeout, and receives wait for ever",
     .fix =
         "find out why the peer went; agree on the end of the exchange before either side leaves"};

@@ -22,12 +22,12 @@ struct ArenaHeap {
 
 PerProcess<ArenaHeap> arena_heap;
 
-Mapping map_arena(const Fd& file) {
+uint64_t arena_size(const Fd& file) {
     struct stat info {};
     const auto size = static_cast<uint64_t>(fstat(file.get(), &info) == 0 ? info.st_size : 0);
     if (size < Arena::least_size || size > Arena::most_size)
         throw diag::Failure(diag::system_failure, "the files of a process did not arrive");
-    return Mapping::shared(file.get(), 0, size, PROT_NONE);
+    return size;
 }
 
 }  // namespace
@@ -37,8 +37,20 @@ Fd Arena::make_file(uint64_t wanted) {
     return make_memory_file("softdpu-arena", std::max(size, least_size));
 }
 
-Arena::Arena(const Fd& file) : memory_(map_arena(file)) {
+Arena::Arena(const Fd& file)
+    : size_(arena_size(file)),
+      memory_(Mapping::shared(file.get(), 0, std::max(affordable_reservation(size_), least_size),
+                              PROT_NONE)) {
     memory_.open(key_area.end());
+}
+
+bool Arena::reach(uint64_t end) const {
+    if (memory_.try_open(end)) return true;
+    diag::report(
+        {diag::limit_exceeded, fmt::format("a peer's queues take {} MiB, and only {} MiB can be "
+                                           "mapped; raise the limit on address space, ulimit -v",
+                                           align_up(end, MiB) / MiB, memory_.open_length() / MiB)});
+    return false;
 }
 
 ArenaBlock::ArenaBlock(uint64_t length)

@@ -50,7 +50,7 @@ public:
     /// Throws a Failure if `file` is no arena.
     explicit Arena(const Fd& file);
 
-    Range heap_area() const { return {key_area.end(), memory_.size() - key_area.end()}; }
+    Range heap_area() const { return {key_area.end(), size_ - key_area.end()}; }
     const Reservation& memory() const { return memory_; }
     ArenaHeader& header() const { return *at<ArenaHeader>(0); }
     std::span<PinSlot> slots() const { return {at<PinSlot>(slot_area.begin), max_slots}; }
@@ -64,7 +64,9 @@ public:
     template <class T>
     T* checked_at(uint64_t offset, uint64_t length = sizeof(T)) const {
         const bool fits = offset % alignof(T) == 0 && heap_area().contains(offset, length);
-        return fits && memory_.try_open(offset + length) ? at<T>(offset) : nullptr;
+        return fits && (offset + length <= memory_.open_length() || reach(offset + length))
+                   ? at<T>(offset)
+                   : nullptr;
     }
 
     uint64_t offset_of(const void* inside) const {
@@ -72,7 +74,10 @@ public:
     }
 
 private:
-    Reservation memory_;
+    bool reach(uint64_t end) const;
+
+    uint64_t size_;
+    Reservation memory_;  ///< Only its start, if our address space is limited.
 };
 
 /// Zeroed pages of this process's own arena.

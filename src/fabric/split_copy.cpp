@@ -26,10 +26,12 @@ struct Untaken {
     uint64_t declined : 1;   ///< The helper has failed, and leaves this copy alone.
     uint64_t unused : 5;
 
-    /// Much at first, for few system calls, and little at the end, so that both finish together.
-    uint64_t next_share() const {
+    /// Most of a half at first, for few system calls and so that each processor's cache keeps the
+    /// same part of a buffer. Little after that, so that both finish together.
+    uint64_t next_share(bool first, uint64_t units) const {
         const uint64_t left = back - front;
-        return std::min<uint64_t>(left, std::clamp<uint64_t>(left / 3, 4, 64));
+        return std::min<uint64_t>(left,
+                                  std::clamp<uint64_t>(first ? units * 7 / 16 : left / 2, 4, 128));
     }
 };
 
@@ -55,9 +57,11 @@ struct SplitCopy {
         }
     }
 
-    Range bytes_of(uint64_t first_unit, uint64_t units) const {
+    uint64_t units() const { return align_up(length, split_unit) / split_unit; }
+
+    Range bytes_of(uint64_t first_unit, uint64_t count) const {
         const uint64_t begin = std::min<uint64_t>(first_unit * split_unit, length);
-        return {begin, std::min(units * split_unit, length - begin)};
+        return {begin, std::min(count * split_unit, length - begin)};
     }
 };
 
@@ -83,7 +87,8 @@ void help_to_copy(const std::shared_ptr<Peer>& caller, const Message& message) {
             if (!linger.stay()) break;
             continue;
         }
-        const uint64_t share = seen.next_share();
+        const uint64_t units = split->units();
+        const uint64_t share = seen.next_share(seen.back == units && 2 * seen.front < units, units);
         Untaken taken = seen;
         taken.back -= share;
         taken.helping = 1;
@@ -121,9 +126,8 @@ CopyOutcome SplitCopier::copy(Peer& peer, const std::atomic<uint64_t>& current, 
     split.at_caller = address_of(local);
     split.length = body;
     split.to_helper = to_peer;
-    split.update([&](Untaken& state) {
-        state = {.back = align_up(body, split_unit) / split_unit, .listening = state.listening};
-    });
+    split.update(
+        [&](Untaken& state) { state = {.back = split.units(), .listening = state.listening}; });
 
     CopyOutcome outcome = CopyOutcome::done;
     for (PeerWait wait(peer, "to finish its part of a copy"); !peer.dead();) {
@@ -134,8 +138,9 @@ CopyOutcome SplitCopier::copy(Peer& peer, const std::atomic<uint64_t>& current, 
             continue;
         }
         // After a failure, all the rest is taken and dropped.
-        const uint64_t share =
-            outcome == CopyOutcome::done ? seen.next_share() : seen.back - seen.front;
+        const uint64_t share = outcome == CopyOutcome::done
+                                   ? seen.next_share(seen.front == 0, split.units())
+                                   : seen.back - seen.front;
         Untaken expected = seen;
         Untaken taken = seen;
         taken.front += share;

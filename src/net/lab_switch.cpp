@@ -7,6 +7,7 @@
 #include <bit>
 #include <mutex>
 
+#include "base/limits.hpp"
 #include "diag/finding.hpp"
 #include "fabric/roster.hpp"
 
@@ -104,6 +105,7 @@ void Plug::sweep() const {
 LabSwitch::LabSwitch() : path_(fabric::join_lab().path() + "/switch-1") {
     const Fd file(
         checked(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), "open " + path_));
+    require_file_size(sizeof(SwitchTable), "make room for " + path_);
     errno = posix_fallocate(file.get(), 0, sizeof(SwitchTable));
     if (errno != 0) throw_errno("make room for " + path_);
     memory_ = Mapping::shared(file.get(), 0, sizeof(SwitchTable));

@@ -360,6 +360,15 @@ TEST(Network, ACutLinkFailsItsTasksInTimeAndANewConnectionWorksOnceItIsBack) {
             await_finding("peer-lost");
             set_link("up");
             eventually([] { return capture({"ping", "-c1", "-W1", "10.93.0.2"}).status == 0; });
+            // Packets pass before both ends count as running, and until then UCX ignores them.
+            for (const std::string& machine :
+                 {std::to_string(getpid()), environment("FAR_MACHINE")}) {
+                eventually([&] {
+                    return capture({"nsenter", "--target", machine, "--net", "ip", "link", "show",
+                                    "type", "veth"})
+                               .output.find("state UP") != std::string::npos;
+                });
+            }
 
             Rdma after(card);
             owner.send("connect");

@@ -36,7 +36,7 @@ bool readable(const Fd& socket, int milliseconds) {
 
 void Channel::send(const std::string& message) const {
     // The prefix tells an empty message from the end.
-    checked(::send(socket_.get(), (">" + message).c_str(), message.size() + 1, MSG_NOSIGNAL),
+    checked(::send(socket_.number(), (">" + message).c_str(), message.size() + 1, MSG_NOSIGNAL),
             "send to the other process");
 }
 

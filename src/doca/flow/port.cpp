@@ -172,6 +172,7 @@ void FlowPort::process(uint16_t queue, uint32_t most) {
     Queue& own = queues_[queue];
     std::unique_lock lock(net::Network::get());
     own.neglected_since = never;
+    own.neglect.wait_ended();
     for (uint32_t count = 0; !own.waiting.empty() && (most == 0 || count < most);) {
         const Operation operation = own.waiting.front();
         own.waiting.pop_front();
@@ -198,10 +199,11 @@ Time FlowPort::check_processing(Time now) {
         }
         queue.neglected_since = never;
         const Operation& first = queue.waiting.front();
-        diag::report({diag::flow_entry_unprocessed,
-                      fmt::format("{} operations have waited a second on queue {} of port {}",
-                                  queue.waiting.size(), &queue - queues_.data(), wire->steering.id),
-                      first.site, first.entry->pipe.handle.subject()});
+        queue.neglect.report(
+            {diag::flow_entry_unprocessed,
+             fmt::format("{} operations have waited a second on queue {} of port {}",
+                         queue.waiting.size(), &queue - queues_.data(), wire->steering.id),
+             first.site, first.entry->pipe.handle.subject()});
     }
     return next;
 }

@@ -109,6 +109,7 @@ private:
     struct Queue {
         std::deque<Operation> waiting;
         Time neglected_since = never;
+        diag::WaitFinding neglect;
         AgingCycle aging;
     };
 
