@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <fstream>
 
-#include "net/capture.hpp"
 #include "net/support/ethernet.hpp"
+#include "net/wire/capture.hpp"
 #include "row.hpp"
 #include "support/child.hpp"
 

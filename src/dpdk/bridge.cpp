@@ -1,7 +1,7 @@
 #include <doca_dpdk.h>
 #include <rte_mbuf.h>
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "dpdk/mempool.hpp"
 #include "dpdk/ports.hpp"
 

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <rte_flow.h>
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "dpdk/eal_arguments.hpp"
 #include "dpdk/ports.hpp"
 
@@ -243,7 +243,7 @@ int rte_eth_stats_get(uint16_t id, rte_eth_stats* stats) {
     return port_call(
         rte_eth_stats_get, __func__,
         [&](Port& port) {
-            const std::lock_guard lock(net::Network::get());
+            const std::lock_guard lock(net::Datapath::get());
             const net::Port& wire = *port.wire;
             doca::out(stats) = {.ipackets = wire.received,
                                 .opackets = wire.sent,

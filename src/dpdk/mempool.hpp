@@ -5,8 +5,8 @@
 
 #include <deque>
 
-#include "doca/common/buf.hpp"
-#include "doca/common/mmap.hpp"
+#include "doca/common/memory/buf.hpp"
+#include "doca/common/memory/mmap.hpp"
 
 namespace softdpu::dpdk {
 

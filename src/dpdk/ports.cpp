@@ -3,7 +3,7 @@
 #include <rte_eth_ring.h>
 
 #include "base/fork.hpp"
-#include "doca/common/representor_names.hpp"
+#include "doca/common/dev/representor_names.hpp"
 
 namespace softdpu::dpdk {
 namespace {
@@ -35,8 +35,8 @@ uint16_t add_port(std::shared_ptr<net::Port> wire, doca_dev* dev, std::optional<
                            .uplink = uplink.value_or(id),
                            .flags = uplink ? RTE_ETH_DEV_REPRESENTOR : 0U};
     port_devices.get()[id] = dev;
-    const std::lock_guard lock(net::Network::get());
-    net::Network::get().dpdk_ports[id] = std::move(wire);
+    const std::lock_guard lock(net::Datapath::get());
+    net::Datapath::get().dpdk_ports[id] = std::move(wire);
     return id;
 }
 
@@ -78,7 +78,7 @@ void Port::start(uint16_t id) {
     path.tx_pkt_prepare = nullptr;
     started = true;
     wire->listen();
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     wire->queues = std::move(queues);
     wire->dpdk_send_queues = send_queues.size();
 }
@@ -90,7 +90,7 @@ void Port::stop(uint16_t /*id*/) {
     for (const auto& queue : send_queues) {
         if (queue) SendQueue::burst(queue.get(), nullptr, 0);
     }
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     wire->queues.clear();
     wire->dpdk_send_queues = 0;
 }
@@ -103,8 +103,8 @@ Port* find_port(uint16_t id) {
 void remove_port(uint16_t id) {
     const auto removed = all_ports.get().extract(id);
     removed.mapped().stop(id);
-    const std::lock_guard lock(net::Network::get());
-    net::Network::get().dpdk_ports.erase(id);
+    const std::lock_guard lock(net::Datapath::get());
+    net::Datapath::get().dpdk_ports.erase(id);
 }
 
 void remove_all_ports() {

@@ -1,7 +1,7 @@
 // DPDK's ports. Each is a stock ring port, which gives it an id, with our queues behind it.
 #pragma once
 
-#include "doca/common/dev.hpp"
+#include "doca/common/dev/dev.hpp"
 #include "dpdk/queues.hpp"
 
 namespace softdpu::dpdk {

@@ -85,7 +85,7 @@ rte_mbuf* ReceiveQueue::wrap(const Waiting& frame) const {
 uint16_t ReceiveQueue::burst(void* queue, rte_mbuf** packets, uint16_t count) {
     if (queue == nullptr) return 0;
     auto& self = *static_cast<ReceiveQueue*>(queue);
-    net::Network& network = net::Network::get();
+    net::Datapath& network = net::Datapath::get();
     uint16_t taken = 0;
     for (const bool after_poll : {false, true}) {
         if (after_poll && taken == 0) network.poll();
@@ -112,7 +112,7 @@ void SendQueue::release_sent() {
     sent_.clear();
 }
 
-void SendQueue::send(net::Network& network, const rte_mbuf& packet) {
+void SendQueue::send(net::Datapath& network, const rte_mbuf& packet) {
     if (packet.pkt_len > net::max_frame) return port_.count_drop(net::Drop::oversized);
     uint8_t* into = network.frame.reset(packet.pkt_len);
     const void* bytes = rte_pktmbuf_read(&packet, 0, packet.pkt_len, into);
@@ -131,7 +131,7 @@ uint16_t SendQueue::burst(void* queue, rte_mbuf** packets, uint16_t count) {
     if (queue == nullptr) return 0;
     auto& self = *static_cast<SendQueue*>(queue);
     self.release_sent();
-    net::Network& network = net::Network::get();
+    net::Datapath& network = net::Datapath::get();
     const std::lock_guard lock(network);
     for (rte_mbuf* packet : std::span(packets, count)) {
         if (!is_live(packet)) {

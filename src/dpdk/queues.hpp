@@ -4,7 +4,7 @@
 #include <rte_ethdev.h>
 
 #include "base/ring.hpp"
-#include "net/network.hpp"
+#include "net/wire/datapath.hpp"
 
 namespace softdpu::dpdk {
 
@@ -43,7 +43,7 @@ public:
     static uint16_t burst(void* queue, rte_mbuf** packets, uint16_t count);
 
 private:
-    void send(net::Network& network, const rte_mbuf& packet);
+    void send(net::Datapath& network, const rte_mbuf& packet);
     void release_sent();
 
     net::Port& port_;

@@ -11,7 +11,7 @@
 
 #include "base/fork.hpp"
 #include "diag/finding.hpp"
-#include "fabric/roster.hpp"
+#include "fabric/local/peers.hpp"
 
 namespace softdpu::fabric {
 
@@ -38,24 +38,24 @@ class DeviceThread {
 public:
     // Made now, because making it under our lock would take the two locks in the other order.
     DeviceThread() { self(); }
-    void enlist(Agent& agent, Time when) {
+    void enlist(DeviceJob& job, Time when) {
         std::unique_lock lock(mutex_);
-        if (when != Agent::on_kick) start();
-        if (!std::exchange(agent.listed_, true)) {
-            forget_expired(agents_);
-            agents_.push_back(agent.weak_from_this());
+        if (when != DeviceJob::on_kick) start();
+        if (!std::exchange(job.listed_, true)) {
+            forget_expired(jobs_);
+            jobs_.push_back(job.weak_from_this());
         }
-        agent.due_ = std::min(agent.due_.load(), when);
+        job.due_ = std::min(job.due_.load(), when);
         if (when >= asleep_until_) return;
         asleep_until_ = Time::min();
         lock.unlock();
         self().kick();
     }
 
-    void observe(Agent& agent) {
+    void observe(DeviceJob& job) {
         const std::lock_guard lock(mutex_);
         forget_expired(observers_);
-        observers_.push_back(agent.weak_from_this());
+        observers_.push_back(job.weak_from_this());
     }
 
     void watch(int fd, std::function<void()> readable) {
@@ -77,11 +77,11 @@ public:
     }
 
 private:
-    using Agents = std::vector<std::weak_ptr<Agent>>;
+    using Jobs = std::vector<std::weak_ptr<DeviceJob>>;
 
-    static void forget_expired(Agents& agents) {
-        if (agents.size() != agents.capacity()) return;
-        std::erase_if(agents, [](const auto& agent) { return agent.expired(); });
+    static void forget_expired(Jobs& jobs) {
+        if (jobs.size() != jobs.capacity()) return;
+        std::erase_if(jobs, [](const auto& job) { return job.expired(); });
     }
 
     void add_to_epoll(int fd) {
@@ -104,7 +104,7 @@ private:
     void turn() {
         try {
             spread_news();
-            attend_agents();
+            run_jobs();
             sleep();
             serve_descriptors();
         } catch (const std::exception& error) {
@@ -113,12 +113,12 @@ private:
         }
     }
 
-    // Agents run and die outside the lock: they take their own, whose holders call `enlist`.
-    void snapshot(Agents& agents) {
+    // Jobs run and die outside the lock: they take their own, whose holders call `enlist`.
+    void snapshot(Jobs& jobs) {
         batch_.clear();
         const std::lock_guard lock(mutex_);
-        std::erase_if(agents, [](const auto& agent) { return agent.expired(); });
-        for (const auto& agent : agents) batch_.push_back(agent.lock());
+        std::erase_if(jobs, [](const auto& job) { return job.expired(); });
+        for (const auto& job : jobs) batch_.push_back(job.lock());
         std::erase(batch_, nullptr);
     }
 
@@ -127,31 +127,31 @@ private:
         if ((news & news_relay) != 0) kick_peers();
         if ((news & news_closure) == 0) return;
         snapshot(observers_);
-        for (const auto& agent : batch_) agent->on_closure();
+        for (const auto& job : batch_) job->on_closure();
     }
 
-    void attend_agents() {
-        snapshot(agents_);
+    void run_jobs() {
+        snapshot(jobs_);
         const Time now = Clock::now();
-        for (const auto& agent : batch_) {
-            agent->due_ = Agent::dismissed;
-            const Time next = agent->attend(now);
+        for (const auto& job : batch_) {
+            job->due_ = DeviceJob::dismissed;
+            const Time next = job->run(now);
             const std::lock_guard lock(mutex_);
-            agent->due_ = std::min(agent->due_.load(), next);
+            job->due_ = std::min(job->due_.load(), next);
         }
     }
 
     Time plan_sleep() {
         batch_.clear();
-        Time until = Agent::on_kick;
+        Time until = DeviceJob::on_kick;
         {
             const std::lock_guard lock(mutex_);
-            std::erase_if(agents_, [&](const auto& entry) {
-                Agent* agent = batch_.emplace_back(entry.lock()).get();
-                if (agent == nullptr) return true;
-                until = std::min(until, agent->due_.load());
-                agent->listed_ = agent->due_.load() != Agent::dismissed;
-                return !agent->listed_;
+            std::erase_if(jobs_, [&](const auto& entry) {
+                DeviceJob* job = batch_.emplace_back(entry.lock()).get();
+                if (job == nullptr) return true;
+                until = std::min(until, job->due_.load());
+                job->listed_ = job->due_.load() != DeviceJob::dismissed;
+                return !job->listed_;
             });
             asleep_until_ = until;
         }
@@ -166,7 +166,7 @@ private:
         const Duration left = std::max(until, now) - now;
         const timespec timeout{.tv_sec = left / 1s, .tv_nsec = left % 1s / 1ns};
         pollfd any{.fd = epoll_.get(), .events = POLLIN, .revents = 0};
-        ppoll(&any, 1, until == Agent::on_kick ? nullptr : &timeout, nullptr);
+        ppoll(&any, 1, until == DeviceJob::on_kick ? nullptr : &timeout, nullptr);
         const std::lock_guard lock(mutex_);
         asleep_until_ = Time::min();
     }
@@ -191,21 +191,21 @@ private:
     bool running_ = false;
     Fd epoll_;
     Time asleep_until_ = Time::min();
-    Agents agents_;
-    Agents observers_;
+    Jobs jobs_;
+    Jobs observers_;
     std::map<int, std::function<void()>> watched_;
-    std::vector<std::shared_ptr<Agent>> batch_;
+    std::vector<std::shared_ptr<DeviceJob>> batch_;
 };
 
 namespace {
 PerProcess<DeviceThread> device_thread;
 }
 
-void Agent::enlist(Time when) {
+void DeviceJob::enlist(Time when) {
     device_thread.get().enlist(*this, when);
 }
 
-void Agent::observe_closures() {
+void DeviceJob::observe_closures() {
     device_thread.get().observe(*this);
 }
 

@@ -1,5 +1,5 @@
 // The one thread per process that does what the card does unattended. It starts on demand, and
-// sleeps until it is kicked, a socket speaks, or an agent's time comes.
+// sleeps until it is kicked, a socket speaks, or an job's time comes.
 #pragma once
 
 #include <functional>
@@ -10,18 +10,18 @@
 namespace softdpu::fabric {
 
 /// Something that needs the device thread's attention from time to time.
-class Agent : public std::enable_shared_from_this<Agent> {
+class DeviceJob : public std::enable_shared_from_this<DeviceJob> {
 public:
     static constexpr Time dismissed = never;
     static constexpr Time on_kick = never - Duration(1);
 
-    Agent() = default;
-    Agent(const Agent&) = delete;
-    Agent& operator=(const Agent&) = delete;
-    virtual ~Agent() = default;
+    DeviceJob() = default;
+    DeviceJob(const DeviceJob&) = delete;
+    DeviceJob& operator=(const DeviceJob&) = delete;
+    virtual ~DeviceJob() = default;
 
-    /// Asks for `attend` no later than `when`, and at every wake-up until it returns `dismissed`.
-    void summon(Time when) {
+    /// Asks for `run` no later than `when`, and at every wake-up until it returns `dismissed`.
+    void schedule(Time when) {
         if (when < due_.load()) enlist(when);
     }
 
@@ -33,7 +33,7 @@ private:
 
     /// Returns when it is next wanted. It must not wait for a lock that another thread may hold
     /// while waiting for a peer, because that peer may be waiting for this thread.
-    virtual Time attend(Time now) = 0;
+    virtual Time run(Time now) = 0;
     virtual void on_closure() {}
     void enlist(Time when);
 
@@ -41,7 +41,7 @@ private:
     bool listed_ = false;
 };
 
-/// For `attend`, when the agent's lock is busy.
+/// For `run`, when the job's lock is busy.
 inline constexpr Duration lock_retry = 200us;
 
 /// Keeps the device thread with one peer's stream of work for a moment, because waking it again

@@ -114,7 +114,7 @@ Directory::Claim::~Claim() {
 }
 
 std::optional<Directory::Claim> Directory::claim(const std::string& entry, uint64_t process,
-                                                 uint8_t door) const {
+                                                 uint8_t port_offset) const {
     const Fd exclusive = exclude_other_changes();
     const std::string name = file_name(entry);
     if (read_holder(fd_.get(), name)) return std::nullopt;
@@ -122,7 +122,7 @@ std::optional<Directory::Claim> Directory::claim(const std::string& entry, uint6
 
     Fd file(checked(openat(fd_.get(), name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600),
                     "create a file in " + path_));
-    const Holder holder{process, getpid(), door};
+    const Holder holder{process, getpid(), port_offset};
     if (!write_all(file.get(), {reinterpret_cast<const char*>(&holder), sizeof holder}))
         throw_errno("write a file in " + path_);
     struct flock lock = whole_file_lock();

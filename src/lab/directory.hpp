@@ -15,7 +15,7 @@ namespace softdpu::lab {
 struct Holder {
     uint64_t process = 0;  ///< Its random identity, which unlike a pid is never reused.
     pid_t pid = 0;
-    uint32_t door = 0;  ///< Where other machines reach it; 0 if the entry is not for them.
+    uint32_t port_offset = 0;  ///< Where other machines reach it; 0 if the entry is not for them.
 };
 
 class Directory {
@@ -42,7 +42,8 @@ public:
     };
 
     /// Nothing if a live process holds the entry.
-    std::optional<Claim> claim(const std::string& entry, uint64_t process, uint8_t door = 0) const;
+    std::optional<Claim> claim(const std::string& entry, uint64_t process,
+                               uint8_t port_offset = 0) const;
     std::optional<Holder> holder(const std::string& entry) const;
 
     static std::string member_entry(uint64_t process);

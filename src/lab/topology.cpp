@@ -46,7 +46,7 @@ std::optional<NetAddress> NetAddress::parse(const std::string& text) {
     if (colon == std::string::npos) return address;
     const char* last = text.data() + text.size();
     const auto [end, error] = std::from_chars(text.data() + colon + 1, last, address.port);
-    const bool room = address.port != 0 && address.port + Network::doors - 1 <= UINT16_MAX;
+    const bool room = address.port != 0 && address.port + Network::ports_per_node - 1 <= UINT16_MAX;
     return error == std::errc{} && end == last && room ? std::optional(address) : std::nullopt;
 }
 

@@ -97,7 +97,7 @@ struct NetAddress {
 struct Network {
     static constexpr uint16_t default_port = 17930;
     /// Each process takes the first free one of this many ports, from its node's on.
-    static constexpr unsigned doors = 64;
+    static constexpr unsigned ports_per_node = 64;
 
     /// Nodes with the same address and port are on one machine. Empty if the lab has no network.
     std::map<unsigned, NetAddress> nodes;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fabric/transport.hpp"
+#include "fabric/remote/transport.hpp"
 
 namespace softdpu::fabric {
 

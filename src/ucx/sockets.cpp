@@ -10,7 +10,7 @@
 namespace softdpu::fabric {
 namespace {
 
-constexpr Transport::LineId listener_id = 0;
+constexpr Transport::SessionId listener_id = 0;
 
 /// Callers that are taken, and sockets that are read, before the transport's other work has a turn.
 constexpr int socket_batch = 16;
@@ -39,8 +39,8 @@ Sockets::Sockets(Owner& owner)
     : owner_(owner), epoll_(checked(epoll_create1(EPOLL_CLOEXEC), "create an epoll descriptor")) {}
 
 // By edge, so that neither a writable socket nor a stuck backlog keeps the device thread awake.
-bool Sockets::watch(const Fd& socket, LineId line) const {
-    epoll_event event{.events = EPOLLIN | EPOLLOUT | EPOLLET, .data = {.u64 = line}};
+bool Sockets::watch(const Fd& socket, SessionId session) const {
+    epoll_event event{.events = EPOLLIN | EPOLLOUT | EPOLLET, .data = {.u64 = session}};
     return epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, socket.get(), &event) == 0;
 }
 
@@ -57,14 +57,14 @@ bool Sockets::listen(lab::NetAddress address) {
     return true;
 }
 
-Sockets::LineId Sockets::dial(lab::NetAddress address) {
+Sockets::SessionId Sockets::dial(lab::NetAddress address) {
     Fd socket = make_tcp_socket();
-    const LineId line = ++last_line_;
+    const SessionId session = ++last_session_;
     const sockaddr where = socket_address(address);
     const bool calling = connect(socket.get(), &where, sizeof where) == 0 || errno == EINPROGRESS;
-    if (!calling || !watch(socket, line)) broken_.push_back(line);
-    connections_[line] = {std::move(socket)};
-    return line;
+    if (!calling || !watch(socket, session)) broken_.push_back(session);
+    connections_[session] = {std::move(socket)};
+    return session;
 }
 
 void Sockets::accept_callers() {
@@ -76,68 +76,68 @@ void Sockets::accept_callers() {
             return;
         }
         Fd socket(fd);
-        const LineId line = ++last_line_;
-        if (!watch(socket, line)) continue;
-        connections_[line] = {std::move(socket)};
-        owner_.accepted(line);
+        const SessionId session = ++last_session_;
+        if (!watch(socket, session)) continue;
+        connections_[session] = {std::move(socket)};
+        owner_.accepted(session);
     }
     backlog_ = Backlog::waiting;
 }
 
-void Sockets::send(LineId line, Bytes head, Bytes body) {
-    const auto found = connections_.find(line);
+void Sockets::send(SessionId session, Bytes head, Bytes body) {
+    const auto found = connections_.find(session);
     if (found == connections_.end()) return;
     const size_t size = head.size() + body.size();
-    if (size > Transport::longest_greeting) return broken_.push_back(line);
+    if (size > Transport::longest_greeting) return broken_.push_back(session);
     const auto length = static_cast<Length>(size);
     std::vector<std::byte>& unsent = found->second.unsent;
     for (const Bytes part : {Bytes(std::as_bytes(std::span(&length, 1))), head, body})
         std::copy(part.begin(), part.end(), std::back_inserter(unsent));
-    flush(line);
+    flush(session);
 }
 
-void Sockets::flush(LineId line) {
-    const auto found = connections_.find(line);
+void Sockets::flush(SessionId session) {
+    const auto found = connections_.find(session);
     if (found == connections_.end() || found->second.unsent.empty()) return;
     auto& [socket, unsent, arrived] = found->second;
     const ssize_t sent = ::send(socket.get(), unsent.data(), unsent.size(), MSG_NOSIGNAL);
     if (sent > 0) unsent.erase(unsent.begin(), unsent.begin() + sent);
-    if (sent < 0 && errno != EAGAIN) broken_.push_back(line);
+    if (sent < 0 && errno != EAGAIN) broken_.push_back(session);
 }
 
-// A flood cannot hold this loop, because the owner closes a line that says more than it should.
-void Sockets::read(LineId line) {
-    for (auto found = connections_.find(line); found != connections_.end();
-         found = connections_.find(line)) {
+// A flood cannot hold this loop, because the owner closes a session that says more than it should.
+void Sockets::read(SessionId session) {
+    for (auto found = connections_.find(session); found != connections_.end();
+         found = connections_.find(session)) {
         std::vector<std::byte>& arrived = found->second.arrived;
         const size_t had = arrived.size();
         Length length = 0;
         if (had >= sizeof length) std::memcpy(&length, arrived.data(), sizeof length);
-        if (length > Transport::longest_greeting) return hang_up(line);
+        if (length > Transport::longest_greeting) return hang_up(session);
         const size_t whole = sizeof length + length;
         if (had == whole) {
             const std::vector<std::byte> message = std::exchange(arrived, {});
-            owner_.received(line, Bytes(message).subspan(sizeof length));
+            owner_.received(session, Bytes(message).subspan(sizeof length));
             continue;
         }
         arrived.resize(whole);
         const ssize_t got = recv(found->second.socket.get(), &arrived[had], whole - had, 0);
         if (got < 0 && errno == EAGAIN) return arrived.resize(had);
-        if (got <= 0) return hang_up(line);
+        if (got <= 0) return hang_up(session);
         arrived.resize(had + static_cast<size_t>(got));
     }
 }
 
-void Sockets::close(LineId line) {
-    const auto closed = connections_.extract(line);
+void Sockets::close(SessionId session) {
+    const auto closed = connections_.extract(session);
     // A child that is being spawned holds the socket too, so closing it would not be enough.
     if (closed) epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, closed.mapped().socket.get(), nullptr);
 }
 
-void Sockets::hang_up(LineId line) {
-    if (!connections_.contains(line)) return;
-    close(line);
-    owner_.hung_up(line);
+void Sockets::hang_up(SessionId session) {
+    if (!connections_.contains(session)) return;
+    close(session);
+    owner_.hung_up(session);
 }
 
 bool Sockets::progress() {
@@ -145,12 +145,12 @@ bool Sockets::progress() {
     const int count = std::max(0, epoll_wait(epoll_.get(), events.data(), events.size(), 0));
     const bool worked = count != 0 || has_chores();
     for (const epoll_event& event : std::span(events).first(static_cast<size_t>(count))) {
-        const LineId line = event.data.u64;
-        if (line == listener_id) backlog_ = Backlog::waiting;
-        flush(line);
-        read(line);
+        const SessionId session = event.data.u64;
+        if (session == listener_id) backlog_ = Backlog::waiting;
+        flush(session);
+        read(session);
     }
-    for (const LineId line : std::exchange(broken_, {})) hang_up(line);
+    for (const SessionId session : std::exchange(broken_, {})) hang_up(session);
     if (backlog_ != Backlog::empty) accept_callers();
     return worked;
 }

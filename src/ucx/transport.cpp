@@ -5,7 +5,7 @@
 // connection fails while the answer waits for it to come up. So each end connects its endpoint and
 // says so on the socket, and neither sends through UCX until both have. The callee goes first, and
 // the caller then finds that connection waiting.
-#include "fabric/transport.hpp"
+#include "fabric/remote/transport.hpp"
 
 #include <fmt/core.h>
 #include <ifaddrs.h>
@@ -22,8 +22,8 @@
 #include "base/os.hpp"
 #include "base/scope_exit.hpp"
 #include "diag/finding.hpp"
-#include "fabric/lines.hpp"
-#include "fabric/network.hpp"
+#include "fabric/remote/remote_peers.hpp"
+#include "fabric/remote/session.hpp"
 #include "ucx/event_thread.hpp"
 #include "ucx/hmac.hpp"
 #include "ucx/sockets.hpp"
@@ -53,13 +53,13 @@ std::string interface_with(lab::NetAddress address) {
                                     address.text()));
 }
 
-/// Heads each active message, and says which of the receiver's lines it is for.
-struct LineKey {
-    Transport::LineId line = 0;
+/// Heads each active message, and says which of the receiver's sessions it is for.
+struct SessionKey {
+    Transport::SessionId session = 0;
     uint64_t random = 0;
 };
 
-/// All that the socket of an established line carries, each at most once.
+/// All that the socket of an established session carries, each at most once.
 enum class Notice : uint8_t { connected, exiting };
 
 class UcxTransport final : public Transport, private Sockets::Owner {
@@ -84,55 +84,56 @@ public:
     }
 
     ~UcxTransport() override {
-        while (!lines_.empty()) close(lines_.begin()->first);
+        while (!sessions_.empty()) close(sessions_.begin()->first);
         while (progress_ucx()) continue;
     }
 
     bool listen(lab::NetAddress address) override { return sockets_.listen(address); }
 
-    LineId dial(lab::NetAddress address) override {
-        const LineId id = sockets_.dial(address);
-        lines_[id] = {.dialled = true};
+    SessionId dial(lab::NetAddress address) override {
+        const SessionId id = sockets_.dial(address);
+        sessions_[id] = {.dialled = true};
         return id;
     }
 
-    std::vector<std::byte> address_of(LineId id) override {
-        const LineKey key{id, lines_.at(id).random};
+    std::vector<std::byte> address_of(SessionId id) override {
+        const SessionKey key{id, sessions_.at(id).random};
         std::vector<std::byte> address(sizeof key + worker_address_.size());
         std::memcpy(address.data(), &key, sizeof key);
         std::copy(worker_address_.begin(), worker_address_.end(), address.begin() + sizeof key);
         return address;
     }
 
-    void establish(LineId id, Bytes far_address) override {
-        Line& line = lines_.at(id);
-        line.established = true;
-        if (!take_from(far_address, line.far_key) || far_address.empty())
+    void establish(SessionId id, Bytes far_address) override {
+        Session& session = sessions_.at(id);
+        session.established = true;
+        if (!take_from(far_address, session.far_key) || far_address.empty())
             return failed_.push_back(id);
-        line.far_worker.assign(far_address.begin(), far_address.end());
-        if (!line.dialled) connecting_.insert(id);
+        session.far_worker.assign(far_address.begin(), far_address.end());
+        if (!session.dialled) connecting_.insert(id);
     }
 
-    void send(LineId id, Bytes head, Bytes body) override {
-        const auto found = lines_.find(id);
-        if (found == lines_.end()) return;
-        Line& line = found->second;
-        if (!line.established) return sockets_.send(id, head, body);
+    void send(SessionId id, Bytes head, Bytes body) override {
+        const auto found = sessions_.find(id);
+        if (found == sessions_.end()) return;
+        Session& session = found->second;
+        if (!session.established) return sockets_.send(id, head, body);
         std::unique_ptr<Copy> copy = take_copy(head.size() + body.size());
         std::copy(body.begin(), body.end(),
                   std::copy(head.begin(), head.end(), copy->bytes.begin()));
-        line.held.push_back(std::move(copy));
-        send_held(id, line);
+        session.held.push_back(std::move(copy));
+        send_held(id, session);
     }
 
-    void announce_exit(LineId id) override { sockets_.send(id, bytes_of(Notice::exiting)); }
+    void announce_exit(SessionId id) override { sockets_.send(id, bytes_of(Notice::exiting)); }
 
     // An endpoint cannot be closed from inside one of UCX's callbacks.
-    void close(LineId id) override {
+    void close(SessionId id) override {
         sockets_.close(id);
         connecting_.erase(id);
-        const auto line = lines_.extract(id);
-        if (line && line.mapped().endpoint != nullptr) closing_.push_back(line.mapped().endpoint);
+        const auto session = sessions_.extract(id);
+        if (session && session.mapped().endpoint != nullptr)
+            closing_.push_back(session.mapped().endpoint);
     }
 
     // Looking at the sockets costs a system call, so a busy UCX has several turns for each of
@@ -147,9 +148,10 @@ public:
     }
 
     bool arm() override {
-        const auto has_news = [&](LineId id) {
-            const Line& line = lines_.at(id);
-            return !line.flush || ucp_request_check_status(line.flush.get()) != UCS_INPROGRESS;
+        const auto has_news = [&](SessionId id) {
+            const Session& session = sessions_.at(id);
+            return !session.flush ||
+                   ucp_request_check_status(session.flush.get()) != UCS_INPROGRESS;
         };
         return std::ranges::none_of(connecting_, has_news) && !has_chores() &&
                !sockets_.has_chores() && ucp_worker_arm(worker_.get()) != UCS_ERR_BUSY;
@@ -171,16 +173,16 @@ private:
         UcxTransport* home = nullptr;
         std::vector<std::byte> bytes;
         size_t length = 0;
-        LineKey key{};
+        SessionKey key{};
     };
     template <auto destroy>
     struct Destroy {
         void operator()(auto* object) const { destroy(object); }
     };
 
-    struct Line {
+    struct Session {
         uint64_t random = random_word();
-        LineKey far_key{};
+        SessionKey far_key{};
         std::vector<std::byte> far_worker{};
         ucp_ep_h endpoint = nullptr;
         /// Completes when the endpoint is connected.
@@ -226,22 +228,22 @@ private:
         worker_address_.assign(bytes, bytes + length);
     }
 
-    ucs_status_t start_connecting(Line& line) {
+    ucs_status_t start_connecting(Session& session) {
         ucp_ep_params_t params{};
         params.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS |
                             UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
-        params.address = reinterpret_cast<const ucp_address_t*>(line.far_worker.data());
+        params.address = reinterpret_cast<const ucp_address_t*>(session.far_worker.data());
         params.err_mode = UCP_ERR_HANDLING_MODE_PEER;
         params.err_handler = {on_failure, this};
         occupy_closed_streams();
         ucp_ep_h endpoint = nullptr;
         const ucs_status_t status = ucp_ep_create(worker_.get(), &params, &endpoint);
         if (status != UCS_OK) return status;
-        line.endpoint = endpoint;
+        session.endpoint = endpoint;
         const ucp_request_param_t plain{};
         void* request = ucp_ep_flush_nbx(endpoint, &plain);
         if (!UCS_PTR_IS_PTR(request)) return UCS_PTR_STATUS(request);
-        line.flush.reset(request);
+        session.flush.reset(request);
         return UCS_INPROGRESS;
     }
 
@@ -249,24 +251,25 @@ private:
     // gone.
     bool advance_connections() {
         bool worked = false;
-        std::erase_if(connecting_, [&](LineId id) {
-            Line& line = lines_.at(id);
-            worked = worked || !line.flush;
-            const ucs_status_t status =
-                line.flush ? ucp_request_check_status(line.flush.get()) : start_connecting(line);
+        std::erase_if(connecting_, [&](SessionId id) {
+            Session& session = sessions_.at(id);
+            worked = worked || !session.flush;
+            const ucs_status_t status = session.flush
+                                            ? ucp_request_check_status(session.flush.get())
+                                            : start_connecting(session);
             if (status == UCS_INPROGRESS) return false;
-            line.flush.reset();
-            line.connected = status == UCS_OK;
-            if (!line.connected) failed_.push_back(id);
-            if (line.connected) sockets_.send(id, bytes_of(Notice::connected));
-            send_held(id, line);
+            session.flush.reset();
+            session.connected = status == UCS_OK;
+            if (!session.connected) failed_.push_back(id);
+            if (session.connected) sockets_.send(id, bytes_of(Notice::connected));
+            send_held(id, session);
             return worked = true;
         });
         return worked;
     }
 
-    void send_held(LineId id, Line& line) {
-        if (!line.connected || !line.far_end_connected) return;
+    void send_held(SessionId id, Session& session) {
+        if (!session.connected || !session.far_end_connected) return;
         ucp_request_param_t params{};
         params.op_attr_mask =
             UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA;
@@ -275,31 +278,31 @@ private:
             static_cast<Copy*>(sent)->home->give_back(static_cast<Copy*>(sent));
             ucp_request_free(request);
         };
-        for (std::unique_ptr<Copy>& held : line.held) {
+        for (std::unique_ptr<Copy>& held : session.held) {
             Copy* copy = held.release();
-            copy->key = line.far_key;
+            copy->key = session.far_key;
             params.user_data = copy;
-            void* request = ucp_am_send_nbx(line.endpoint, 0, &copy->key, sizeof copy->key,
+            void* request = ucp_am_send_nbx(session.endpoint, 0, &copy->key, sizeof copy->key,
                                             copy->bytes.data(), copy->length, &params);
             if (!UCS_PTR_IS_PTR(request)) give_back(copy);
             if (UCS_PTR_IS_ERR(request)) failed_.push_back(id);
         }
-        line.held.clear();
+        session.held.clear();
     }
 
-    void accepted(LineId id) override {
-        lines_[id] = {};
+    void accepted(SessionId id) override {
+        sessions_[id] = {};
         events_.accepted(id);
     }
 
-    void received(LineId id, Bytes message) override {
-        Line& line = lines_.at(id);
-        if (!line.established) return events_.received(id, message);
+    void received(SessionId id, Bytes message) override {
+        Session& session = sessions_.at(id);
+        if (!session.established) return events_.received(id, message);
         if (Notice notice{}; take_from(message, notice)) {
-            if (notice == Notice::exiting && !std::exchange(line.far_end_exited, true)) return;
-            if (notice == Notice::connected && !std::exchange(line.far_end_connected, true)) {
-                if (line.dialled && !line.far_worker.empty()) connecting_.insert(id);
-                return send_held(id, line);
+            if (notice == Notice::exiting && !std::exchange(session.far_end_exited, true)) return;
+            if (notice == Notice::connected && !std::exchange(session.far_end_connected, true)) {
+                if (session.dialled && !session.far_worker.empty()) connecting_.insert(id);
+                return send_held(id, session);
             }
         }
         sockets_.close(id);
@@ -307,10 +310,10 @@ private:
     }
 
     // UCX has another connection, on which the far end's last messages may still be unread.
-    void hung_up(LineId id) override {
-        constexpr int most_turns = 1024;  // Other lines may keep UCX busy for ever.
+    void hung_up(SessionId id) override {
+        constexpr int most_turns = 1024;  // Other sessions may keep UCX busy for ever.
         connecting_.erase(id);
-        if (lines_.at(id).established) {
+        if (sessions_.at(id).established) {
             for (int turn = 0; turn < most_turns && ucp_worker_progress(worker_.get()) != 0; ++turn)
                 continue;
         }
@@ -319,34 +322,34 @@ private:
 
     static void on_failure(void* transport, ucp_ep_h endpoint, ucs_status_t /*status*/) {
         auto& self = *static_cast<UcxTransport*>(transport);
-        for (const auto& [id, line] : self.lines_) {
-            if (line.endpoint == endpoint) self.failed_.push_back(id);
+        for (const auto& [id, session] : self.sessions_) {
+            if (session.endpoint == endpoint) self.failed_.push_back(id);
         }
     }
 
     static ucs_status_t on_message(void* transport, const void* header, size_t header_length,
                                    void* data, size_t length, const ucp_am_recv_param_t* how) {
         auto& self = *static_cast<UcxTransport*>(transport);
-        LineKey key;
+        SessionKey key;
         Bytes head(static_cast<const std::byte*>(header), header_length);
         if ((how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) != 0 || !take_from(head, key))
             return UCS_OK;
-        const auto found = self.lines_.find(key.line);
-        if (found != self.lines_.end() && found->second.connected &&
+        const auto found = self.sessions_.find(key.session);
+        if (found != self.sessions_.end() && found->second.connected &&
             found->second.random == key.random)
-            self.events_.received(key.line, {static_cast<const std::byte*>(data), length});
+            self.events_.received(key.session, {static_cast<const std::byte*>(data), length});
         return UCS_OK;
     }
 
-    void report_failure(LineId id) {
+    void report_failure(SessionId id) {
         sockets_.read(id);  // It may say that the far end has exited.
-        if (const auto found = lines_.find(id); found != lines_.end())
+        if (const auto found = sessions_.find(id); found != sessions_.end())
             events_.failed(id, found->second.far_end_exited);
     }
 
     bool progress_ucx() {
         const bool worked = ucp_worker_progress(worker_.get()) != 0 || has_chores();
-        for (const LineId id : std::exchange(failed_, {})) report_failure(id);
+        for (const SessionId id : std::exchange(failed_, {})) report_failure(id);
         for (ucp_ep_h endpoint : std::exchange(closing_, {})) {
             ucp_request_param_t params{};
             params.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS;
@@ -376,9 +379,9 @@ private:
 
     Events& events_;
     std::vector<std::unique_ptr<Copy>> spare_;
-    std::map<LineId, Line> lines_;
-    std::set<LineId> connecting_;
-    std::vector<LineId> failed_;
+    std::map<SessionId, Session> sessions_;
+    std::set<SessionId> connecting_;
+    std::vector<SessionId> failed_;
     std::vector<ucp_ep_h> closing_;
     unsigned busy_turns_ = 0;
     int descriptor_ = -1;

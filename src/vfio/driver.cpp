@@ -8,9 +8,9 @@
 #include <mutex>
 
 #include "base/guarded.hpp"
-#include "device/responder.hpp"
+#include "device/transport/responder.hpp"
 #include "fabric/device_thread.hpp"
-#include "fabric/roster.hpp"
+#include "fabric/local/peers.hpp"
 
 namespace softdpu::vfio {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "device/iommu.hpp"
+#include "device/memory/iommu.hpp"
 #include "lab/emulated_function.hpp"
 
 namespace softdpu::vfio {

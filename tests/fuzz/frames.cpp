@@ -1,7 +1,7 @@
 // Any bytes as a frame, through the parser and every kind of action.
-#include "net/actions.hpp"
-#include "net/rss.hpp"
-#include "net/segmentation.hpp"
+#include "net/pipeline/actions.hpp"
+#include "net/pipeline/rss.hpp"
+#include "net/pipeline/segmentation.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
     using namespace softdpu::net;

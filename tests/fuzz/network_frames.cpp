@@ -2,8 +2,8 @@
 #include <future>
 
 #include "diag/finding.hpp"
-#include "fabric/lines.hpp"
-#include "fabric/network.hpp"
+#include "fabric/remote/remote_peers.hpp"
+#include "fabric/remote/session.hpp"
 #include "input_file.hpp"
 
 namespace {
@@ -17,7 +17,7 @@ class Playback final : public Transport {
 public:
     explicit Playback(Events& events) : events_(events) {}
 
-    /// Returns once the device thread has had them all, on a line of their own.
+    /// Returns once the device thread has had them all, on a session of their own.
     void play(const Messages& messages) {
         std::packaged_task<void()> task([&] {
             events_.accepted(1);
@@ -41,12 +41,12 @@ public:
         return false;
     }
     bool listen(lab::NetAddress /*address*/) override { return true; }
-    LineId dial(lab::NetAddress /*address*/) override { return 0; }
-    void send(LineId /*line*/, Bytes /*head*/, Bytes /*body*/) override {}
-    std::vector<std::byte> address_of(LineId /*line*/) override { return {}; }
-    void establish(LineId /*line*/, Bytes /*far_address*/) override {}
-    void announce_exit(LineId /*line*/) override {}
-    void close(LineId /*line*/) override {}
+    SessionId dial(lab::NetAddress /*address*/) override { return 0; }
+    void send(SessionId /*session*/, Bytes /*head*/, Bytes /*body*/) override {}
+    std::vector<std::byte> address_of(SessionId /*session*/) override { return {}; }
+    void establish(SessionId /*session*/, Bytes /*far_address*/) override {}
+    void announce_exit(SessionId /*session*/) override {}
+    void close(SessionId /*session*/) override {}
     bool arm() override { return true; }
     std::vector<int> descriptors() const override { return {bell_.get()}; }
     Signature sign(std::string_view /*secret*/, Bytes /*text*/) const override { return {}; }
@@ -80,23 +80,23 @@ extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*words*/) {
         "SOFTDPU_CONFIG", "[network]\nsecret = 'for this fuzzer only'\nnodes = {0 = '127.0.0.1'}");
     setenv("SOFTDPU_LAB", "fuzz", 1);
     diag::divert_findings([](const diag::Finding&) {});
-    network_door();
+    own_port_offset();
     return 0;
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     Bytes input = std::as_bytes(std::span(data, size));
     Messages messages;
-    const auto add = [&](Frame frame, const std::string& body) {
+    const auto add = [&](SessionHeader frame, const std::string& body) {
         frame.number = static_cast<uint32_t>(messages.size());
         messages.push_back(text_of(frame) + body);
     };
     if (uint8_t choice = 0; take_from(input, choice) && choice % 4 != 0) {
-        add({Frame::Kind::hello}, text_of(Identity{.process = 7, .lab = hash("fuzz")}));
-        add({Frame::Kind::proof}, text_of(Transport::Signature{}));
+        add({SessionHeader::Kind::hello}, text_of(Identity{.process = 7, .lab = hash("fuzz")}));
+        add({SessionHeader::Kind::proof}, text_of(Transport::Signature{}));
     }
     // A frame's number stands for the length of its body.
-    for (Frame frame; take_from(input, frame);) {
+    for (SessionHeader frame; take_from(input, frame);) {
         const size_t length = std::min<size_t>(frame.number % 1024, input.size());
         add(frame, {reinterpret_cast<const char*>(input.data()), length});
         input = input.subspan(length);

@@ -2,10 +2,10 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "device/descriptor.hpp"
+#include "device/memory/descriptor.hpp"
 #include "doca/comch/exchange.hpp"
 #include "doca/urom/protocol.hpp"
-#include "fabric/message.hpp"
+#include "fabric/local/message.hpp"
 
 namespace {
 
@@ -44,7 +44,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     const auto message = softdpu::fabric::decode_message(bytes);
     if (message && message->type > softdpu::fabric::MessageType::reject) std::abort();
     const auto news = softdpu::doca::ConsumerNews::decode(bytes);
-    if (news && news->note_capacity > softdpu::device::Note::capacity) std::abort();
+    if (news && news->immediate_capacity > softdpu::device::ImmediateData::capacity) std::abort();
     const std::string_view text(reinterpret_cast<const char*>(data), size);
     check_urom<softdpu::urom::Catalogue>(text);
     check_urom<softdpu::urom::Wish>(text);

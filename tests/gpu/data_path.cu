@@ -5,8 +5,8 @@
 #include <doca_gpunetio_dev_rdma.cuh>
 #include <doca_gpunetio_dev_sem.cuh>
 
-#include "net/capture.hpp"
 #include "net/support/ethernet.hpp"
+#include "net/wire/capture.hpp"
 #include "support/rdma.hpp"
 #include "support/test.hpp"
 

@@ -7,8 +7,8 @@
 #include <doca_gpunetio_dev_eth_rxq.cuh>
 #include <doca_gpunetio_dev_eth_txq.cuh>
 
-#include "net/capture.hpp"
 #include "net/support/ethernet.hpp"
+#include "net/wire/capture.hpp"
 #include "support/test.hpp"
 
 namespace softdpu::test {

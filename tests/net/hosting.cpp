@@ -1,8 +1,8 @@
 // Ethernet and Flow in odd processes.
 #include "support/hosting.hpp"
 
-#include "net/capture.hpp"
 #include "net/fixture.hpp"
+#include "net/wire/capture.hpp"
 
 namespace softdpu::test {
 namespace {

@@ -1,8 +1,8 @@
 // The settings of Ethernet queues, and what tasks and events carry besides a frame.
 #include <span>
 
-#include "net/capture.hpp"
 #include "net/fixture.hpp"
+#include "net/wire/capture.hpp"
 
 namespace softdpu::test {
 namespace {

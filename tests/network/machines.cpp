@@ -8,8 +8,8 @@
 #include <csignal>
 #include <regex>
 
-#include "device/descriptor.hpp"
-#include "fabric/lines.hpp"
+#include "device/memory/descriptor.hpp"
+#include "fabric/remote/session.hpp"
 #include "lab/settings.hpp"
 #include "support/rdma.hpp"
 #include "support/shell.hpp"
@@ -60,19 +60,20 @@ void guard_memory(const Channel& parent) {
 }
 
 /// Where the far process that exported `descriptor` listens.
-lab::NetAddress far_door(const std::string& descriptor) {
-    lab::NetAddress door = lab::NetAddress::parse("10.93.0.2").value();
-    door.port += device::Descriptor::decode(std::as_bytes(std::span(descriptor))).door - 1;
-    return door;
+lab::NetAddress far_address(const std::string& descriptor) {
+    lab::NetAddress port_offset = lab::NetAddress::parse("10.93.0.2").value();
+    port_offset.port +=
+        device::Descriptor::decode(std::as_bytes(std::span(descriptor))).port_offset - 1;
+    return port_offset;
 }
 
 /// A plain socket that has said `bytes`, or as many of them as were taken.
-Fd stray_call(lab::NetAddress door, const std::string& bytes = "") {
+Fd stray_call(lab::NetAddress port_offset, const std::string& bytes = "") {
     Fd caller(checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "create a socket"));
     const auto where =
         std::bit_cast<sockaddr>(sockaddr_in{.sin_family = AF_INET,
-                                            .sin_port = htons(door.port),
-                                            .sin_addr = std::bit_cast<in_addr>(door.ipv4)});
+                                            .sin_port = htons(port_offset.port),
+                                            .sin_addr = std::bit_cast<in_addr>(port_offset.ipv4)});
     checked(connect(caller.get(), &where, sizeof where), "call the far process");
     send(caller.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
     return caller;
@@ -83,15 +84,15 @@ bool was_hung_up_on(const Fd& caller) {
     return poll(&end, 1, 0) == 1;
 }
 
-/// As it goes over a line's socket.
-std::string greeting(const fabric::Frame& frame, const std::string& body) {
+/// As it goes over a session's socket.
+std::string greeting(const fabric::SessionHeader& frame, const std::string& body) {
     const auto length = static_cast<uint16_t>(sizeof frame + body.size());
     return as_text(&length, sizeof length) + as_text(&frame, sizeof frame) + body;
 }
 
 std::string hello() {
     const fabric::Identity identity{.process = 7, .lab = hash(lab::settings().lab)};
-    return greeting({fabric::Frame::Kind::hello}, as_text(&identity, sizeof identity));
+    return greeting({fabric::SessionHeader::Kind::hello}, as_text(&identity, sizeof identity));
 }
 
 /// `owner` runs guard_memory.
@@ -110,12 +111,12 @@ void expect_still_served(Child& owner, const std::string& descriptor) {
 
 /// Keeps the frame that a transport last received.
 struct Caller final : fabric::Transport::Events {
-    void accepted(uint64_t /*line*/) override {}
-    void failed(uint64_t /*line*/, bool /*exited*/) override {}
-    void received(uint64_t /*line*/, fabric::Bytes message) override {
+    void accepted(uint64_t /*session*/) override {}
+    void failed(uint64_t /*session*/, bool /*exited*/) override {}
+    void received(uint64_t /*session*/, fabric::Bytes message) override {
         fabric::take_from(message, answer.emplace());
     }
-    std::optional<fabric::Frame> answer;
+    std::optional<fabric::SessionHeader> answer;
 };
 
 TEST(Network, IsNotLoadedUntilRdmaNeedsItNorWithoutConfiguration) {
@@ -154,15 +155,15 @@ TEST(Network, RefusesAPeerWithAnotherSecret) {
 TEST(Network, RefusesAParcelThatComesBeforeTheHandshake) {
     Caller caller;
     Child owner(guard_memory);
-    const lab::NetAddress door = far_door(owner.receive());
+    const lab::NetAddress port_offset = far_address(owner.receive());
 
     const auto transport =
         fabric::load_transport(lab::NetAddress::parse("10.93.0.1").value(), caller);
-    transport->send(transport->dial(door),
-                    fabric::bytes_of(fabric::Frame{fabric::Frame::Kind::parcel}),
+    transport->send(transport->dial(port_offset),
+                    fabric::bytes_of(fabric::SessionHeader{fabric::SessionHeader::Kind::request}),
                     std::array<std::byte, 160>{});
     eventually([&] { return !transport->progress() && caller.answer; });
-    EXPECT_EQ(caller.answer.value().kind, fabric::Frame::Kind::refusal);
+    EXPECT_EQ(caller.answer.value().kind, fabric::SessionHeader::Kind::refusal);
 }
 
 TEST(Network, SignsAsInTheExamplesOfRfc4231) {
@@ -186,14 +187,14 @@ TEST(Network, StrayBytesNeitherEndNorStallAListener) {
     Child owner(guard_memory);
     const std::string descriptor = owner.receive();
     const std::string false_proof =
-        greeting({.kind = fabric::Frame::Kind::proof, .number = 1}, pattern(200));
+        greeting({.kind = fabric::SessionHeader::Kind::proof, .number = 1}, pattern(200));
     std::vector<Fd> callers;
     for (const std::string& bytes :
          {std::string(64, 0), std::string(64, '\xff'), pattern(100'000), pattern(64, 2),
           std::string("GET / HTTP/1.1\r\nHost: far\r\n\r\n"), hello().substr(0, 1),
           hello().substr(0, 30), hello(), hello() + hello(), hello() + false_proof}) {
-        stray_call(far_door(descriptor), bytes);  // One hangs up, and one stays.
-        callers.push_back(stray_call(far_door(descriptor), bytes));
+        stray_call(far_address(descriptor), bytes);  // One hangs up, and one stays.
+        callers.push_back(stray_call(far_address(descriptor), bytes));
     }
     expect_still_served(owner, descriptor);
 }
@@ -202,17 +203,18 @@ TEST(Network, ACrowdOfIdleCallersIsBoundedAndKeepsNobodyOut) {
     Child owner(guard_memory, {config_with("timeout_seconds", "3600")});
     const std::string descriptor = owner.receive();
     constexpr ptrdiff_t too_many = 50;
-    std::vector<Fd> callers(fabric::Lines::most_strangers + too_many);
-    for (Fd& caller : callers) caller = stray_call(far_door(descriptor));
+    std::vector<Fd> callers(fabric::Sessions::most_strangers + too_many);
+    for (Fd& caller : callers) caller = stray_call(far_address(descriptor));
     eventually([&] { return std::ranges::count_if(callers, was_hung_up_on) == too_many; });
     expect_still_served(owner, descriptor);
 }
 
 TEST(Network, CallersThatDoNotFinishTheHandshakeAreDroppedAtTheTimeout) {
     Child owner(guard_memory, {config_with("timeout_seconds", "1")});
-    const lab::NetAddress door = far_door(owner.receive());
-    const std::array callers{stray_call(door), stray_call(door, hello().substr(0, 30)),
-                             stray_call(door, hello())};
+    const lab::NetAddress port_offset = far_address(owner.receive());
+    const std::array callers{stray_call(port_offset),
+                             stray_call(port_offset, hello().substr(0, 30)),
+                             stray_call(port_offset, hello())};
     eventually([&] { return std::ranges::all_of(callers, was_hung_up_on); });
     owner.send("done");
     EXPECT_EQ(owner.receive(), "guarded");
@@ -235,7 +237,7 @@ TEST(Network, APeerThatTimesOutIsNotSaidToHaveDied) {
 }
 
 TEST(Network, TheConnectionManagerFindsAListenerByAnyOfItsAddresses) {
-    Child bystander(guard_memory);  // It has the first door, and answers for the machine.
+    Child bystander(guard_memory);  // It has the first port_offset, and answers for the machine.
     bystander.receive();
     Child server([](const Channel& parent) {
         const Card card;

@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "fabric/roster.hpp"
-#include "fabric/socket.hpp"
+#include "fabric/local/peers.hpp"
+#include "fabric/local/socket.hpp"
 #include "support/comch.hpp"
 #include "support/shell.hpp"
 

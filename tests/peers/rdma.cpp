@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "device/descriptor.hpp"
+#include "device/memory/descriptor.hpp"
 #include "support/test.hpp"
 
 namespace softdpu::test {

@@ -12,7 +12,7 @@
 #include <atomic>
 #include <fstream>
 
-#include "fabric/peer.hpp"
+#include "fabric/local/peer.hpp"
 #include "scarcity/start_up.hpp"
 #include "support/comch.hpp"
 #include "support/footprint.hpp"

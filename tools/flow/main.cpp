@@ -7,10 +7,10 @@
 #include <filesystem>
 
 #include "base/text.hpp"
-#include "fabric/socket.hpp"
+#include "fabric/local/socket.hpp"
 #include "lab/directory.hpp"
 #include "lab/settings.hpp"
-#include "net/capture.hpp"
+#include "net/wire/capture.hpp"
 
 namespace softdpu::cli {
 namespace {

@@ -13,7 +13,7 @@
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
 #include "doca/urom/channel.hpp"
-#include "fabric/socket.hpp"
+#include "fabric/local/socket.hpp"
 #include "lab/settings.hpp"
 #include "urom_service/plugin.hpp"
 

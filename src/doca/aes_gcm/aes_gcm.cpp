@@ -37,20 +37,20 @@ void AesGcm::check_destroyable() const {
                      DOCA_ERROR_IN_USE);
 }
 
-void Crypt::take_arguments(Posting& posting, uint32_t trailer) {
+void Crypt::take_arguments(RequestBuilder& builder, uint32_t trailer) {
     const auto refuse = [&](const std::string& why) {
-        posting.refuse(diag::accelerator_input, why, as_task.subject());
+        builder.refuse(diag::accelerator_input, why, as_task.subject());
     };
     cipher_ = live<AesKey>(arguments.key).cipher;
     tag_size_ = arguments.tag_size;
     aad_size_ = arguments.aad_size;
-    posting.limit_length(max_source_bytes);
+    builder.limit_length(max_source_bytes);
     if (tag_size_ != 12 && tag_size_ != 16)
         refuse(fmt::format("the tag size is {}, but must be 12 or 16", tag_size_));
-    if (posting.request.length < uint64_t{aad_size_} + trailer) {
+    if (builder.request.length < uint64_t{aad_size_} + trailer) {
         refuse(fmt::format(
             "the source has {} bytes, fewer than its {} of additional data and {} of tag",
-            posting.request.length, aad_size_, trailer));
+            builder.request.length, aad_size_, trailer));
     }
     if (arguments.iv_length > max_iv_length) {
         return refuse(fmt::format("the IV has {} bytes, and the limit is {}", arguments.iv_length,
@@ -98,9 +98,9 @@ bool Crypt::run(bool encrypt, Input input, Output output, uint8_t* tag) const {
     return true;
 }
 
-Computation::Plan Encrypt::plan(Posting& posting) {
-    take_arguments(posting, 0);
-    return {.room = posting.request.length + tag_size_};
+Computation::Plan Encrypt::plan(RequestBuilder& builder) {
+    take_arguments(builder, 0);
+    return {.room = builder.request.length + tag_size_};
 }
 
 uint64_t Encrypt::compute(Input input, Output output) {
@@ -108,9 +108,9 @@ uint64_t Encrypt::compute(Input input, Output output) {
     return output.size();
 }
 
-Computation::Plan Decrypt::plan(Posting& posting) {
-    take_arguments(posting, arguments.tag_size);
-    return {.room = posting.refused() ? 0 : posting.request.length - tag_size_, .secret = true};
+Computation::Plan Decrypt::plan(RequestBuilder& builder) {
+    take_arguments(builder, arguments.tag_size);
+    return {.room = builder.refused() ? 0 : builder.request.length - tag_size_, .secret = true};
 }
 
 uint64_t Decrypt::compute(Input input, Output output) {

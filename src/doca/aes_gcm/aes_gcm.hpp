@@ -5,7 +5,7 @@
 
 #include <mutex>
 
-#include "doca/common/accelerator.hpp"
+#include "doca/common/task/accelerator.hpp"
 
 namespace softdpu::doca {
 
@@ -52,7 +52,7 @@ public:
 
 protected:
     /// Checks and takes what both directions need. The source ends in `trailer` bytes of tag.
-    void take_arguments(Posting& posting, uint32_t trailer);
+    void take_arguments(RequestBuilder& builder, uint32_t trailer);
     /// Returns whether the tag was right, or for encryption has been written to `tag`.
     bool run(bool encrypt, Input input, Output output, uint8_t* tag) const;
 
@@ -70,7 +70,7 @@ public:
     using Crypt::Crypt;
 
 private:
-    Plan plan(Posting& posting) override;
+    Plan plan(RequestBuilder& builder) override;
     uint64_t compute(Input input, Output output) override;
 };
 
@@ -79,7 +79,7 @@ public:
     using Crypt::Crypt;
 
 private:
-    Plan plan(Posting& posting) override;
+    Plan plan(RequestBuilder& builder) override;
     uint64_t compute(Input input, Output output) override;
 };
 

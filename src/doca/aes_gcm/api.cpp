@@ -1,6 +1,6 @@
 
 #include "doca/aes_gcm/aes_gcm.hpp"
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

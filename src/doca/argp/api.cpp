@@ -1,7 +1,7 @@
 #include <doca_argp.h>
 
 #include "doca/argp/parser.hpp"
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "doca/common/handle.hpp"
-#include "doca/common/violation.hpp"
+#include "doca/common/object/handle.hpp"
+#include "doca/common/object/violation.hpp"
 
 namespace softdpu::doca {
 

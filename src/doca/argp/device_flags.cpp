@@ -1,8 +1,8 @@
 #include "doca/argp/device_flags.hpp"
 
 #include "base/scope_exit.hpp"
-#include "doca/common/entry.hpp"
-#include "doca/common/representor_names.hpp"
+#include "doca/common/dev/representor_names.hpp"
+#include "doca/common/object/entry.hpp"
 
 namespace softdpu::doca {
 namespace {

@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "doca/argp/device_flags.hpp"
 #include "doca/argp/json_flags.hpp"
-#include "doca/common/log.hpp"
+#include "doca/common/log/log.hpp"
 
 namespace softdpu::doca {
 namespace {

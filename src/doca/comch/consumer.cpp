@@ -1,6 +1,6 @@
 #include "doca/comch/consumer.hpp"
 
-#include "doca/common/quick_posting.hpp"
+#include "doca/common/task/quick_posting.hpp"
 
 namespace softdpu::doca {
 
@@ -11,23 +11,23 @@ doca_error_t PostReceive::post(const Submission& submission) {
         QuickPosting::receive(*this, consumer.device, consumer.receives(), arguments.buf)) {
         return DOCA_SUCCESS;
     }
-    Posting posting(*this, submission, consumer.device, device::Op::none);
+    RequestBuilder builder(*this, submission, consumer.device, device::Op::none);
     if (arguments.buf != nullptr) {
         const Buf& buf = live<Buf>(arguments.buf);
         if (consumer.mmap != nullptr && buf.view.mmap != consumer.mmap) {
-            posting.refuse(diag::argument_invalid,
+            builder.refuse(diag::argument_invalid,
                            "the buffer is not from the mmap that the consumer was created with",
                            buf.handle.subject());
         }
-        posting.add_tails(arguments.buf, {});
+        builder.add_tails(arguments.buf, {});
     }
-    return posting.post_to(consumer.receives(), *consumer.engine()->queue);
+    return builder.post_to(consumer.receives(), *consumer.engine()->queue);
 }
 
 void PostReceive::finish(const device::Completion& completion) {
     producer = completion.immediate;
     note = completion.note;
-    if (completion.arrival != device::Arrival::write_immediate)
+    if (completion.opcode != device::ReceiveOpcode::write_immediate)
         append_result(arguments.buf, completion.length);
 }
 
@@ -40,7 +40,7 @@ void ConsumerCompletion::start() {
 }
 
 bool Consumer::on_start() {
-    std::shared_ptr<device::CompletionSink> sink;
+    std::shared_ptr<device::CompletionQueue> sink;
     if (!on_dpa()) {
         sink = queue();
     } else if (config_.completion != nullptr) {
@@ -54,7 +54,7 @@ bool Consumer::on_start() {
          .depth = on_dpa() ? config_.kernel_receives : std::max(1U, tasks.capacity())});
     endpoint_.emplace(receives_, member.id, 0);
     endpoint_->open(member.exchange->producers_process());
-    member.exchange->consumer_started({member.id, config_.note_capacity, endpoint_->key()},
+    member.exchange->consumer_started({member.id, config_.immediate_capacity, endpoint_->key()},
                                       receives_);
     if (on_dpa() || member.exchange->is_message_queue()) return true;
     queue()->complete(notice(Event::announced));

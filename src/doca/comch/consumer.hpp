@@ -3,7 +3,7 @@
 #include <doca_comch_consumer.h>
 
 #include "doca/comch/exchange.hpp"
-#include "doca/common/posting.hpp"
+#include "doca/common/task/request_builder.hpp"
 #include "doca/dpa/device_queues.hpp"
 
 namespace softdpu::doca {
@@ -16,7 +16,7 @@ public:
     } arguments;
 
     uint32_t producer = 0;
-    device::Note note;
+    device::ImmediateData note;
 
 private:
     doca_error_t post(const Submission& submission) override;
@@ -33,7 +33,7 @@ public:
         doca_dpa_thread* thread = nullptr;
         uint32_t max_receives = 1024;
         uint32_t max_consumers = 1;
-        uint32_t note_capacity = 0;
+        uint32_t immediate_capacity = 0;
     };
 
     Config& configure() {
@@ -59,7 +59,7 @@ public:
     static constexpr uint32_t max_tasks = 65536;
 
     struct Config {
-        uint32_t note_capacity = 0;
+        uint32_t immediate_capacity = 0;
         uint32_t kernel_receives = 1024;
         doca_comch_consumer_completion* completion = nullptr;
     };

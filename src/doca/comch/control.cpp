@@ -32,14 +32,14 @@ uint64_t ComchConnection::counter(doca_comch_counter which) const {
 doca_error_t ComchSend::post(const Submission& submission) {
     const ComchConnection& connection = live<ComchConnection>(arguments.connection);
     if (!connection.open()) return DOCA_ERROR_NOT_CONNECTED;  // The peer may leave at any moment.
-    const device::Request request{
+    const device::WorkRequest request{
         .cookie = cookie(),
         .origin = diag::current_call.site,
         .length = arguments.length,
         .immediate = static_cast<uint32_t>(ControlKind::message),
         .op = device::Op::send,
-        .arrival = device::Arrival::send_immediate,
-        .flags = submission.flush ? uint8_t{device::Request::flush} : uint8_t{0}};
+        .opcode = device::ReceiveOpcode::send_immediate,
+        .flags = submission.flush ? uint8_t{device::WorkRequest::flush} : uint8_t{0}};
     const auto* payload = static_cast<const std::byte*>(arguments.message);
     return connection.queue->post({request, nullptr, payload}) ? DOCA_SUCCESS : DOCA_ERROR_AGAIN;
 }
@@ -51,10 +51,10 @@ void ComchSend::finish(const device::Completion& completion) {
     }
 }
 
-class ComchContext::ReceiveBuffer final : public Reportee {
+class ComchContext::ReceiveBuffer final : public CompletionTarget {
 public:
     ReceiveBuffer(ComchContext& context, std::byte* bytes)
-        : Reportee(static_cast<Context*>(&context)), bytes(bytes), context_(context) {}
+        : CompletionTarget(static_cast<Context*>(&context)), bytes(bytes), context_(context) {}
 
     bool report(const device::Completion& completion) override {
         const bool called =
@@ -120,7 +120,7 @@ ComchConnection& ComchContext::add_connection() {
     return *(connections_[last_id_] = std::move(connection));
 }
 
-void ComchContext::link(ComchConnection& connection, const device::Link& far_end) {
+void ComchContext::link(ComchConnection& connection, const device::Destination& far_end) {
     connection.queue = std::make_shared<device::QueuePair>(device::QueuePair::Options{
         .sink = queue(),
         .subject = subject(),

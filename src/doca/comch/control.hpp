@@ -3,12 +3,12 @@
 
 #include <doca_comch.h>
 
-#include "device/link_watch.hpp"
-#include "device/rendezvous.hpp"
+#include "device/queue/destination_watch.hpp"
+#include "device/transport/connection_manager.hpp"
 #include "doca/comch/exchange.hpp"
-#include "doca/common/dev.hpp"
-#include "doca/common/inbox.hpp"
-#include "doca/common/task.hpp"
+#include "doca/common/dev/dev.hpp"
+#include "doca/common/object/inbox.hpp"
+#include "doca/common/task/task.hpp"
 
 namespace softdpu::doca {
 
@@ -41,7 +41,7 @@ public:
     std::optional<device::Endpoint> endpoint;
     std::shared_ptr<device::QueuePair> queue;
     std::shared_ptr<Exchange> exchange;
-    std::optional<device::LinkWatch> watch;
+    std::optional<device::DestinationWatch> watch;
     Handle<CType> handle{this};
 };
 
@@ -98,7 +98,7 @@ protected:
 
     void open_receives();
     ComchConnection& add_connection();
-    void link(ComchConnection& connection, const device::Link& far_end);
+    void link(ComchConnection& connection, const device::Destination& far_end);
     void close(ComchConnection& connection);
     size_t connection_count() const { return connections_.size(); }
 
@@ -122,8 +122,8 @@ private:
 
     Config config_;
     Mapping receive_memory_;
-    std::optional<device::Registration> receive_key_;
-    std::vector<std::unique_ptr<Reportee>> buffers_;
+    std::optional<device::MemoryKey> receive_key_;
+    std::vector<std::unique_ptr<CompletionTarget>> buffers_;
     std::shared_ptr<device::ReceiveQueue> receives_;
     std::map<uint32_t, std::unique_ptr<ComchConnection>> connections_;
     /// Programs go on using a connection's handle after it has ended.
@@ -148,7 +148,7 @@ private:
     bool on_notice(const device::Completion& notice) override;
     bool on_ended(ComchConnection& connection) override;
 
-    Inbox<device::Call> calls_;
+    Inbox<device::ConnectRequest> calls_;
     std::unique_ptr<device::Listener> listener_;
 };
 
@@ -169,8 +169,8 @@ private:
     bool on_ended(ComchConnection& connection) override;
 
     ComchConnection* connection_ = nullptr;
-    Inbox<device::Answer> answers_;
-    std::unique_ptr<device::Dial> dial_;
+    Inbox<device::ConnectReply> answers_;
+    std::unique_ptr<device::Connector> connector_;
 };
 
 /// The context that owns `connection`, if it is a `T`.

@@ -1,6 +1,6 @@
 #include "doca/comch/exchange.hpp"
 
-#include "doca/common/violation.hpp"
+#include "doca/common/object/violation.hpp"
 
 namespace softdpu::doca {
 
@@ -49,13 +49,14 @@ std::string Exchange::list_members() const {
 
 void Exchange::announce(ControlKind kind, const ConsumerNews& news) {
     if (!control_) return;
-    const device::Request request{.cookie = cookie_,
-                                  .origin = diag::current_call.site,
-                                  .length = sizeof news,
-                                  .immediate = static_cast<uint32_t>(kind),
-                                  .op = device::Op::send,
-                                  .arrival = device::Arrival::send_immediate,
-                                  .flags = device::Request::flush | device::Request::silent};
+    const device::WorkRequest request{
+        .cookie = cookie_,
+        .origin = diag::current_call.site,
+        .length = sizeof news,
+        .immediate = static_cast<uint32_t>(kind),
+        .op = device::Op::send,
+        .opcode = device::ReceiveOpcode::send_immediate,
+        .flags = device::WorkRequest::flush | device::WorkRequest::silent};
     std::ignore = control_->post(
         {request, nullptr, reinterpret_cast<const std::byte*>(&news)});  // It has no depth limit.
 }
@@ -78,7 +79,7 @@ void Exchange::consumer_stopped(uint32_t id) {
 
 void Exchange::add_target(const ConsumerNews& news) {
     const std::lock_guard lock(mutex_);
-    targets_[news.id] = {{producers_process(), news.endpoint}, news.note_capacity};
+    targets_[news.id] = {{producers_process(), news.endpoint}, news.immediate_capacity};
 }
 
 bool Exchange::remove_target(uint32_t id) {

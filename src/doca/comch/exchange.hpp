@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "device/queue_pair.hpp"
-#include "device/receive_queue.hpp"
+#include "device/queue/queue_pair.hpp"
+#include "device/queue/receive_queue.hpp"
 
 namespace softdpu::doca {
 
@@ -19,13 +19,14 @@ struct ConsumerNews {
         ConsumerNews news;
         if (bytes.size() != sizeof news) return std::nullopt;
         std::copy(bytes.begin(), bytes.end(), reinterpret_cast<std::byte*>(&news));
-        if (news.id == 0 || news.id >= UINT16_MAX || news.note_capacity > device::Note::capacity)
+        if (news.id == 0 || news.id >= UINT16_MAX ||
+            news.immediate_capacity > device::ImmediateData::capacity)
             return std::nullopt;
         return news;
     }
 
     uint32_t id = 0;
-    uint32_t note_capacity = 0;
+    uint32_t immediate_capacity = 0;
     device::RemoteKey endpoint = 0;
 };
 
@@ -33,8 +34,8 @@ class Exchange {
 public:
     enum Role { producer, consumer };
     struct Target {
-        device::Link link;
-        uint32_t note_capacity = 0;
+        device::Destination link;
+        uint32_t immediate_capacity = 0;
     };
 
     /// An endpoint's place in the exchange.
@@ -88,7 +89,7 @@ private:
     std::array<uint32_t, 2> most_{max_members, max_members};
     std::array<std::set<uint32_t>, 2> ids_;
     std::array<uint32_t, 2> last_id_{};
-    device::Link far_end_;
+    device::Destination far_end_;
     std::shared_ptr<device::QueuePair> control_;
     uint64_t cookie_ = 0;
     bool orphaned_ = false;

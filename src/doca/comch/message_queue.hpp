@@ -3,7 +3,7 @@
 #include <doca_comch_msgq.h>
 
 #include "doca/comch/exchange.hpp"
-#include "doca/common/dev.hpp"
+#include "doca/common/dev/dev.hpp"
 #include "doca/dpa/thread.hpp"
 
 namespace softdpu::doca {

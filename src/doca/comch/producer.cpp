@@ -1,6 +1,6 @@
 #include "doca/comch/producer.hpp"
 
-#include "doca/common/quick_posting.hpp"
+#include "doca/common/task/quick_posting.hpp"
 
 #include <cstring>
 
@@ -8,14 +8,15 @@ namespace softdpu::doca {
 
 doca_error_t ProducerSend::post(const Submission& submission) {
     auto& producer = static_cast<Producer&>(context());
-    const auto note_length = static_cast<uint8_t>(in_range(
-        arguments.note_length, 0, device::Note::capacity, "the length of the immediate data"));
-    device::QueuePair& queue = producer.queue_to(arguments.consumer, note_length);
+    const auto immediate_length = static_cast<uint8_t>(
+        in_range(arguments.immediate_length, 0, device::ImmediateData::capacity,
+                 "the length of the immediate data"));
+    device::QueuePair& queue = producer.queue_to(arguments.consumer, immediate_length);
     const auto* note = reinterpret_cast<const std::byte*>(
-        note_length != 0 ? non_null(arguments.note, "the immediate data") : nullptr);
-    device::Shortcut::Message message{.arrival = device::Arrival::send_immediate,
+        immediate_length != 0 ? non_null(arguments.note, "the immediate data") : nullptr);
+    device::Shortcut::Message message{.opcode = device::ReceiveOpcode::send_immediate,
                                       .immediate = producer.member.id,
-                                      .note = {note, note_length}};
+                                      .note = {note, immediate_length}};
     if (submission.flush && QuickPosting::send(*this, producer.device, queue, arguments.buf,
                                                message, producer.limits.comch_buffer_bytes)) {
         producer.retries.found_work();
@@ -27,15 +28,15 @@ doca_error_t ProducerSend::post(const Submission& submission) {
     }
     producer.retries.found_work();
 
-    Posting posting(*this, submission, producer.device, device::Op::send);
-    device::Request& request = posting.request;
-    request.arrival = device::Arrival::send_immediate;
+    RequestBuilder builder(*this, submission, producer.device, device::Op::send);
+    device::WorkRequest& request = builder.request;
+    request.opcode = device::ReceiveOpcode::send_immediate;
     request.immediate = producer.member.id;
-    request.note.length = note_length;
-    if (note_length != 0) std::memcpy(request.note.bytes.data(), note, note_length);
-    if (arguments.buf != nullptr) request.length = posting.add_sources(arguments.buf, {});
-    posting.limit_length(producer.limits.comch_buffer_bytes);
-    return posting.post_to(queue);
+    request.note.length = immediate_length;
+    if (immediate_length != 0) std::memcpy(request.note.bytes.data(), note, immediate_length);
+    if (arguments.buf != nullptr) request.length = builder.add_sources(arguments.buf, {});
+    builder.limit_length(producer.limits.comch_buffer_bytes);
+    return builder.post_to(queue);
 }
 
 bool Producer::on_start() {
@@ -83,18 +84,18 @@ Producer::Route Producer::open_route(uint32_t id) {
                                    .polled = !on_dpa(),
                                    .fault_kind = diag::FaultKind::comch});
     queue->connect(target->link);
-    return {std::move(queue), target->note_capacity};
+    return {std::move(queue), target->immediate_capacity};
 }
 
-device::QueuePair& Producer::queue_to(uint32_t id, uint8_t note_length) {
+device::QueuePair& Producer::queue_to(uint32_t id, uint8_t immediate_length) {
     const std::lock_guard lock(routes_lock_);
     auto route = routes_.find(id);
     if (route == routes_.end()) route = routes_.emplace(id, open_route(id)).first;
-    if (note_length > route->second.note_capacity) {
+    if (immediate_length > route->second.immediate_capacity) {
         refuse_argument(
             fmt::format("consumer {} takes {} bytes of immediate data, not {}; see "
                         "doca_comch_consumer_set_imm_data_len",
-                        id, route->second.note_capacity, note_length));
+                        id, route->second.immediate_capacity, immediate_length));
     }
     return *route->second.queue;
 }

@@ -3,7 +3,7 @@
 #include <doca_comch_producer.h>
 
 #include "doca/comch/exchange.hpp"
-#include "doca/common/posting.hpp"
+#include "doca/common/task/request_builder.hpp"
 #include "doca/dpa/device_queues.hpp"
 
 namespace softdpu::doca {
@@ -14,7 +14,7 @@ public:
     struct Arguments {
         const doca_buf* buf = nullptr;
         uint8_t* note = nullptr;
-        uint32_t note_length = 0;
+        uint32_t immediate_length = 0;
         uint32_t consumer = 0;
     } arguments;
 
@@ -41,7 +41,7 @@ public:
         require_idle();
         return config_;
     }
-    device::QueuePair& queue_to(uint32_t id, uint8_t note_length) override;
+    device::QueuePair& queue_to(uint32_t id, uint8_t immediate_length) override;
     uint32_t sender_id() const override { return member.id; }
     doca_dpa_dev_comch_producer_t dpa_handle();
     void flush_tasks() override;
@@ -56,7 +56,7 @@ public:
 private:
     struct Route {
         std::shared_ptr<device::QueuePair> queue;
-        uint32_t note_capacity = 0;
+        uint32_t immediate_capacity = 0;
     };
 
     bool on_start() override;
@@ -66,7 +66,7 @@ private:
     Route open_route(uint32_t id);
 
     Config config_;
-    std::shared_ptr<device::CompletionSink> sink_;
+    std::shared_ptr<device::CompletionQueue> sink_;
     SpinLock routes_lock_;  // Several kernels may share a producer.
     std::map<uint32_t, Route> routes_;
     DeviceHandle<doca_dpa_dev_comch_producer> dpa_handle_;

@@ -1,5 +1,5 @@
 #include "doca/comch/control.hpp"
-#include "fabric/roster.hpp"
+#include "fabric/local/peers.hpp"
 
 namespace softdpu::doca {
 
@@ -9,7 +9,7 @@ ComchServer::ComchServer(const Dev& dev, const DevRep& representor, const char* 
 
 bool ComchServer::on_start() {
     open_receives();
-    listener_ = device::Listener::open(service_, [this](device::Call call) {
+    listener_ = device::Listener::open(service_, [this](device::ConnectRequest call) {
         calls_.post(std::move(call), *queue(), notice(Event::called));
     });
     if (listener_) return true;
@@ -21,14 +21,14 @@ bool ComchServer::on_start() {
 
 void ComchServer::on_stopping() {
     listener_.reset();
-    for (const device::Call& call : calls_.take_all()) call.reject();
+    for (const device::ConnectRequest& call : calls_.take_all()) call.reject();
     ComchContext::on_stopping();
 }
 
 bool ComchServer::on_notice(const device::Completion& notice) {
     if (static_cast<Event>(notice.immediate) != Event::called)
         return ComchContext::on_notice(notice);
-    const std::optional<device::Call> call = calls_.take();
+    const std::optional<device::ConnectRequest> call = calls_.take();
     if (!call) return false;
     if (connection_count() >= lab::limits().comch_clients) {
         diag::report({diag::limit_exceeded,
@@ -75,16 +75,16 @@ bool ComchClient::on_start() {
     fabric::join_lab();
     open_receives();
     const ScopeExit undo([&] {
-        if (dial_) return;
+        if (connector_) return;
         answers_.take_all();
         on_stopped();
     });
     connection_ = &add_connection();
-    dial_ = device::Dial::place(
-        service_, connection_->endpoint->key(), 0, [this](device::Answer answer) {
+    connector_ = device::Connector::place(
+        service_, connection_->endpoint->key(), 0, [this](device::ConnectReply answer) {
             answers_.post(std::move(answer), *queue(), notice(Event::answered));
         });
-    if (dial_) return false;
+    if (connector_) return false;
     throw Violation(
         diag::peer_not_found, DOCA_ERROR_CONNECTION_ABORTED,
         fmt::format("lab '{}' has no Comch server named '{}' on the representor of {}; servers "
@@ -94,7 +94,7 @@ bool ComchClient::on_start() {
 }
 
 void ComchClient::on_stopping() {
-    dial_.reset();
+    connector_.reset();
     answers_.take_all();
     ComchContext::on_stopping();
 }
@@ -102,7 +102,7 @@ void ComchClient::on_stopping() {
 bool ComchClient::on_notice(const device::Completion& notice) {
     if (static_cast<Event>(notice.immediate) != Event::answered)
         return ComchContext::on_notice(notice);
-    const std::optional<device::Answer> answer = answers_.take();
+    const std::optional<device::ConnectReply> answer = answers_.take();
     if (!answer) return false;
     if (answer->link.peer) {
         link(*connection_, answer->link);

@@ -14,8 +14,8 @@ uint64_t max_codec_bytes() {
     return lab::settings().topology.model == lab::Model::bluefield3 ? 2 * MiB : 128 * MiB;
 }
 
-Computation::Plan Codec::plan(Posting& posting) {
-    posting.limit_length(max_codec_bytes());
+Computation::Plan Codec::plan(RequestBuilder& builder) {
+    builder.limit_length(max_codec_bytes());
     submitted_ = arguments;
     return {.room = max_codec_bytes(), .exact = false};
 }

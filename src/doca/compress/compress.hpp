@@ -2,7 +2,7 @@
 
 #include <doca_compress.h>
 
-#include "doca/common/accelerator.hpp"
+#include "doca/common/task/accelerator.hpp"
 
 namespace softdpu::doca {
 
@@ -36,7 +36,7 @@ protected:
     CodecArguments submitted_;
 
 private:
-    Plan plan(Posting& posting) final;
+    Plan plan(RequestBuilder& builder) final;
     void succeeded() final { reported_ = computed_; }
 
     Checksums computed_;

@@ -1,7 +1,7 @@
 #include "doca/devemu/device.hpp"
 
 #include "base/guarded.hpp"
-#include "device/responder.hpp"
+#include "device/transport/responder.hpp"
 
 namespace softdpu::doca {
 

@@ -2,8 +2,8 @@
 
 #include <doca_devemu_pci.h>
 
-#include "device/pci_controller.hpp"
-#include "doca/common/context.hpp"
+#include "device/units/pci_controller.hpp"
+#include "doca/common/task/context.hpp"
 #include "doca/devemu/type.hpp"
 
 namespace softdpu::doca {

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/dpa/thread.hpp"
 
 namespace softdpu::doca {

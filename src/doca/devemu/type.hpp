@@ -2,7 +2,7 @@
 
 #include <doca_devemu_pci_type.h>
 
-#include "doca/common/dev.hpp"
+#include "doca/common/dev/dev.hpp"
 #include "lab/emulated_function.hpp"
 
 namespace softdpu::doca {

@@ -1,6 +1,6 @@
 #include <doca_dma.h>
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/dma/dma.hpp"
 
 using namespace softdpu;

@@ -1,6 +1,6 @@
 #include "doca/dma/dma.hpp"
 
-#include "doca/common/quick_posting.hpp"
+#include "doca/common/task/quick_posting.hpp"
 
 namespace softdpu::doca {
 
@@ -10,16 +10,16 @@ doca_error_t Memcpy::post(const Submission& submission) {
         QuickPosting::copy(*this, dma.device, dma.work_queue(), arguments.source,
                            arguments.destination, dma.limits.dma_task_bytes))
         return DOCA_SUCCESS;
-    const Posting::Use use{dma.limits.buf_list_length};
-    Posting posting(*this, submission, dma.device, device::Op::copy);
-    posting.request.length = posting.add_sources(arguments.source, use);
-    if (posting.request.length == 0) {
-        posting.refuse(diag::buf_empty_source, "the source of this copy has no data",
+    const RequestBuilder::Use use{dma.limits.buf_list_length};
+    RequestBuilder builder(*this, submission, dma.device, device::Op::copy);
+    builder.request.length = builder.add_sources(arguments.source, use);
+    if (builder.request.length == 0) {
+        builder.refuse(diag::buf_empty_source, "the source of this copy has no data",
                        live<Buf>(arguments.source).handle.subject());
     }
-    posting.limit_length(dma.limits.dma_task_bytes);
-    posting.add_destinations(arguments.destination, use, posting.request.length);
-    return posting.post_to(dma.work_queue());
+    builder.limit_length(dma.limits.dma_task_bytes);
+    builder.add_destinations(arguments.destination, use, builder.request.length);
+    return builder.post_to(dma.work_queue());
 }
 
 bool Dma::on_start() {

@@ -2,9 +2,9 @@
 
 #include <doca_dma.h>
 
-#include "doca/common/gpu_queue.hpp"
-#include "doca/common/local_context.hpp"
-#include "doca/common/posting.hpp"
+#include "doca/common/dev/gpu_queue.hpp"
+#include "doca/common/task/local_context.hpp"
+#include "doca/common/task/request_builder.hpp"
 
 namespace softdpu::doca {
 

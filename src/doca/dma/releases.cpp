@@ -1,5 +1,5 @@
 // Calls that releases after 3.0 add.
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/dma/dma.hpp"
 
 using namespace softdpu;

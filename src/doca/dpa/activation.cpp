@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "device/explain.hpp"
+#include "device/observe/explain.hpp"
 #include "diag/source_line.hpp"
 #include "diag/trace.hpp"
 #include "doca/dpa/faults.hpp"

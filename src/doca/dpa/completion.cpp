@@ -5,7 +5,7 @@
 namespace softdpu::doca {
 namespace {
 
-class Discard final : public device::CompletionSink {
+class Discard final : public device::CompletionQueue {
     void complete(const device::Completion& /*completion*/) override {}
 };
 
@@ -179,7 +179,7 @@ void DpaCompletion::set_thread(const DpaThread& thread) {
     thread_ = thread.handle.get();
 }
 
-std::shared_ptr<device::CompletionSink> sink_for(const doca_dpa_completion* attached) {
+std::shared_ptr<device::CompletionQueue> sink_for(const doca_dpa_completion* attached) {
     if (attached == nullptr) return std::make_shared<Discard>();
     return live<DpaCompletion>(attached).queue();
 }

@@ -1,7 +1,7 @@
 // Completion queues that kernels read.
 #pragma once
 
-#include "device/queue_pair.hpp"
+#include "device/queue/queue_pair.hpp"
 #include "doca/dpa/thread.hpp"
 
 struct doca_dpa_dev_completion;
@@ -16,7 +16,7 @@ struct Element {
     device::Completion completion;
 };
 
-class ElementQueue final : public device::CompletionSink {
+class ElementQueue final : public device::CompletionQueue {
 public:
     /// `size` is a power of two. `thread` may be null.
     ElementQueue(Program& program, uint32_t size, std::shared_ptr<ThreadRunner> thread,
@@ -139,7 +139,7 @@ private:
 };
 
 /// Where the completions of a queue that kernels post to go: to `attached`, or else nowhere.
-std::shared_ptr<device::CompletionSink> sink_for(const doca_dpa_completion* attached);
+std::shared_ptr<device::CompletionQueue> sink_for(const doca_dpa_completion* attached);
 
 /// A queue for a thread's copies and event waits.
 class AsyncOps {
@@ -165,7 +165,7 @@ private:
 
     Dpa::Dependant dependant_;
     doca_dpa_completion* attached_ = nullptr;
-    std::shared_ptr<device::CompletionSink> sink_;
+    std::shared_ptr<device::CompletionQueue> sink_;
     std::shared_ptr<device::QueuePair> queue_;
     DeviceHandle<doca_dpa_dev_async_ops> device_handle_;
 };

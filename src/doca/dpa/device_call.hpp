@@ -2,7 +2,7 @@
 // so a wrong call makes the context fatal.
 #pragma once
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/dpa/activation.hpp"
 
 namespace softdpu::doca {

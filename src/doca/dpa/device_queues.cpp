@@ -5,27 +5,27 @@
 namespace softdpu::doca {
 
 void post_from_kernel(device::QueuePair& queue, const KernelPost& post) {
-    using device::Request;
+    using device::WorkRequest;
     const bool flush = (post.flags & DOCA_DPA_DEV_SUBMIT_FLAG_FLUSH) != 0;
     const bool silent = (post.flags & DOCA_DPA_DEV_SUBMIT_FLAG_OPTIMIZE_REPORTS) != 0;
     // Kernels change a source right after a flushing post, and on the card they get away with it.
     const bool capture = flush && (post.op == device::Op::send || post.op == device::Op::write);
 
-    if (post.arrival != device::Arrival::none ||
+    if (post.opcode != device::ReceiveOpcode::none ||
         (post.op != device::Op::copy && post.op != device::Op::read))
         Activation::current()->check_written_back("signals");
     std::array<device::Segment, 2> segments;
-    Request request{.origin = diag::current_call.site,
-                    .length = post.source ? post.source->length
-                                          : post.destination.value_or(device::Segment{}).length,
-                    .operand = post.operand,
-                    .immediate = post.immediate,
-                    .op = post.op,
-                    .arrival = post.arrival,
-                    .flags = static_cast<uint8_t>(
-                        (flush ? Request::flush : 0) | (silent ? Request::silent : 0) |
-                        (capture ? Request::capture : 0) | Request::watch),
-                    .note = post.note};
+    WorkRequest request{.origin = diag::current_call.site,
+                        .length = post.source ? post.source->length
+                                              : post.destination.value_or(device::Segment{}).length,
+                        .operand = post.operand,
+                        .immediate = post.immediate,
+                        .op = post.op,
+                        .opcode = post.opcode,
+                        .flags = static_cast<uint8_t>(
+                            (flush ? WorkRequest::flush : 0) | (silent ? WorkRequest::silent : 0) |
+                            (capture ? WorkRequest::capture : 0) | WorkRequest::watch),
+                        .note = post.note};
     if (post.source && post.destination && post.destination->length < request.length) {
         throw diag::Failure(diag::buf_destination_full,
                             fmt::format("{} bytes do not fit a destination of {}", request.length,

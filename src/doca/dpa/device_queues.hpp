@@ -4,7 +4,7 @@
 
 #include <doca_dpa_dev.h>
 
-#include "device/receive_queue.hpp"
+#include "device/queue/receive_queue.hpp"
 #include "doca/dpa/completion.hpp"
 
 struct doca_dpa_dev_rdma;
@@ -18,7 +18,7 @@ namespace softdpu::doca {
 class KernelQueues {
 public:
     /// The queue to a connection or consumer. Throws if there is none.
-    virtual device::QueuePair& queue_to(uint32_t id, uint8_t note_length) = 0;
+    virtual device::QueuePair& queue_to(uint32_t id, uint8_t immediate_length) = 0;
     /// Travels in the immediate of a producer's messages.
     virtual uint32_t sender_id() const { return 0; }
 
@@ -36,10 +36,10 @@ struct KernelPost {
     uint32_t flags = DOCA_DPA_DEV_SUBMIT_FLAG_FLUSH;
     std::optional<device::Segment> source{};
     std::optional<device::Segment> destination{};
-    device::Arrival arrival = device::Arrival::none;
+    device::ReceiveOpcode opcode = device::ReceiveOpcode::none;
     uint32_t immediate = 0;
     uint64_t operand = 0;
-    device::Note note{};
+    device::ImmediateData note{};
 };
 
 void post_from_kernel(device::QueuePair& queue, const KernelPost& post);

@@ -1,6 +1,6 @@
 #include "doca/dpa/dpa.hpp"
 
-#include "device/execution_units.hpp"
+#include "device/units/execution_units.hpp"
 #include "diag/trace.hpp"
 #include "doca/dpa/activation.hpp"
 #include "doca/dpa/protection.hpp"
@@ -16,7 +16,7 @@ struct PackedArguments {
     alignas(64) std::array<std::byte, capacity> bytes;
 };
 
-class PendingLaunch final : public device::CompletionSink,
+class PendingLaunch final : public device::CompletionQueue,
                             public device::Job,
                             public std::enable_shared_from_this<PendingLaunch> {
 public:

@@ -4,8 +4,8 @@
 
 #include <cstdarg>
 
-#include "doca/common/dev.hpp"
-#include "doca/common/sync_event.hpp"
+#include "doca/common/dev/dev.hpp"
+#include "doca/common/event/sync_event.hpp"
 #include "doca/dpa/program.hpp"
 
 struct doca_dpa_dev;

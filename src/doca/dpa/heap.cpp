@@ -8,7 +8,7 @@
 
 #include "base/limits.hpp"
 #include "diag/schedule.hpp"
-#include "doca/common/violation.hpp"
+#include "doca/common/object/violation.hpp"
 #include "doca/dpa/protection.hpp"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)

@@ -7,7 +7,7 @@
 #include "base/os.hpp"
 #include "base/range_allocator.hpp"
 #include "base/relaxed.hpp"
-#include "fabric/shareable_memory.hpp"
+#include "fabric/local/shareable_memory.hpp"
 
 namespace softdpu::doca {
 

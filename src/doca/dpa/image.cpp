@@ -8,8 +8,8 @@
 #include <span>
 
 #include "base/limits.hpp"
-#include "doca/common/handle.hpp"
-#include "doca/common/violation.hpp"
+#include "doca/common/object/handle.hpp"
+#include "doca/common/object/violation.hpp"
 
 namespace softdpu::doca {
 namespace {

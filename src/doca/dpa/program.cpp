@@ -30,7 +30,7 @@ bool Program::admit(Activation& activation) {
     if (shut_down_ || fatal_) return false;
     running_.push_back(&activation);
     if (next_look_ == never && diag::checking())
-        summon(next_look_ = Clock::now() + run_time_look_interval);
+        schedule(next_look_ = Clock::now() + run_time_look_interval);
     return true;
 }
 
@@ -42,14 +42,14 @@ void Program::dismiss(Activation& activation) {
 
 void Program::become_fatal() {
     if (fatal_.exchange(true)) return;
-    summon(Clock::now());
+    schedule(Clock::now());
     const std::lock_guard lock(counters_mutex_);
     for (const auto& entry : counters_) {
         if (const auto counter = entry.lock()) counter->interrupt();
     }
 }
 
-Time Program::attend(Time now) {
+Time Program::run(Time now) {
     const std::lock_guard lock(lock_);
     if (fatal_) {
         for (Activation* activation : running_) activation->urge_to_end(0s);

@@ -4,7 +4,7 @@
 
 #include <softdpu/dpa_types.h>
 
-#include "device/counter.hpp"
+#include "device/units/counter.hpp"
 #include "diag/status.hpp"
 #include "doca/dpa/device_output.hpp"
 #include "doca/dpa/heap.hpp"
@@ -23,7 +23,7 @@ struct ProgramConfig {
     DeviceOutput trace;
 };
 
-class Program final : public fabric::Agent {
+class Program final : public fabric::DeviceJob {
 public:
     Program(ProgramConfig config, diag::Subject subject);
 
@@ -57,7 +57,7 @@ private:
     friend class Activation;
     bool admit(Activation& activation);
     void dismiss(Activation& activation);
-    Time attend(Time now) override;
+    Time run(Time now) override;
     void describe(diag::StatusReport& report);
 
     SpinLock lock_;

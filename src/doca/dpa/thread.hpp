@@ -1,8 +1,8 @@
 // DPA threads, with their affinities, groups and notification completions.
 #pragma once
 
-#include "device/execution_units.hpp"
-#include "device/watchdog.hpp"
+#include "device/observe/watchdog.hpp"
+#include "device/units/execution_units.hpp"
 #include "doca/dpa/activation.hpp"
 #include "doca/dpa/dpa.hpp"
 

@@ -7,8 +7,8 @@
 
 #include "base/guarded.hpp"
 #include "base/limits.hpp"
-#include "device/explain.hpp"
-#include "doca/common/violation.hpp"
+#include "device/observe/explain.hpp"
+#include "doca/common/object/violation.hpp"
 
 namespace softdpu::doca {
 namespace {

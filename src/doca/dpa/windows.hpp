@@ -10,7 +10,7 @@
 
 #include "base/os.hpp"
 #include "base/range_allocator.hpp"
-#include "device/work.hpp"
+#include "device/queue/work_request.hpp"
 
 namespace softdpu::doca {
 

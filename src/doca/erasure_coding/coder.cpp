@@ -2,7 +2,7 @@
 
 namespace softdpu::doca {
 
-Computation::Plan Product::plan(Posting& posting) {
+Computation::Plan Product::plan(RequestBuilder& builder) {
     const Matrix& matrix = live<Matrix>(arguments.matrix);
     multiplier_ = matrix.multiplier;
     const Coefficients& shape = multiplier_->coefficients;
@@ -11,17 +11,17 @@ Computation::Plan Product::plan(Posting& posting) {
         diag::report(
             {diag::accelerator_input,
              "the matrix was made for another type of task; the card multiplies by it all the same",
-             posting.request.origin, matrix.handle.subject(), diag::Severity::note});
+             builder.request.origin, matrix.handle.subject(), diag::Severity::note});
     }
-    if (posting.request.length % (shape.inputs * block_alignment) != 0) {
-        posting.refuse(
+    if (builder.request.length % (shape.inputs * block_alignment) != 0) {
+        builder.refuse(
             diag::accelerator_input,
             fmt::format("the source has {} bytes, which is not {} blocks of a multiple of {} bytes",
-                        posting.request.length, shape.inputs, block_alignment),
+                        builder.request.length, shape.inputs, block_alignment),
             as_task.subject());
     }
-    posting.limit_length(shape.inputs * max_block_bytes);
-    return {.room = posting.request.length / shape.inputs * shape.outputs};
+    builder.limit_length(shape.inputs * max_block_bytes);
+    return {.room = builder.request.length / shape.inputs * shape.outputs};
 }
 
 uint64_t Product::compute(Input input, Output output) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "doca/common/accelerator.hpp"
+#include "doca/common/task/accelerator.hpp"
 #include "doca/erasure_coding/matrix.hpp"
 
 namespace softdpu::doca {
@@ -18,7 +18,7 @@ public:
 
 private:
     virtual Matrix::Purpose purpose() const = 0;
-    Plan plan(Posting& posting) final;
+    Plan plan(RequestBuilder& builder) final;
     uint64_t compute(Input input, Output output) final;
 
     std::shared_ptr<const Multiplier> multiplier_;

@@ -2,7 +2,7 @@
 
 #include <isa-l/erasure_code.h>
 
-#include "doca/common/violation.hpp"
+#include "doca/common/object/violation.hpp"
 
 namespace softdpu::doca {
 namespace {

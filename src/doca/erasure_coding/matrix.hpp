@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "doca/common/handle.hpp"
+#include "doca/common/object/handle.hpp"
 
 namespace softdpu::doca {
 

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "doca/common/context.hpp"
+#include "doca/common/task/context.hpp"
 
 namespace softdpu::doca {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "doca/common/violation.hpp"
-#include "net/frame.hpp"
+#include "doca/common/object/violation.hpp"
+#include "net/pipeline/frame.hpp"
 
 namespace softdpu::doca {
 

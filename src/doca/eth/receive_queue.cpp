@@ -5,7 +5,7 @@
 
 #include "base/fork.hpp"
 #include "doca/eth/chosen_id.hpp"
-#include "net/keyed_memory.hpp"
+#include "net/wire/keyed_memory.hpp"
 
 namespace softdpu::doca {
 namespace {
@@ -21,9 +21,9 @@ PerProcess<PacketArrays> packet_arrays;
 }  // namespace
 
 /// Lets the progress engine's thread look for frames itself.
-class EthReceiveQueue::Poller final : public device::Source {
+class EthReceiveQueue::Poller final : public device::Poller {
 public:
-    explicit Poller(EthReceiveQueue& queue) : queue_(queue), network_(net::Network::get()) {}
+    explicit Poller(EthReceiveQueue& queue) : queue_(queue), network_(net::Datapath::get()) {}
 
     bool poll() override {
         if (queue_.running()) queue_.refill();
@@ -35,10 +35,10 @@ public:
     void arm() override { network_.arm(); }
 
 private:
-    Time attend(Time /*now*/) override { return dismissed; }
+    Time run(Time /*now*/) override { return dismissed; }
 
     EthReceiveQueue& queue_;
-    net::Network& network_;
+    net::Datapath& network_;
 };
 
 uint32_t estimate_receive_memory(doca_eth_rxq_type type, uint64_t held_bytes,
@@ -110,7 +110,7 @@ uint16_t EthReceiveQueue::id() const {
 
 void EthReceiveQueue::apply_id(uint16_t id) {
     require_running();
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     choose_queue_id<net::Receiver>(*this, this, id, port_->chosen_receivers, port_->queues.size());
 }
 
@@ -135,10 +135,10 @@ void EthReceiveQueue::claim_memory() {
         return;
     }
     for_kernels_ = gpu().make<doca_gpu_eth_rxq>(slots * sizeof(doca_gpu_buf));
-    *for_kernels_ = {
-        {[](void* network) { static_cast<net::Network*>(network)->serve(); }, &net::Network::get()},
-        reinterpret_cast<doca_gpu_buf*>(for_kernels_.get() + 1),
-        slots};
+    *for_kernels_ = {{[](void* network) { static_cast<net::Datapath*>(network)->serve(); },
+                      &net::Datapath::get()},
+                     reinterpret_cast<doca_gpu_buf*>(for_kernels_.get() + 1),
+                     slots};
     for (uint64_t i = 0; i < slots; ++i)
         for_kernels_->slots[i] = {memory_.begin + i * config_.slot_bytes(), config_.slot_bytes(),
                                   key_};
@@ -155,14 +155,14 @@ bool EthReceiveQueue::on_start() {
         queue()->start_polling(*poller_);
         refill();
     }
-    const std::lock_guard lock(net::Network::get());
-    id_ = net::Network::get().add_receiver(*this);
+    const std::lock_guard lock(net::Datapath::get());
+    id_ = net::Datapath::get().add_receiver(*this);
     return true;
 }
 
 void EthReceiveQueue::on_stopping() {
-    const std::lock_guard lock(net::Network::get());
-    net::Network::get().remove_receiver(id_);
+    const std::lock_guard lock(net::Datapath::get());
+    net::Datapath::get().remove_receiver(id_);
     forget_queue_id<net::Receiver>(this, port_->chosen_receivers);
     while (!posted_.empty())
         queue()->complete({.cookie = posted_.take()->cookie(), .status = device::Status::flushed});
@@ -179,7 +179,7 @@ void EthReceiveQueue::on_stopped() {
 }
 
 bool EthReceiveQueue::post(FrameReceive& task) {
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     if (posted_.size() == std::bit_ceil(config_.burst)) return false;
     posted_.push(&task);
     return true;
@@ -204,7 +204,7 @@ void EthReceiveQueue::refill() {
         fresh_.push_back(&buf);
     }
     if (fresh_.empty()) return;
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     for (Buf* buf : fresh_) empty_.push(buf);
 }
 
@@ -285,7 +285,7 @@ Buf& EthReceiveQueue::hand_over(const Arrival& arrival) const {
 bool EthReceiveQueue::on_notice(const device::Completion& /*notice*/) {
     taken_.clear();
     {
-        const std::lock_guard lock(net::Network::get());
+        const std::lock_guard lock(net::Datapath::get());
         while (!arrived_.empty() && taken_.size() < config_.handler.most)
             taken_.push_back(arrived_.take());
         announced_ = false;

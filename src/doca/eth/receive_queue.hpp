@@ -2,12 +2,12 @@
 
 #include <doca_eth_rxq_cpu_data_path.h>
 
-#include "doca/common/dev.hpp"
-#include "doca/common/gpu_queue.hpp"
-#include "doca/common/mmap.hpp"
-#include "doca/common/posting.hpp"
+#include "doca/common/dev/dev.hpp"
+#include "doca/common/dev/gpu_queue.hpp"
+#include "doca/common/memory/mmap.hpp"
+#include "doca/common/task/request_builder.hpp"
 #include "doca/eth/limits.hpp"
-#include "net/network.hpp"
+#include "net/wire/datapath.hpp"
 
 namespace softdpu::doca {
 

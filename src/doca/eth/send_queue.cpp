@@ -2,9 +2,9 @@
 
 #include <thread>
 
-#include "device/explain.hpp"
+#include "device/observe/explain.hpp"
 #include "doca/eth/chosen_id.hpp"
-#include "net/keyed_memory.hpp"
+#include "net/wire/keyed_memory.hpp"
 
 namespace softdpu::doca {
 namespace {
@@ -22,7 +22,7 @@ Time wait_until_card_time(uint64_t time) {
 
 }  // namespace
 
-void send_current_frame(net::Network& network, net::Port& port, uint16_t offloads,
+void send_current_frame(net::Datapath& network, net::Port& port, uint16_t offloads,
                         uint32_t metadata) {
     if (offloads != 0)
         network.frame.fill_checksums((offloads & DOCA_ETH_TXQ_OL_FLAGS_L3_CSUM) != 0,
@@ -43,7 +43,7 @@ doca_gpu_eth_txq* SendQueue::gpu_handle() const {
 
 void SendQueue::apply_id(uint16_t id) {
     require_running();
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     choose_queue_id<const void>(*this, this, id, port_->chosen_senders, port_->dpdk_send_queues);
 }
 
@@ -59,9 +59,9 @@ void SendQueue::ring_for_kernels() {
     ring.doorbell.ring(ring.doorbell.card);
 }
 
-std::function<device::Status(const device::Work&)> SendQueue::accelerator() {
-    return [](const device::Work& work) {
-        return static_cast<Sending*>(pointer_to<Reportee>(work.request.cookie))
+std::function<device::Status(const device::WorkView&)> SendQueue::accelerator() {
+    return [](const device::WorkView& work) {
+        return static_cast<Sending*>(pointer_to<CompletionTarget>(work.request.cookie))
             ->execute(work.request.origin);
     };
 }
@@ -94,7 +94,7 @@ void SendQueue::on_stopping() {
 
 void SendQueue::on_stopped() {
     LocalContext::on_stopped();
-    if (const std::lock_guard lock(net::Network::get()); port_)
+    if (const std::lock_guard lock(net::Datapath::get()); port_)
         forget_queue_id<const void>(this, port_->chosen_senders);
     port_.reset();
 }
@@ -113,7 +113,7 @@ Time SendQueue::execute_for_kernel(const softdpu_gpu_work& work, uint32_t positi
             const device::Segment source{
                 work.source, in_range(work.length, 1, net::max_frame, "the frame's length"),
                 work.source_key};
-            net::Network& network = net::Network::get();
+            net::Datapath& network = net::Datapath::get();
             const std::lock_guard lock(network);
             device::require_access(
                 net::KeyedMemory().read(source, network.frame.reset(work.length)), "send", source,

@@ -2,8 +2,8 @@
 
 #include <doca_eth_txq_gpu_data_path.h>
 
-#include "doca/common/gpu_queue.hpp"
-#include "doca/common/local_context.hpp"
+#include "doca/common/dev/gpu_queue.hpp"
+#include "doca/common/task/local_context.hpp"
 #include "doca/eth/send_tasks.hpp"
 
 namespace softdpu::doca {
@@ -78,7 +78,7 @@ private:
     void on_stopped() override;
     bool on_notice(const device::Completion& notice) override;
     bool runs_on_gpu() const override { return true; }
-    std::function<device::Status(const device::Work&)> accelerator() override;
+    std::function<device::Status(const device::WorkView&)> accelerator() override;
     Time execute_for_kernel(const softdpu_gpu_work& work, uint32_t position);
     void tell(Event event, uint32_t position);
 
@@ -91,7 +91,7 @@ private:
 };
 
 /// The network must be locked.
-void send_current_frame(net::Network& network, net::Port& port, uint16_t offloads,
+void send_current_frame(net::Datapath& network, net::Port& port, uint16_t offloads,
                         uint32_t metadata);
 
 }  // namespace softdpu::doca

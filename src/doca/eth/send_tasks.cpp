@@ -1,10 +1,10 @@
 #include "doca/eth/send_tasks.hpp"
 
-#include "device/explain.hpp"
-#include "doca/common/entry.hpp"
+#include "device/observe/explain.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/eth/send_queue.hpp"
-#include "net/keyed_memory.hpp"
-#include "net/segmentation.hpp"
+#include "net/pipeline/segmentation.hpp"
+#include "net/wire/keyed_memory.hpp"
 
 namespace softdpu::doca {
 
@@ -63,13 +63,13 @@ bool Sending::add(const FrameToSend& frame, bool large, const Submission& submis
 }
 
 doca_error_t Sending::post_frames(bool valid, const Submission& submission) {
-    Posting posting(*this, submission, queue().device, device::Op::compute);
-    if (!valid) posting.request.verdict = device::Status::refused;
-    return posting.post_to(queue().work_queue());
+    RequestBuilder builder(*this, submission, queue().device, device::Op::compute);
+    if (!valid) builder.request.verdict = device::Status::refused;
+    return builder.post_to(queue().work_queue());
 }
 
 device::Status Sending::execute(diag::Site origin) {
-    net::Network& network = net::Network::get();
+    net::Datapath& network = net::Datapath::get();
     net::Port& port = queue().port();
     net::KeyedMemory memory;
     const device::Segment* segment = segments_.data();

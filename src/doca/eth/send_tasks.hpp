@@ -3,10 +3,10 @@
 
 #include <doca_eth_txq_cpu_data_path.h>
 
-#include "doca/common/posting.hpp"
-#include "doca/common/task_batch.hpp"
+#include "doca/common/task/request_builder.hpp"
+#include "doca/common/task/task_batch.hpp"
 #include "doca/eth/limits.hpp"
-#include "net/network.hpp"
+#include "net/wire/datapath.hpp"
 
 namespace softdpu::doca {
 

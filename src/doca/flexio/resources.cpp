@@ -2,7 +2,7 @@
 // has all the units to itself.
 #include <libflexio/flexio.h>
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu::doca;
 

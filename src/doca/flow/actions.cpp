@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "doca/common/violation.hpp"
+#include "doca/common/object/violation.hpp"
 
 namespace softdpu::doca {
 namespace {

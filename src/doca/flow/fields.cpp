@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "base/text.hpp"
-#include "doca/common/violation.hpp"
+#include "doca/common/object/violation.hpp"
 
 namespace softdpu::doca {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "net/actions.hpp"
+#include "net/pipeline/actions.hpp"
 
 namespace softdpu::doca {
 

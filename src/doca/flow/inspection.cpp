@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
-#include "fabric/roster.hpp"
-#include "fabric/socket.hpp"
-#include "net/steering.hpp"
+#include "fabric/local/peers.hpp"
+#include "fabric/local/socket.hpp"
+#include "net/pipeline/steering.hpp"
 
 namespace softdpu::doca {
 namespace {
@@ -93,7 +93,7 @@ std::string graph_text(const Flow& flow) {
 }
 
 std::string trace_text(const Flow& flow, uint64_t id, net::Bytes bytes) {
-    net::Network& network = net::Network::get();
+    net::Datapath& network = net::Datapath::get();
     for (const FlowPort& port : flow.ports) {
         if (port.wire->steering.id != id) continue;
         std::string text;
@@ -113,12 +113,12 @@ std::string trace_text(const Flow& flow, uint64_t id, net::Bytes bytes) {
 }  // namespace
 
 std::string describe_pipe(FlowPipe& pipe) {
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     return pipe_text(pipe);
 }
 
 std::string describe_port(const FlowPort& port) {
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     return port_text(port);
 }
 
@@ -146,7 +146,7 @@ void Inspection::answer(Flow& flow) const {
     std::vector<uint8_t> request(net::max_frame + 4);
     const ssize_t length = recv(client.get(), request.data(), request.size(), 0);
     std::string text;
-    if (const std::lock_guard lock(net::Network::get()); request[0] == 'g') {
+    if (const std::lock_guard lock(net::Datapath::get()); request[0] == 'g') {
         text = graph_text(flow);
     } else if (request[0] == 'p' && length >= 3) {
         text = trace_text(flow, net::load(&request[1], 2),

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "doca/common/violation.hpp"
+#include "doca/common/object/violation.hpp"
 
 namespace softdpu::doca {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "doca/flow/fields.hpp"
-#include "net/pipe.hpp"
+#include "net/pipeline/pipe.hpp"
 
 namespace softdpu::doca {
 

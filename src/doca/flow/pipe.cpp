@@ -222,7 +222,7 @@ void FlowPipe::add(doca_flow_pipe_type type, const EntryRequest& request,
         entry.rule.tests = acl_tests(settings.match, match, *non_null(request.mask, "the mask"));
     }
 
-    std::unique_lock lock(net::Network::get());
+    std::unique_lock lock(net::Datapath::get());
     entry.rule.serial = next_serial_;
     if (keyed) {
         // The card rounds its tables up.
@@ -252,7 +252,7 @@ void FlowPipe::add(doca_flow_pipe_type type, const EntryRequest& request,
 void FlowPipe::update(FlowEntry& entry, const EntryRequest& request) {
     check_queue(request.queue);
     Behaviour behaviour = behaviour_for(request);
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     if (&entry.pipe != this || entry.removed) refuse_argument("the entry is not in this pipe");
     if (request.forward == nullptr) behaviour.forward = entry.rule.forward;
     install(entry, std::move(behaviour));
@@ -261,7 +261,7 @@ void FlowPipe::update(FlowEntry& entry, const EntryRequest& request) {
 
 void FlowPipe::remove(FlowEntry& entry, uint16_t queue) {
     check_queue(queue);
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     if (std::exchange(entry.removed, true))
         refuse_state(entry.handle.subject(), "the entry has already been removed");
     table->erase(entry.rule);
@@ -271,7 +271,7 @@ void FlowPipe::remove(FlowEntry& entry, uint16_t queue) {
 
 void FlowPipe::set_miss(const doca_flow_fwd* miss) {
     net::Forward forward = forward_of(miss);
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     table->miss = std::move(forward);
 }
 

@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "doca/common/handle.hpp"
+#include "doca/common/object/handle.hpp"
 #include "doca/flow/actions.hpp"
 #include "doca/flow/aging.hpp"
 #include "doca/flow/matching.hpp"

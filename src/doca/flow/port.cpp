@@ -23,7 +23,7 @@ std::shared_ptr<net::Port> wire_for(const FlowPortConfig& config) {
         return net::Port::open_representor(lab::settings().topology.dpu.at(host.port),
                                            host.interface);
     }
-    net::Network& network = net::Network::get();
+    net::Datapath& network = net::Datapath::get();
     std::unique_lock lock(network);
     const auto numbered = network.dpdk_ports.find(config.id);
     std::shared_ptr<net::Port> port =
@@ -73,7 +73,7 @@ FlowPort::FlowPort(const FlowSettings& settings, const FlowPortConfig& config)
       queues_(settings.queues) {
     std::optional<net::Rss> rss = config.rss ? config.rss : settings.default_rss;
     if (rss) rss->key = settings.rss_key;
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     if (wire->steering.started)
         refuse_argument(fmt::format("{} is already started", wire->identity.name),
                         DOCA_ERROR_ALREADY_EXIST);
@@ -91,7 +91,7 @@ FlowPipe& FlowPort::create_pipe(const PipeSettings& settings, const doca_flow_fw
                                 const doca_flow_fwd* miss) {
     std::list<FlowPipe> fresh;
     FlowPipe& pipe = fresh.emplace_back(*this, settings, forward, miss);
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     std::shared_ptr<net::Pipe>& root =
         pipe.table->egress ? wire->steering.egress : wire->steering.ingress;
     if (settings.root && root)
@@ -111,7 +111,7 @@ void FlowPort::destroy_pipe(FlowPipe& pipe) {
         flow.settings.on_pipe(name, DOCA_FLOW_PIPE_STATUS_SUCCESS, DOCA_FLOW_PIPE_OP_DESTROYED,
                               pipe.settings.context);
     if (find<FlowPipe>(name) == nullptr) return;  // The callback has flushed or stopped the port.
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     for (Queue& queue : queues_)
         std::erase_if(queue.waiting,
                       [&](const Operation& operation) { return &operation.entry->pipe == &pipe; });
@@ -123,7 +123,7 @@ void FlowPort::destroy_pipe(FlowPipe& pipe) {
 
 // Without callbacks, because their contexts may be gone.
 void FlowPort::destroy_pipes() {
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     for (Queue& queue : queues_) queue.waiting.clear();
     wire->steering.ingress = wire->steering.egress = nullptr;
     for (FlowPipe& pipe : pipes) pipe.clear();
@@ -131,7 +131,7 @@ void FlowPort::destroy_pipes() {
 }
 
 void FlowPort::stand_by(bool standing_by) const {
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     wire->steering.standing_by = standing_by;
 }
 
@@ -142,12 +142,12 @@ void FlowPort::enqueue(uint16_t queue, FlowEntry& entry, doca_flow_entry_op op) 
     own.waiting.push_back({&entry, op, diag::current_call.site});
     if (op != DOCA_FLOW_ENTRY_OP_ADD || own.neglected_since != never) return;
     own.neglected_since = Clock::now();
-    Flow::get().summon(own.neglected_since + flow_patience);
+    Flow::get().schedule(own.neglected_since + flow_patience);
 }
 
 // Queues are processed in any order. What is left on others when an entry's removal has been
 // reported gets no callback, because the program has probably freed the entry's context by then.
-bool FlowPort::call_back(std::unique_lock<net::Network>& lock, FlowEntry& entry, uint16_t queue,
+bool FlowPort::call_back(std::unique_lock<net::Datapath>& lock, FlowEntry& entry, uint16_t queue,
                          doca_flow_entry_op op) {
     if (!entry.finished) {
         const doca_flow_entry_process_cb callback = Flow::get().settings.on_entry;
@@ -170,7 +170,7 @@ bool FlowPort::call_back(std::unique_lock<net::Network>& lock, FlowEntry& entry,
 void FlowPort::process(uint16_t queue, uint32_t most) {
     check_queue(queue);
     Queue& own = queues_[queue];
-    std::unique_lock lock(net::Network::get());
+    std::unique_lock lock(net::Datapath::get());
     own.neglected_since = never;
     own.neglect.wait_ended();
     for (uint32_t count = 0; !own.waiting.empty() && (most == 0 || count < most);) {
@@ -223,7 +223,7 @@ int FlowPort::report_aged(uint16_t queue, uint64_t quota_us, uint64_t most) {
     const auto out_of_time = [&] {
         return quota_us != 0 && static_cast<uint64_t>((Clock::now() - start) / 1us) >= quota_us;
     };
-    std::unique_lock lock(net::Network::get());
+    std::unique_lock lock(net::Datapath::get());
     if (cycle.over()) cycle.restart();
     int reported = 0;
     for (size_t seen = 1; !cycle.over(); ++seen) {
@@ -243,7 +243,7 @@ int FlowPort::report_aged(uint16_t queue, uint64_t quota_us, uint64_t most) {
 
 void Flow::begin(const FlowSettings& settings) {
     if (current_flow.get()) refuse_state({}, "Flow is already initialised");
-    net::Network::get();
+    net::Datapath::get();
     auto flow = std::make_shared<Flow>(settings);
     flow->inspection_ = Inspection::open(flow);
     current_flow.get() = std::move(flow);
@@ -266,7 +266,7 @@ FlowPort& Flow::start_port(const FlowPortConfig& config) {
     std::list<FlowPort> fresh;
     FlowPort& port = fresh.emplace_back(settings, config);
     port.wire->listen();
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     ports.splice(ports.end(), fresh);
     return port;
 }
@@ -275,7 +275,7 @@ void Flow::stop_port(FlowPort& port) {
     port.destroy_pipes();
     shared.unbind(port.handle.get(), settings.on_unbind);
     std::list<FlowPort> stopped;  // Destroyed after the lock is released.
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     port.wire->steering = {};
     stopped.splice(stopped.end(), ports,
                    std::find_if(ports.begin(), ports.end(),
@@ -293,12 +293,12 @@ doca_flow_port* Flow::switch_of(const FlowPort* port) const {
 
 void Flow::changed() {
     changed_at_ = Clock::now();
-    summon(changed_at_ + flow_patience);
-    net::Network::get().pipelines_changed();
+    schedule(changed_at_ + flow_patience);
+    net::Datapath::get().pipelines_changed();
 }
 
-Time Flow::attend(Time now) {
-    const std::unique_lock lock(net::Network::get(), std::try_to_lock);
+Time Flow::run(Time now) {
+    const std::unique_lock lock(net::Datapath::get(), std::try_to_lock);
     if (!lock) return now + fabric::lock_retry;
     if (changed_at_ != never && now >= changed_at_ + flow_patience) check_reachability();
     Time next = changed_at_ != never ? changed_at_ + flow_patience : dismissed;

@@ -3,9 +3,9 @@
 
 #include <deque>
 
-#include "doca/common/dev.hpp"
+#include "doca/common/dev/dev.hpp"
 #include "doca/flow/pipe.hpp"
-#include "net/network.hpp"
+#include "net/wire/datapath.hpp"
 
 namespace softdpu::doca {
 
@@ -87,7 +87,7 @@ public:
     void enqueue(uint16_t queue, FlowEntry& entry, doca_flow_entry_op op);
     /// Runs the program's callback with the lock released. It may destroy the entry, and false
     /// means that it has stopped this port.
-    bool call_back(std::unique_lock<net::Network>& lock, FlowEntry& entry, uint16_t queue,
+    bool call_back(std::unique_lock<net::Datapath>& lock, FlowEntry& entry, uint16_t queue,
                    doca_flow_entry_op op);
     void set_aging(FlowEntry& entry, bool ages);
     Time check_processing(Time now);
@@ -116,7 +116,7 @@ private:
     std::vector<Queue> queues_;
 };
 
-class Flow final : public fabric::Agent {
+class Flow final : public fabric::DeviceJob {
 public:
     static void begin(const FlowSettings& settings);
     static void end();
@@ -141,7 +141,7 @@ public:
     std::list<FlowPort> ports;
 
 private:
-    Time attend(Time now) override;
+    Time run(Time now) override;
     void check_reachability();
 
     Time changed_at_ = never;

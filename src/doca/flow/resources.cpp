@@ -1,7 +1,7 @@
 #include "doca/flow/resources.hpp"
 
-#include "doca/common/violation.hpp"
-#include "net/network.hpp"
+#include "doca/common/object/violation.hpp"
+#include "net/wire/datapath.hpp"
 
 namespace softdpu::doca {
 namespace {
@@ -44,7 +44,7 @@ net::Rss rss_of(const doca_flow_resource_rss_cfg& config, const net::Rss::Key& k
 }
 
 doca_flow_resource_query read_counter(const net::Counter& counter) {
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     doca_flow_resource_query result{};
     result.counter = {counter.bytes, counter.packets};
     return result;
@@ -103,7 +103,7 @@ void SharedResources::take_back(doca_flow_shared_resource_type type, uint32_t id
 void SharedResources::configure(doca_flow_shared_resource_type type, uint32_t id,
                                 const doca_flow_shared_resource_cfg& config) {
     const auto resource = get(type, id);
-    const std::lock_guard lock(net::Network::get());
+    const std::lock_guard lock(net::Datapath::get());
     if (type == DOCA_FLOW_SHARED_RESOURCE_METER) resource->meter = meter_of(config.meter_cfg);
     if (type == DOCA_FLOW_SHARED_RESOURCE_RSS) resource->rss = rss_of(config.rss_cfg, rss_key);
     if (type == DOCA_FLOW_SHARED_RESOURCE_ENCAP)

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "doca/flow/tunnels.hpp"
-#include "net/rss.hpp"
+#include "net/pipeline/rss.hpp"
 
 namespace softdpu::doca {
 

@@ -1,6 +1,6 @@
 #include "doca/flow/tunnels.hpp"
 
-#include "doca/common/violation.hpp"
+#include "doca/common/object/violation.hpp"
 
 namespace softdpu::doca {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <bit>
 
-#include "doca/common/dev.hpp"
-#include "fabric/shareable_memory.hpp"
+#include "doca/common/dev/dev.hpp"
+#include "fabric/local/shareable_memory.hpp"
 
 namespace softdpu::doca {
 

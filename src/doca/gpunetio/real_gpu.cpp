@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "doca/common/violation.hpp"
+#include "doca/common/object/violation.hpp"
 
 namespace softdpu::doca {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "doca/common/violation.hpp"
-#include "fabric/network.hpp"
+#include "doca/common/object/violation.hpp"
+#include "fabric/remote/remote_peers.hpp"
 
 namespace softdpu::doca {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "doca/common/dev.hpp"
+#include "doca/common/dev/dev.hpp"
 
 namespace softdpu::doca {
 

@@ -1,6 +1,6 @@
 #include "doca/rdma/connection.hpp"
 
-#include "doca/common/violation.hpp"
+#include "doca/common/object/violation.hpp"
 
 namespace softdpu::doca {
 
@@ -23,14 +23,14 @@ device::QueuePair& RdmaConnection::queue_for(const Rdma& context) const {
     return *queue_;
 }
 
-void RdmaConnection::connect(const device::Link& link, std::function<void()> ended) {
+void RdmaConnection::connect(const device::Destination& link, std::function<void()> ended) {
     queue_->connect(link);
     endpoint_->open(link.peer);
     watch_.emplace(link, std::move(ended));
 }
 
 void RdmaConnection::close(device::Flushed flushed) {
-    dial.reset();
+    connector.reset();
     watch_.reset();
     if (unanswered) std::exchange(unanswered, std::nullopt)->reject();
     queue_->close(flushed);

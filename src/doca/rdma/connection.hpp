@@ -1,10 +1,10 @@
 #pragma once
 
-#include "device/descriptor.hpp"
-#include "device/link_watch.hpp"
-#include "device/queue_pair.hpp"
-#include "device/receive_queue.hpp"
-#include "device/rendezvous.hpp"
+#include "device/memory/descriptor.hpp"
+#include "device/queue/destination_watch.hpp"
+#include "device/queue/queue_pair.hpp"
+#include "device/queue/receive_queue.hpp"
+#include "device/transport/connection_manager.hpp"
 #include "doca/rdma/address.hpp"
 
 namespace softdpu::doca {
@@ -29,7 +29,7 @@ public:
     device::QueuePair& queue_for(const Rdma& context) const;
 
     /// `ended` runs on the device thread when the far end goes.
-    void connect(const device::Link& link, std::function<void()> ended);
+    void connect(const device::Destination& link, std::function<void()> ended);
     void close(device::Flushed flushed);
 
     Rdma& owner;
@@ -42,15 +42,15 @@ public:
 
     // Only for the connection manager's.
     std::optional<RdmaAddress> address;
-    std::optional<device::Call> unanswered;
-    std::unique_ptr<device::Dial> dial;
+    std::optional<device::ConnectRequest> unanswered;
+    std::unique_ptr<device::Connector> connector;
 
     Handle<CType> handle{this};
 
 private:
     std::optional<device::Endpoint> endpoint_;
     std::shared_ptr<device::QueuePair> queue_;
-    std::optional<device::LinkWatch> watch_;
+    std::optional<device::DestinationWatch> watch_;
 };
 
 }  // namespace softdpu::doca

@@ -1,6 +1,6 @@
 // Connections by address: request, accept or reject, established, disconnected.
 #include "doca/rdma/rdma.hpp"
-#include "fabric/roster.hpp"
+#include "fabric/local/peers.hpp"
 
 namespace softdpu::doca {
 
@@ -19,7 +19,7 @@ void Rdma::listen(uint16_t port) {
     require_connection_manager();
     auto listener = device::Listener::open(
         listener_name(device, port),
-        [this](device::Call call) {
+        [this](device::ConnectRequest call) {
             calls_.post(std::move(call), *queue(), notice(Event::called));
         },
         device::Listener::Reach::network);
@@ -44,15 +44,15 @@ void Rdma::connect_to(const RdmaAddress& address, doca_data user_data) {
     connection.address.emplace(address.value);
     connection.user_data = user_data;
 
-    const auto answered = [this, tag = connection.tag](device::Answer answer) {
+    const auto answered = [this, tag = connection.tag](device::ConnectReply answer) {
         answers_.post(std::move(answer), *queue(), notice(Event::answered, tag));
     };
     try {
         for (const unsigned node : address.nodes()) {
-            connection.dial =
-                device::Dial::place(node, address.listener_names(node), connection.endpoint().key(),
-                                    std::bit_cast<uint32_t>(device.ipv4()), answered);
-            if (connection.dial) return;
+            connection.connector = device::Connector::place(
+                node, address.listener_names(node), connection.endpoint().key(),
+                std::bit_cast<uint32_t>(device.ipv4()), answered);
+            if (connection.connector) return;
         }
     } catch (...) {
         disconnect(connection);
@@ -70,7 +70,7 @@ void Rdma::accept(RdmaConnection& connection) {
     require_running();
     if (!connection.unanswered)
         refuse_state(connection.handle.subject(), "no request is waiting for an answer");
-    const device::Call call = *std::exchange(connection.unanswered, std::nullopt);
+    const device::ConnectRequest call = *std::exchange(connection.unanswered, std::nullopt);
     queue()->complete(notice(Event::established, connection.tag));  // Ahead of its first message.
     link(connection, call.link);
     call.accept(connection.endpoint().key(), 0);
@@ -87,7 +87,7 @@ bool Rdma::tell(doca_rdma_connection_established_cb_t callback, RdmaConnection& 
 }
 
 bool Rdma::on_called() {
-    const std::optional<device::Call> call = calls_.take();
+    const std::optional<device::ConnectRequest> call = calls_.take();
     if (!call) return false;
     RdmaConnection* connection = open_connection();
     if (connection == nullptr) {
@@ -105,7 +105,7 @@ bool Rdma::on_called() {
     return call_back(config_.callbacks.request, connection->handle.get(), user_data);
 }
 
-bool Rdma::on_answered(RdmaConnection& connection, const device::Answer& answer) {
+bool Rdma::on_answered(RdmaConnection& connection, const device::ConnectReply& answer) {
     if (!answer.link.peer) {
         disconnect(connection);
         return tell(config_.callbacks.failure, connection);
@@ -117,7 +117,7 @@ bool Rdma::on_answered(RdmaConnection& connection, const device::Answer& answer)
 bool Rdma::on_notice(const device::Completion& notice) {
     const auto event = static_cast<Event>(notice.immediate);
     if (event == Event::called) return on_called();
-    const std::optional<device::Answer> answer =
+    const std::optional<device::ConnectReply> answer =
         event == Event::answered ? answers_.take() : std::nullopt;
     RdmaConnection* connection = find_open(notice.connection);
     if (connection == nullptr) return false;

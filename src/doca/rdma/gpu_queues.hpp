@@ -1,7 +1,7 @@
 #pragma once
 
-#include "device/receive_queue.hpp"
-#include "doca/common/gpu_queue.hpp"
+#include "device/queue/receive_queue.hpp"
+#include "doca/common/dev/gpu_queue.hpp"
 #include "doca/dpa/device_queues.hpp"
 
 namespace softdpu::doca {
@@ -14,10 +14,10 @@ public:
                   uint32_t connections, uint32_t send_depth, uint32_t receive_depth);
     void close();
 
-    const std::shared_ptr<device::CompletionSink>& send_sink(uint32_t connection) const {
+    const std::shared_ptr<device::CompletionQueue>& send_sink(uint32_t connection) const {
         return sends_.at(connection)->sink;
     }
-    const std::shared_ptr<device::CompletionSink>& receive_sink() const { return receives_->sink; }
+    const std::shared_ptr<device::CompletionQueue>& receive_sink() const { return receives_->sink; }
     doca_gpu_dev_rdma* shared() const { return shared_.get(); }
 
 private:

@@ -1,6 +1,6 @@
 #include "doca/rdma/rdma.hpp"
 
-#include "fabric/roster.hpp"
+#include "fabric/local/peers.hpp"
 
 namespace softdpu::doca {
 namespace {
@@ -57,7 +57,7 @@ void Rdma::on_stopping() {
     dpa_handle_.revoke();
     if (on_gpu()) gpu_queues_->close();
     listeners_.clear();
-    for (const device::Call& call : calls_.take_all()) call.reject();
+    for (const device::ConnectRequest& call : calls_.take_all()) call.reject();
     for (const auto& connection : connections_) {
         if (connection) disconnect(*connection);
     }
@@ -107,7 +107,7 @@ RdmaConnection& Rdma::export_connection() {
     const bool dynamic = config_.transport == DOCA_RDMA_TRANSPORT_TYPE_DC;
     using Kind = device::Descriptor::Kind;
     connection.descriptor =
-        export_key(connection.endpoint().registration(),
+        export_key(connection.endpoint().memory_key(),
                    dynamic ? Kind::dynamic_connection : Kind::reliable_connection, 0);
     if (dynamic) connection.endpoint().open(nullptr);  // Its responder never connects.
     return connection;
@@ -131,7 +131,7 @@ void Rdma::connect(RdmaConnection& connection, const void* descriptor, size_t le
     }
 }
 
-void Rdma::link(RdmaConnection& connection, const device::Link& far_end) {
+void Rdma::link(RdmaConnection& connection, const device::Destination& far_end) {
     connection.connect(far_end,
                        [this, &connection, far_end] { on_far_end_gone(connection, far_end); });
     kernel_queues_[connection.id] = &connection.queue();
@@ -139,7 +139,7 @@ void Rdma::link(RdmaConnection& connection, const device::Link& far_end) {
 
 // On the device thread. A peer that closes or exits says nothing on the card, and neither do we
 // unless work meets the closed end. A killed one would leave the survivor waiting for ever.
-void Rdma::on_far_end_gone(RdmaConnection& connection, const device::Link& far_end) {
+void Rdma::on_far_end_gone(RdmaConnection& connection, const device::Destination& far_end) {
     const bool killed = was_killed(far_end);
     if (killed) {
         // From here, a remote process that was killed looks like one that is stopped or cut off.
@@ -190,7 +190,7 @@ doca_dpa_dev_rdma_t Rdma::dpa_handle() {
     return dpa_handle_.get(&for_kernels_);
 }
 
-device::QueuePair& Rdma::queue_to(uint32_t id, uint8_t /*note_length*/) {
+device::QueuePair& Rdma::queue_to(uint32_t id, uint8_t /*immediate_length*/) {
     device::QueuePair* queue = id < kernel_queues_.size() ? kernel_queues_[id].load() : nullptr;
     if (queue == nullptr)
         refuse_state(subject(), fmt::format("connection {} is not connected", id));

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "doca/common/inbox.hpp"
+#include "doca/common/object/inbox.hpp"
 #include "doca/dpa/device_queues.hpp"
 #include "doca/rdma/connection.hpp"
 #include "doca/rdma/gpu_queues.hpp"
@@ -92,24 +92,24 @@ private:
     bool runs_on_dpa() const override { return true; }
     bool runs_on_gpu() const override { return true; }
     bool for_kernels() const { return on_dpa() || on_gpu(); }
-    device::QueuePair& queue_to(uint32_t id, uint8_t note_length) override;
+    device::QueuePair& queue_to(uint32_t id, uint8_t immediate_length) override;
 
     RdmaConnection* open_connection();
     RdmaConnection& require_connection_slot();
     RdmaConnection* find_open(uint32_t tag) const;
-    void link(RdmaConnection& connection, const device::Link& far_end);
-    void on_far_end_gone(RdmaConnection& connection, const device::Link& far_end);
+    void link(RdmaConnection& connection, const device::Destination& far_end);
+    void on_far_end_gone(RdmaConnection& connection, const device::Destination& far_end);
     device::Flushed flushed() const {
         return for_kernels() ? device::Flushed::dropped : device::Flushed::reported;
     }
 
     void require_connection_manager() const;
     bool on_called();
-    bool on_answered(RdmaConnection& connection, const device::Answer& answer);
+    bool on_answered(RdmaConnection& connection, const device::ConnectReply& answer);
     bool tell(doca_rdma_connection_established_cb_t callback, RdmaConnection& connection);
 
     Config config_;
-    std::shared_ptr<device::CompletionSink> sink_;
+    std::shared_ptr<device::CompletionQueue> sink_;
     std::shared_ptr<device::ReceiveQueue> receives_;
 
     std::vector<std::unique_ptr<RdmaConnection>> connections_;  ///< By id; null where free.
@@ -120,8 +120,8 @@ private:
     std::atomic<int> possible_senders_{0};
 
     std::map<uint16_t, std::unique_ptr<device::Listener>> listeners_;
-    Inbox<device::Call> calls_;
-    Inbox<device::Answer> answers_;
+    Inbox<device::ConnectRequest> calls_;
+    Inbox<device::ConnectReply> answers_;
 
     KernelRdma for_kernels_;
     std::optional<RdmaGpuQueues> gpu_queues_;

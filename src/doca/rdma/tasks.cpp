@@ -1,31 +1,31 @@
 #include "doca/rdma/tasks.hpp"
 
-#include "doca/common/quick_posting.hpp"
-#include "doca/common/sync_event.hpp"
+#include "doca/common/event/sync_event.hpp"
+#include "doca/common/task/quick_posting.hpp"
 #include "doca/rdma/rdma.hpp"
 
 namespace softdpu::doca {
 namespace {
 
-using device::Arrival;
 using device::Op;
+using device::ReceiveOpcode;
 
-constexpr Posting::Use remote_buffer{.remote = true};
+constexpr RequestBuilder::Use remote_buffer{.remote = true};
 
-constexpr std::pair<Op, Arrival> meaning_of(RdmaVerb verb) {
+constexpr std::pair<Op, ReceiveOpcode> meaning_of(RdmaVerb verb) {
     switch (verb) {
-        case RdmaVerb::send: return {Op::send, Arrival::send};
-        case RdmaVerb::send_immediate: return {Op::send, Arrival::send_immediate};
-        case RdmaVerb::write_immediate: return {Op::write, Arrival::write_immediate};
+        case RdmaVerb::send: return {Op::send, ReceiveOpcode::send};
+        case RdmaVerb::send_immediate: return {Op::send, ReceiveOpcode::send_immediate};
+        case RdmaVerb::write_immediate: return {Op::write, ReceiveOpcode::write_immediate};
         case RdmaVerb::write:
-        case RdmaVerb::event_set: return {Op::write, Arrival::none};
+        case RdmaVerb::event_set: return {Op::write, ReceiveOpcode::none};
         case RdmaVerb::read:
-        case RdmaVerb::event_get: return {Op::read, Arrival::none};
-        case RdmaVerb::compare_swap: return {Op::compare_swap, Arrival::none};
+        case RdmaVerb::event_get: return {Op::read, ReceiveOpcode::none};
+        case RdmaVerb::compare_swap: return {Op::compare_swap, ReceiveOpcode::none};
         case RdmaVerb::fetch_add:
         case RdmaVerb::event_add: break;
     }
-    return {Op::fetch_add, Arrival::none};
+    return {Op::fetch_add, ReceiveOpcode::none};
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ doca_error_t RdmaRequest::post(const Submission& submission) {
     device::QueuePair& queue = live<RdmaConnection>(arguments.connection).queue_for(rdma);
     if (verb_ <= RdmaVerb::send_immediate && submission.flush) {
         device::Shortcut::Message message{
-            .arrival = verb_ == RdmaVerb::send ? Arrival::send : Arrival::send_immediate,
+            .opcode = verb_ == RdmaVerb::send ? ReceiveOpcode::send : ReceiveOpcode::send_immediate,
             .immediate = arguments.immediate};
         if (QuickPosting::send(*this, rdma.device, queue, arguments.source, message,
                                rdma.limits.rdma_message_bytes))
@@ -58,30 +58,30 @@ doca_error_t RdmaRequest::post(const Submission& submission) {
     auto& rdma = static_cast<Rdma&>(context());
     const RdmaVerb kind = verb();
     const auto [op, arrival] = meaning_of(kind);
-    Posting posting(*this, submission, rdma.device, op);
-    posting.request.arrival = arrival;
-    posting.request.immediate = arguments.immediate;
-    posting.request.operand = arguments.operand;
-    posting.request.compare = arguments.compare;
+    RequestBuilder builder(*this, submission, rdma.device, op);
+    builder.request.opcode = arrival;
+    builder.request.immediate = arguments.immediate;
+    builder.request.operand = arguments.operand;
+    builder.request.compare = arguments.compare;
 
     if (kind <= RdmaVerb::read) {
-        add_transfer(posting, {rdma.config().send_list_length});
-        posting.limit_length(rdma.limits.rdma_message_bytes);
+        add_transfer(builder, {rdma.config().send_list_length});
+        builder.limit_length(rdma.limits.rdma_message_bytes);
     } else if (kind <= RdmaVerb::fetch_add) {
-        posting.request.length = sizeof(uint64_t);
-        posting.add_word(arguments.destination, true);
-        posting.add_word(arguments.result, false);
+        builder.request.length = sizeof(uint64_t);
+        builder.add_word(arguments.destination, true);
+        builder.add_word(arguments.result, false);
     } else {
-        add_event_access(posting);
+        add_event_access(builder);
     }
-    return posting.post_to(queue);
+    return builder.post_to(queue);
 }
 
-void RdmaRequest::add_transfer(Posting& posting, Posting::Use local) const {
+void RdmaRequest::add_transfer(RequestBuilder& builder, RequestBuilder::Use local) const {
     if (arguments.source == nullptr) return;
-    device::Request& request = posting.request;
+    device::WorkRequest& request = builder.request;
     request.length =
-        posting.add_sources(arguments.source, request.op == Op::read ? remote_buffer : local);
+        builder.add_sources(arguments.source, request.op == Op::read ? remote_buffer : local);
     if (request.length == 0) {
         return diag::report({diag::buf_empty_source,
                              "the source has no data, so no bytes move; pass null if that is meant",
@@ -89,26 +89,26 @@ void RdmaRequest::add_transfer(Posting& posting, Posting::Use local) const {
                              diag::Severity::warning});
     }
     if (request.op == Op::send) return;
-    posting.add_destinations(arguments.destination, request.op == Op::write ? remote_buffer : local,
+    builder.add_destinations(arguments.destination, request.op == Op::write ? remote_buffer : local,
                              request.length);
 }
 
-void RdmaRequest::add_event_access(Posting& posting) const {
+void RdmaRequest::add_event_access(RequestBuilder& builder) const {
     const device::Segment event = live<RemoteEvent>(arguments.event).segment();
-    posting.request.length = event.length;
+    builder.request.length = event.length;
     if (verb() == RdmaVerb::event_get) {
-        posting.add_segment(event, false);
-        posting.add_destinations(arguments.destination, {}, event.length);
+        builder.add_segment(event, false);
+        builder.add_destinations(arguments.destination, {}, event.length);
     } else if (verb() == RdmaVerb::event_set) {
-        if (posting.add_sources(arguments.source, {}) < event.length) {
-            posting.refuse(diag::buf_empty_source,
+        if (builder.add_sources(arguments.source, {}) < event.length) {
+            builder.refuse(diag::buf_empty_source,
                            "the source must hold the 8 bytes of the new value",
                            live<Buf>(arguments.source).handle.subject());
         }
-        posting.add_segment(event, true);
+        builder.add_segment(event, true);
     } else {
-        posting.add_segment(event, true);
-        posting.add_word(arguments.result, false);
+        builder.add_segment(event, true);
+        builder.add_word(arguments.result, false);
     }
 }
 
@@ -123,19 +123,19 @@ doca_error_t RdmaReceive::post(const Submission& submission) {
     if (submission.flush &&
         QuickPosting::receive(*this, rdma.device, rdma.receives(), arguments.destination))
         return DOCA_SUCCESS;
-    Posting posting(*this, submission, rdma.device, Op::none);
+    RequestBuilder builder(*this, submission, rdma.device, Op::none);
     if (arguments.destination != nullptr)
-        posting.add_tails(arguments.destination, {rdma.config().receive_list_length});
-    return posting.post_to(rdma.receives(), *rdma.engine()->queue);
+        builder.add_tails(arguments.destination, {rdma.config().receive_list_length});
+    return builder.post_to(rdma.receives(), *rdma.engine()->queue);
 }
 
 void RdmaReceive::finish(const device::Completion& completion) {
     result_length = completion.length;
     arguments.immediate = completion.immediate;
     arguments.connection = static_cast<Rdma&>(context()).connection_handle(completion.connection);
-    opcode = completion.arrival == Arrival::send ? DOCA_RDMA_OPCODE_RECV_SEND
-                                                 : DOCA_RDMA_OPCODE_RECV_SEND_WITH_IMM;
-    if (completion.arrival == Arrival::write_immediate) {
+    opcode = completion.opcode == ReceiveOpcode::send ? DOCA_RDMA_OPCODE_RECV_SEND
+                                                      : DOCA_RDMA_OPCODE_RECV_SEND_WITH_IMM;
+    if (completion.opcode == ReceiveOpcode::write_immediate) {
         opcode = DOCA_RDMA_OPCODE_RECV_WRITE_WITH_IMM;
     } else {
         append_result(arguments.destination, completion.length);

@@ -3,7 +3,7 @@
 
 #include <doca_rdma.h>
 
-#include "doca/common/posting.hpp"
+#include "doca/common/task/request_builder.hpp"
 
 namespace softdpu::doca {
 
@@ -43,8 +43,8 @@ private:
     doca_error_t post_in_full(const Submission& submission, device::QueuePair& queue);
     doca_error_t post(const Submission& submission) override;
     void finish(const device::Completion& completion) override;
-    void add_transfer(Posting& posting, Posting::Use local) const;
-    void add_event_access(Posting& posting) const;
+    void add_transfer(RequestBuilder& builder, RequestBuilder::Use local) const;
+    void add_event_access(RequestBuilder& builder) const;
 
     RdmaVerb verb_;
 };

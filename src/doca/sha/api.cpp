@@ -1,5 +1,5 @@
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/sha/sha.hpp"
 
 using namespace softdpu;

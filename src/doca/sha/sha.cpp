@@ -42,8 +42,8 @@ uint64_t Digest::end(Computation::Output output) {
     return length;
 }
 
-Computation::Plan Hash::plan(Posting& posting) {
-    posting.limit_length(Sha::max_source_bytes);
+Computation::Plan Hash::plan(RequestBuilder& builder) {
+    builder.limit_length(Sha::max_source_bytes);
     algorithm_ = arguments.algorithm;
     return {.room = sizes_of(algorithm_).digest};
 }
@@ -66,24 +66,24 @@ void PartialHash::reset() {
     arguments.begun = arguments.last_part = arguments.has_result = false;
 }
 
-Computation::Plan PartialHash::plan(Posting& posting) {
+Computation::Plan PartialHash::plan(RequestBuilder& builder) {
     const ShaSizes sizes = sizes_of(arguments.algorithm);
-    posting.limit_length(Sha::max_source_bytes);
+    builder.limit_length(Sha::max_source_bytes);
     if (arguments.has_result) {
-        posting.refuse(diag::accelerator_input,
+        builder.refuse(diag::accelerator_input,
                        "the message has had its final part; reset the task to begin another",
                        as_task.subject());
-    } else if (!arguments.last_part && posting.request.length % sizes.block != 0) {
-        posting.refuse(diag::accelerator_input,
+    } else if (!arguments.last_part && builder.request.length % sizes.block != 0) {
+        builder.refuse(diag::accelerator_input,
                        fmt::format("a part that is not the final one has {} bytes, which is no "
                                    "multiple of the {}-byte block",
-                                   posting.request.length, sizes.block),
+                                   builder.request.length, sizes.block),
                        as_task.subject());
     } else if (arguments.last_part && !arguments.begun) {
         diag::report({diag::accelerator_input,
                       "the first part is also the final one, which the card leaves undefined; use "
                       "a plain hash task",
-                      posting.request.origin, as_task.subject(), diag::Severity::warning});
+                      builder.request.origin, as_task.subject(), diag::Severity::warning});
     }
     submitted_ = arguments;
     return {.room = sizes.digest};

@@ -3,7 +3,7 @@
 #include <doca_sha.h>
 #include <openssl/evp.h>
 
-#include "doca/common/accelerator.hpp"
+#include "doca/common/task/accelerator.hpp"
 
 namespace softdpu::doca {
 
@@ -38,7 +38,7 @@ public:
     static constexpr Engine engine = Engine::sha;
 
 private:
-    Plan plan(Posting& posting) override;
+    Plan plan(RequestBuilder& builder) override;
     uint64_t compute(Input input, Output output) override;
 
     Digest digest_;
@@ -62,7 +62,7 @@ public:
     void reset();
 
 private:
-    Plan plan(Posting& posting) override;
+    Plan plan(RequestBuilder& builder) override;
     uint64_t compute(Input input, Output output) override;
     void succeeded() override;
 

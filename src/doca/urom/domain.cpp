@@ -6,7 +6,7 @@ namespace softdpu::doca {
 
 /// One start of a domain. The engine polls it, so the program's collective runs only on the thread
 /// that calls start and progress, as MPI needs.
-class UromDomain::Assembly final : public device::Source {
+class UromDomain::Assembly final : public device::Poller {
 public:
     using Links = std::vector<std::shared_ptr<urom::WorkerLink>>;
 
@@ -51,7 +51,7 @@ public:
 private:
     enum class Stage { lengths, members, installing, done, failed };
 
-    Time attend(Time /*now*/) override { return dismissed; }
+    Time run(Time /*now*/) override { return dismissed; }
 
     void gather(std::string part) {
         part_ = std::move(part);

@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "base/subprocess.hpp"
-#include "fabric/socket.hpp"
+#include "fabric/local/socket.hpp"
 #include "lab/settings.hpp"
 
 namespace softdpu::doca {
@@ -83,7 +83,7 @@ std::optional<std::string> UromService::ask(urom::Verb verb, std::string_view qu
     return std::move(answer->body);
 }
 
-Fd UromService::dial() const {
+Fd UromService::connector() const {
     return fabric::connect_to(urom::service_socket(*directory_, name_));
 }
 
@@ -94,7 +94,7 @@ std::string UromService::reach_service() {
     for (const Time deadline = Clock::now() + 10s; Clock::now() < deadline; backoff.pause()) {
         name_ = urom::service_name(placement_.node, std::nullopt);
         if (!directory_->holder(name_)) name_ = urom::service_name(placement_.node, path);
-        line_ = directory_->holder(name_) ? dial() : launch_service(placement_.node, path);
+        line_ = directory_->holder(name_) ? connector() : launch_service(placement_.node, path);
         if (auto catalogue = ask(urom::Verb::describe)) return std::move(*catalogue);
     }
     throw diag::Failure(diag::urom_worker_failed,

@@ -3,8 +3,8 @@
 
 #include <doca_urom.h>
 
-#include "doca/common/dev.hpp"
-#include "doca/common/task.hpp"
+#include "doca/common/dev/dev.hpp"
+#include "doca/common/task/task.hpp"
 #include "doca/urom/channel.hpp"
 #include "doca/urom/protocol.hpp"
 #include "doca/urom/service_file.hpp"
@@ -65,7 +65,7 @@ public:
 
     // Worker contexts call these from any thread.
     /// A new line to the service, or an empty Fd if that has gone.
-    Fd dial() const;
+    Fd connector() const;
     void count_worker();
     void uncount_worker() { --workers_; }
 

@@ -9,7 +9,7 @@
 
 #include "base/os.hpp"
 #include "base/text.hpp"
-#include "doca/common/violation.hpp"
+#include "doca/common/object/violation.hpp"
 #include "lab/settings.hpp"
 
 namespace softdpu::urom {

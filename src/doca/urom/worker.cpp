@@ -88,7 +88,7 @@ bool UromWorker::on_start() {
                                   diag::current_call.site});
     service.count_worker();
     try {
-        link_->open(service.dial(), wish);
+        link_->open(service.connector(), wish);
     } catch (...) {
         on_stopped();
         throw;

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "doca/common/buf.hpp"
+#include "doca/common/memory/buf.hpp"
 #include "doca/urom/service.hpp"
 #include "doca/urom/worker_link.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "fabric/socket.hpp"
+#include "fabric/local/socket.hpp"
 
 namespace softdpu::urom {
 
@@ -106,7 +106,7 @@ void WorkerLink::hear_worker() {
                               reports_.subject});
                 break;
             }
-            case Verb::wake: summon(Clock::now()); break;
+            case Verb::wake: schedule(Clock::now()); break;
             default:  // The worker has gone, and the service will say why.
                 return fabric::stop_watching(socket_.get());
         }

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <set>
 
-#include "device/polled_input.hpp"
+#include "device/queue/polled_input.hpp"
 #include "diag/finding.hpp"
 #include "doca/urom/channel.hpp"
 #include "doca/urom/protocol.hpp"
@@ -15,7 +15,7 @@ class WorkerLink final : public device::PolledInput {
 public:
     /// What the link posts to its context.
     struct Reports {
-        std::shared_ptr<device::CompletionSink> sink;
+        std::shared_ptr<device::CompletionQueue> sink;
         device::Completion ready;
         device::Completion ended;
         diag::Subject subject;

@@ -1,6 +1,6 @@
 #include "net/support/ethernet.hpp"
 
-#include "net/capture.hpp"
+#include "net/wire/capture.hpp"
 
 namespace softdpu::test {
 namespace {

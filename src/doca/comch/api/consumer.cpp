@@ -2,7 +2,7 @@
 
 #include "doca/comch/consumer.hpp"
 #include "doca/comch/control.hpp"
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;
@@ -32,13 +32,15 @@ doca_error_t doca_comch_consumer_get_id(const doca_comch_consumer* consumer, uin
 doca_error_t doca_comch_consumer_set_imm_data_len(doca_comch_consumer* consumer, uint32_t length) {
     return entry(__func__, [&] {
         Consumer::Config& config = live<Consumer>(consumer).configure();
-        config.note_capacity = in_range(length, 0, device::Note::capacity, "the length");
+        config.immediate_capacity =
+            in_range(length, 0, device::ImmediateData::capacity, "the length");
     });
 }
 
 doca_error_t doca_comch_consumer_get_imm_data_len(const doca_comch_consumer* consumer,
                                                   uint32_t* length) {
-    return entry(__func__, [&] { out(length) = live<Consumer>(consumer).config().note_capacity; });
+    return entry(__func__,
+                 [&] { out(length) = live<Consumer>(consumer).config().immediate_capacity; });
 }
 
 doca_error_t doca_comch_consumer_task_post_recv_set_conf(
@@ -80,7 +82,7 @@ uint32_t doca_comch_consumer_task_post_recv_get_producer_id(
 const uint8_t* doca_comch_consumer_task_post_recv_get_imm_data(
     const doca_comch_consumer_task_post_recv* task) {
     return entry_value(__func__, [&]() -> const uint8_t* {
-        const device::Note& note = live<PostReceiveTask>(task).note;
+        const device::ImmediateData& note = live<PostReceiveTask>(task).note;
         return note.length != 0 ? reinterpret_cast<const uint8_t*>(note.bytes.data()) : nullptr;
     });
 }
@@ -161,14 +163,15 @@ doca_error_t doca_comch_consumer_completion_set_imm_data_len(
     doca_comch_consumer_completion* completion, uint32_t length) {
     return entry(__func__, [&] {
         ConsumerCompletion::Config& config = live<ConsumerCompletion>(completion).configure();
-        config.note_capacity = in_range(length, 0, device::Note::capacity, "the length");
+        config.immediate_capacity =
+            in_range(length, 0, device::ImmediateData::capacity, "the length");
     });
 }
 
 doca_error_t doca_comch_consumer_completion_get_imm_data_len(
     const doca_comch_consumer_completion* completion, uint32_t* length) {
     return entry(__func__, [&] {
-        out(length) = live<ConsumerCompletion>(completion).config().note_capacity;
+        out(length) = live<ConsumerCompletion>(completion).config().immediate_capacity;
     });
 }
 
@@ -225,6 +228,6 @@ doca_error_t doca_comch_consumer_cap_get_max_imm_data_len(const doca_devinfo* de
                                                           uint32_t* length) {
     return entry(__func__, [&] {
         live<DevInfo>(devinfo);
-        out(length) = device::Note::capacity;
+        out(length) = device::ImmediateData::capacity;
     });
 }

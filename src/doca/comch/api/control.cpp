@@ -1,7 +1,7 @@
 #include <doca_comch.h>
 
 #include "doca/comch/control.hpp"
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -3,7 +3,7 @@
 #include "doca/comch/consumer.hpp"
 #include "doca/comch/message_queue.hpp"
 #include "doca/comch/producer.hpp"
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -2,7 +2,7 @@
 
 #include "doca/comch/control.hpp"
 #include "doca/comch/producer.hpp"
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;
@@ -75,7 +75,7 @@ void doca_comch_producer_task_send_set_imm_data(doca_comch_producer_task_send* t
     entry(__func__, [&] {
         auto& arguments = live<ProducerSendTask>(task).arguments;
         arguments.note = data;
-        arguments.note_length = length;
+        arguments.immediate_length = length;
     });
 }
 
@@ -85,8 +85,9 @@ uint8_t* doca_comch_producer_task_send_get_imm_data(const doca_comch_producer_ta
 }
 
 uint32_t doca_comch_producer_task_send_get_imm_data_len(const doca_comch_producer_task_send* task) {
-    return entry_value(
-        __func__, [&]() -> uint32_t { return live<ProducerSendTask>(task).arguments.note_length; });
+    return entry_value(__func__, [&]() -> uint32_t {
+        return live<ProducerSendTask>(task).arguments.immediate_length;
+    });
 }
 
 doca_error_t doca_comch_producer_dpa_completion_attach(doca_comch_producer* producer,

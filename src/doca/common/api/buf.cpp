@@ -3,10 +3,10 @@
 #include <doca_buf_inventory.h>
 #include <doca_buf_pool.h>
 
-#include "doca/common/buf.hpp"
-#include "doca/common/buf_array.hpp"
-#include "doca/common/entry.hpp"
-#include "doca/common/gpu_queue.hpp"
+#include "doca/common/dev/gpu_queue.hpp"
+#include "doca/common/memory/buf.hpp"
+#include "doca/common/memory/buf_array.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -1,8 +1,8 @@
 // The card's clocks are this machine's.
 #include <doca_clock.h>
 
-#include "doca/common/dev.hpp"
-#include "doca/common/entry.hpp"
+#include "doca/common/dev/dev.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

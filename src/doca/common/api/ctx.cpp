@@ -1,9 +1,9 @@
 #include <doca_ctx.h>
 
-#include "doca/common/context.hpp"
-#include "doca/common/dev.hpp"
-#include "doca/common/entry.hpp"
-#include "doca/common/gpu_queue.hpp"
+#include "doca/common/dev/dev.hpp"
+#include "doca/common/dev/gpu_queue.hpp"
+#include "doca/common/object/entry.hpp"
+#include "doca/common/task/context.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

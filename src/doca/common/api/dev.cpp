@@ -1,8 +1,8 @@
 #include <doca_dev.h>
 
-#include "doca/common/dev.hpp"
-#include "doca/common/device_search.hpp"
-#include "doca/common/entry.hpp"
+#include "doca/common/dev/dev.hpp"
+#include "doca/common/dev/device_search.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -1,7 +1,7 @@
 #include <doca_error.h>
 #include <doca_version.h>
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -1,7 +1,7 @@
 #include <doca_graph.h>
 
-#include "doca/common/entry.hpp"
-#include "doca/common/graph.hpp"
+#include "doca/common/object/entry.hpp"
+#include "doca/common/task/graph.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -1,8 +1,8 @@
 #include <doca_log.h>
 
 #include "base/scope_exit.hpp"
-#include "doca/common/entry.hpp"
-#include "doca/common/log.hpp"
+#include "doca/common/log/log.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -1,8 +1,8 @@
 #include <doca_mmap.h>
 
-#include "doca/common/dpa_context.hpp"
-#include "doca/common/entry.hpp"
-#include "doca/common/mmap.hpp"
+#include "doca/common/dev/dpa_context.hpp"
+#include "doca/common/memory/mmap.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -1,7 +1,7 @@
 #include <doca_mmap_advise.h>
 
-#include "doca/common/entry.hpp"
-#include "doca/common/mmap_advise.hpp"
+#include "doca/common/memory/mmap_advise.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

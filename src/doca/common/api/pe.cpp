@@ -1,7 +1,7 @@
 #include <doca_pe.h>
 
-#include "doca/common/entry.hpp"
-#include "doca/common/task_batch.hpp"
+#include "doca/common/object/entry.hpp"
+#include "doca/common/task/task_batch.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -3,8 +3,8 @@
 #include <doca_dev.h>
 #include <doca_mmap.h>
 
-#include "doca/common/buf.hpp"
-#include "doca/common/entry.hpp"
+#include "doca/common/memory/buf.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -1,7 +1,7 @@
 #include <doca_sync_event.h>
 
-#include "doca/common/entry.hpp"
-#include "doca/common/sync_event.hpp"
+#include "doca/common/event/sync_event.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

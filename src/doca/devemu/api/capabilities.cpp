@@ -1,5 +1,5 @@
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/devemu/type.hpp"
 
 using namespace softdpu;

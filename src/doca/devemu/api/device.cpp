@@ -1,7 +1,7 @@
 
 #include "doca/devemu/device.hpp"
-#include "doca/common/entry.hpp"
-#include "doca/common/mmap.hpp"
+#include "doca/common/memory/mmap.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -1,6 +1,6 @@
 // The names that releases after 3.0 give to calls.
-#include "doca/common/entry.hpp"
-#include "doca/common/mmap.hpp"
+#include "doca/common/memory/mmap.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/devemu/doorbell.hpp"
 
 using namespace softdpu;

@@ -2,8 +2,8 @@
 #include <cstring>
 
 #include "base/guarded.hpp"
-#include "device/explain.hpp"
-#include "doca/common/entry.hpp"
+#include "device/observe/explain.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/dpa/dpa.hpp"
 #include "doca/dpa/protection.hpp"
 

@@ -28,10 +28,10 @@ doca_dpa_dev_completion_type_t type_of(const device::Completion& completion) {
     if (completion.kind != device::Completion::Kind::receive)
         return failed ? DOCA_DPA_DEV_COMP_SEND_ERR : DOCA_DPA_DEV_COMP_SEND;
     if (failed) return DOCA_DPA_DEV_COMP_RECV_ERR;
-    if (completion.arrival == device::Arrival::write_immediate)
+    if (completion.opcode == device::ReceiveOpcode::write_immediate)
         return DOCA_DPA_DEV_COMP_RECV_RDMA_WRITE_IMM;
-    return completion.arrival == device::Arrival::send ? DOCA_DPA_DEV_COMP_RECV_SEND
-                                                       : DOCA_DPA_DEV_COMP_RECV_SEND_IMM;
+    return completion.opcode == device::ReceiveOpcode::send ? DOCA_DPA_DEV_COMP_RECV_SEND
+                                                            : DOCA_DPA_DEV_COMP_RECV_SEND_IMM;
 }
 
 // Formatted on the stack and outside the device call proper, since a bad %s is the kernel's fault.

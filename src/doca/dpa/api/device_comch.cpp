@@ -20,14 +20,15 @@ KernelQueues& producer_queues(doca_dpa_dev_comch_producer_t handle) {
 [[gnu::always_inline]] inline void produce(const char* function,
                                            doca_dpa_dev_comch_producer_t producer,
                                            uint32_t consumer, KernelPost post, const uint8_t* note,
-                                           uint32_t note_length) {
-    post.note.length = static_cast<uint8_t>(std::min<size_t>(note_length, device::Note::capacity));
-    if (note_length != 0) {
+                                           uint32_t immediate_length) {
+    post.note.length =
+        static_cast<uint8_t>(std::min<size_t>(immediate_length, device::ImmediateData::capacity));
+    if (immediate_length != 0) {
         Activation::before_access(address_of(note), post.note.length, 0);
         std::memcpy(post.note.bytes.data(), note, post.note.length);
     }
     device_call(function, [&] {
-        check_range(note_length, 0, device::Note::kernel_capacity,
+        check_range(immediate_length, 0, device::ImmediateData::kernel_capacity,
                     "the length of the immediate data");
         KernelQueues& queues = producer_queues(producer);
         post.immediate = queues.sender_id();
@@ -40,9 +41,10 @@ KernelQueues& producer_queues(doca_dpa_dev_comch_producer_t handle) {
 void doca_dpa_dev_comch_producer_post_send_imm_only(doca_dpa_dev_comch_producer_t producer,
                                                     uint32_t consumer, const uint8_t* data,
                                                     uint32_t length, uint32_t flags) {
-    produce(__func__, producer, consumer,
-            {.op = device::Op::send, .flags = flags, .arrival = device::Arrival::send_immediate},
-            data, length);
+    produce(
+        __func__, producer, consumer,
+        {.op = device::Op::send, .flags = flags, .opcode = device::ReceiveOpcode::send_immediate},
+        data, length);
 }
 
 void doca_dpa_dev_comch_producer_dma_copy(doca_dpa_dev_comch_producer_t producer, uint32_t consumer,
@@ -52,7 +54,7 @@ void doca_dpa_dev_comch_producer_dma_copy(doca_dpa_dev_comch_producer_t producer
                                           uint32_t flags) {
     produce(__func__, producer, consumer,
             {device::Op::copy, flags, device::Segment{from, length, from_mmap},
-             device::Segment{to, length, to_mmap}, device::Arrival::write_immediate},
+             device::Segment{to, length, to_mmap}, device::ReceiveOpcode::write_immediate},
             data, data_length);
 }
 
@@ -81,7 +83,7 @@ int doca_dpa_dev_comch_consumer_get_completion(
 const uint8_t* doca_dpa_dev_comch_consumer_get_completion_imm(
     doca_dpa_dev_comch_consumer_completion_element_t element, uint32_t* length) {
     begin_device_call(__func__);
-    const device::Note& note = element_at(element).note;
+    const device::ImmediateData& note = element_at(element).note;
     if (length != nullptr) store_for_kernel(length, uint32_t{note.length});
     return reinterpret_cast<const uint8_t*>(note.bytes.data());
 }

@@ -6,8 +6,8 @@
 using namespace softdpu;
 using namespace softdpu::doca;
 
-using device::Arrival;
 using device::Op;
+using device::ReceiveOpcode;
 using device::Segment;
 
 namespace {
@@ -45,15 +45,19 @@ void doca_dpa_dev_rdma_post_send(doca_dpa_dev_rdma_t rdma, uint32_t connection,
                                  doca_dpa_dev_mmap_t mmap, uint64_t address, size_t length,
                                  uint32_t flags) {
     post_rdma(__func__, rdma, connection,
-              {Op::send, flags, Segment{address, length, mmap}, {}, Arrival::send});
+              {Op::send, flags, Segment{address, length, mmap}, {}, ReceiveOpcode::send});
 }
 
 void doca_dpa_dev_rdma_post_send_imm(doca_dpa_dev_rdma_t rdma, uint32_t connection,
                                      doca_dpa_dev_mmap_t mmap, uint64_t address, size_t length,
                                      uint32_t immediate, uint32_t flags) {
-    post_rdma(
-        __func__, rdma, connection,
-        {Op::send, flags, Segment{address, length, mmap}, {}, Arrival::send_immediate, immediate});
+    post_rdma(__func__, rdma, connection,
+              {Op::send,
+               flags,
+               Segment{address, length, mmap},
+               {},
+               ReceiveOpcode::send_immediate,
+               immediate});
 }
 
 void doca_dpa_dev_rdma_post_write(doca_dpa_dev_rdma_t rdma, uint32_t connection,
@@ -70,7 +74,7 @@ void doca_dpa_dev_rdma_post_write_imm(doca_dpa_dev_rdma_t rdma, uint32_t connect
                                       uint32_t immediate, uint32_t flags) {
     post_rdma(__func__, rdma, connection,
               {Op::write, flags, Segment{from, length, from_mmap}, Segment{to, length, to_mmap},
-               Arrival::write_immediate, immediate});
+               ReceiveOpcode::write_immediate, immediate});
 }
 
 void doca_dpa_dev_rdma_post_read(doca_dpa_dev_rdma_t rdma, uint32_t connection,
@@ -98,14 +102,15 @@ void doca_dpa_dev_rdma_post_buf_receive(doca_dpa_dev_rdma_t rdma, doca_dpa_dev_b
 
 void doca_dpa_dev_rdma_post_buf_send(doca_dpa_dev_rdma_t rdma, uint32_t connection,
                                      doca_dpa_dev_buf_t buf, uint32_t flags) {
-    post_rdma(__func__, rdma, connection, {Op::send, flags, segment_of(buf), {}, Arrival::send});
+    post_rdma(__func__, rdma, connection,
+              {Op::send, flags, segment_of(buf), {}, ReceiveOpcode::send});
 }
 
 void doca_dpa_dev_rdma_post_buf_send_imm(doca_dpa_dev_rdma_t rdma, uint32_t connection,
                                          doca_dpa_dev_buf_t buf, uint32_t immediate,
                                          uint32_t flags) {
     post_rdma(__func__, rdma, connection,
-              {Op::send, flags, segment_of(buf), {}, Arrival::send_immediate, immediate});
+              {Op::send, flags, segment_of(buf), {}, ReceiveOpcode::send_immediate, immediate});
 }
 
 void doca_dpa_dev_rdma_post_buf_write(doca_dpa_dev_rdma_t rdma, uint32_t connection,
@@ -117,9 +122,9 @@ void doca_dpa_dev_rdma_post_buf_write(doca_dpa_dev_rdma_t rdma, uint32_t connect
 void doca_dpa_dev_rdma_post_buf_write_imm(doca_dpa_dev_rdma_t rdma, uint32_t connection,
                                           doca_dpa_dev_buf_t to, doca_dpa_dev_buf_t from,
                                           uint32_t immediate, uint32_t flags) {
-    post_rdma(
-        __func__, rdma, connection,
-        {Op::write, flags, segment_of(from), segment_of(to), Arrival::write_immediate, immediate});
+    post_rdma(__func__, rdma, connection,
+              {Op::write, flags, segment_of(from), segment_of(to), ReceiveOpcode::write_immediate,
+               immediate});
 }
 
 void doca_dpa_dev_rdma_post_buf_read(doca_dpa_dev_rdma_t rdma, uint32_t connection,

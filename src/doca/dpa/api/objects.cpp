@@ -1,6 +1,6 @@
 #include <doca_dpa.h>
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/dpa/completion.hpp"
 #include "doca/dpa/hash_table.hpp"
 

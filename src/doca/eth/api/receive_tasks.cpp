@@ -1,5 +1,5 @@
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/eth/receive_queue.hpp"
 
 using namespace softdpu;

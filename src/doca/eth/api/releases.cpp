@@ -1,7 +1,7 @@
 // The calls that releases after 3.0 add.
 #include <doca_eth_rxq_gpu_data_path.h>
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/eth/receive_queue.hpp"
 #include "doca/eth/send_queue.hpp"
 

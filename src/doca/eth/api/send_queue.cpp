@@ -1,6 +1,6 @@
 #include <doca_eth_txq_gpu_data_path.h>
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/eth/send_queue.hpp"
 
 using namespace softdpu;

@@ -1,7 +1,7 @@
 #include <doca_flow_ct.h>
 
-#include "doca/common/dev.hpp"
-#include "doca/common/entry.hpp"
+#include "doca/common/dev/dev.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

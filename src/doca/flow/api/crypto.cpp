@@ -1,7 +1,7 @@
 #include <doca_flow_crypto.h>
 #include <doca_flow_definitions.h>
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -1,6 +1,6 @@
 #include <doca_flow_custom_header_graph.h>
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -1,5 +1,5 @@
 // The calls that releases after 3.0 add, or whose arguments they change.
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/flow/port.hpp"
 
 using namespace softdpu;

@@ -2,7 +2,7 @@
 #include <doca_flow.h>
 #include <doca_flow_tune_server.h>
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

@@ -1,7 +1,7 @@
 #include <doca_rdma.h>
 #include <doca_rdma_bridge.h>
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/rdma/rdma.hpp"
 
 using namespace softdpu;

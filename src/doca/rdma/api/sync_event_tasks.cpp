@@ -1,6 +1,6 @@
 #include <doca_rdma.h>
 
-#include "doca/common/entry.hpp"
+#include "doca/common/object/entry.hpp"
 #include "doca/rdma/rdma.hpp"
 
 using namespace softdpu;

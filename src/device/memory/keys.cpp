@@ -1,0 +1,111 @@
+#include "device/memory/keys.hpp"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "base/fork.hpp"
+#include "base/guarded.hpp"
+#include "base/ring.hpp"
+#include "fabric/local/peers.hpp"
+
+namespace softdpu::device {
+namespace {
+
+// A stale key is recognised, and explained, until this many others have been revoked.
+constexpr size_t key_quarantine = 1024;
+
+struct KeyTable {
+    struct Item {
+        KeyRecord record;
+        uint16_t generation = 0;
+        pid_t owner = 0;
+    };
+    static constexpr size_t chunk_size = 64;
+    using Chunk = std::array<Item, chunk_size>;
+
+    Item& item(Key key) { return (*chunks[key % max_keys / chunk_size])[key % chunk_size]; }
+
+    uint32_t take_index() {
+        if (used < max_keys && revoked.size() < key_quarantine) {
+            if (used % chunk_size == 0) chunks[used / chunk_size] = std::make_unique<Chunk>();
+            return used++;
+        }
+        if (!revoked.empty()) return revoked.take();
+        throw diag::Failure(diag::limit_exceeded,
+                            fmt::format("this process has {} started mmaps, sync events and "
+                                        "connections, which is the most it can have",
+                                        max_keys));
+    }
+
+    std::mutex mutex;
+    std::array<std::unique_ptr<Chunk>, max_keys / chunk_size> chunks;
+    uint32_t used = 0;
+    Ring<uint32_t> revoked;
+    std::mt19937 random{static_cast<uint32_t>(random_word())};
+};
+
+PerProcess<KeyTable> key_table;
+
+}  // namespace
+
+const KeyRecord& key_record(Key key) {
+    return key_table.get().item(key).record;
+}
+
+KeyHistory key_history(Key key) {
+    KeyTable& table = key_table.get();
+    const std::lock_guard lock(table.mutex);
+    if (key % max_keys >= table.used || table.item(key).generation != key / max_keys) return {};
+    const KeyEntry& entry = key_entry(fabric::self(), key);
+    return {table.item(key).record.subject, entry.region, entry.key != 0, table.item(key).owner,
+            table.item(key).record.bus};
+}
+
+MemoryKey::MemoryKey(const Region& region, KeyRecord record) {
+    const fabric::Peer& self = fabric::self();
+    guarded::prepare();
+    KeyTable& table = key_table.get();
+    const std::lock_guard lock(table.mutex);
+    const uint32_t index = table.take_index();
+    KeyTable::Item& item = table.item(index);
+    item.generation = item.generation == UINT16_MAX ? 1 : item.generation + 1;
+    item.owner = record.owner ? record.owner->pid() : 0;
+    item.record = std::move(record);
+    remote_key_ = uint64_t{table.random()} << 32 | uint64_t{item.generation} << 16 | index;
+
+    entry_ = &key_entry(self, index);
+    entry_->retired = 0;
+    entry_->region = region;
+    entry_->ready = 0;
+    entry_->value = 0;
+    entry_->key = remote_key_;
+}
+
+MemoryKey::~MemoryKey() {
+    entry_->retired = remote_key_;
+    entry_->key = 0;
+    fabric::wait_until_unpinned(remote_key_);
+
+    KeyTable& table = key_table.get();
+    KeyRecord released;
+    const std::lock_guard lock(table.mutex);
+    KeyRecord& record = table.item(key()).record;
+    if (record.owner) record.owner->mappings.forget(record.remote);
+    released.subject = record.subject;
+    std::swap(record, released);
+    table.revoked.push(key() % max_keys);
+}
+
+std::string describe_rights(uint32_t rights) {
+    static constexpr std::array names{"LOCAL_READ_WRITE", "RDMA_READ",     "RDMA_WRITE",
+                                      "RDMA_ATOMIC",      "PCI_READ_ONLY", "PCI_READ_WRITE"};
+    std::string text;
+    for (size_t bit = 0; bit < names.size(); ++bit) {
+        if ((rights >> bit & 1U) != 0)
+            text += (text.empty() ? "" : " | ") + std::string(names[bit]);
+    }
+    return text.empty() ? "LOCAL_READ_ONLY" : text;
+}
+
+}  // namespace softdpu::device

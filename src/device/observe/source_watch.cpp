@@ -1,0 +1,54 @@
+#include "device/observe/source_watch.hpp"
+
+#include <bit>
+
+#include "base/guarded.hpp"
+
+namespace softdpu::device {
+namespace {
+
+/// An earlier request may be writing the source while it is looked at, and callers allow for that.
+#define SOFTDPU_MAY_RACE __attribute__((no_sanitize("thread")))
+
+// Each step can be undone, so a change to any one word always shows.
+SOFTDPU_MAY_RACE uint64_t absorb_word(uint64_t sum, const std::byte* bytes) {
+    uint64_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return std::rotl(sum, 23) + word * 0x9e3779b97f4a7c15;
+}
+
+uint64_t absorb_words(uint64_t sum, const std::byte* bytes, uint64_t length, uint64_t stride = 8) {
+    for (uint64_t offset = 0; offset + 8 < length; offset += stride)
+        sum = absorb_word(sum, bytes + offset);
+    return absorb_word(sum, bytes + length - 8);
+}
+
+SOFTDPU_MAY_RACE uint64_t absorb(const std::byte* bytes, uint64_t length) {
+    uint64_t sum = 0;
+    if (length < 8) {
+        for (uint64_t i = 0; i < length; ++i) sum = sum << 8 | static_cast<uint8_t>(bytes[i]);
+        return sum;
+    }
+    if (length <= 256 || diag::on(diag::lateness)) return absorb_words(sum, bytes, length);
+    // Headers and trailers are what programs most often rewrite.
+    sum = absorb_words(sum, bytes, 64);
+    sum = absorb_words(sum, bytes + length - 64, 64);
+    return absorb_words(sum, bytes, length, length / 16);
+}
+
+}  // namespace
+
+std::optional<uint64_t> fingerprint(const std::byte* bytes, uint64_t length) {
+#ifdef SOFTDPU_SHORT_MOVE
+    if (length <= guarded::detail::longest_short_move) {
+        alignas(16) std::array<std::byte, guarded::detail::longest_short_move> copy;
+        if (!guarded::move(copy.data(), bytes, length)) return std::nullopt;
+        return absorb(copy.data(), length);
+    }
+#endif
+    uint64_t sum = 0;
+    if (!guarded::run([&] { sum = absorb(bytes, length); })) return std::nullopt;
+    return sum;
+}
+
+}  // namespace softdpu::device

@@ -1,0 +1,182 @@
+#include "device/transport/connection_manager.hpp"
+
+#include <map>
+
+#include "base/fork.hpp"
+#include "fabric/device_thread.hpp"
+#include "fabric/local/peers.hpp"
+#include "fabric/remote/remote_peers.hpp"
+
+namespace softdpu::device {
+namespace {
+
+using fabric::Message;
+using fabric::MessageType;
+
+// Names are users' text, so only their hash reaches the file system.
+std::shared_ptr<fabric::Peer> local_server(uint64_t service) {
+    const auto holder = fabric::join_lab().holder(fabric::numbered_entry(service));
+    return holder ? fabric::attach(holder->process) : nullptr;
+}
+
+void send_reliably(const fabric::Peer& peer, const Message& message) {
+    for (fabric::PeerWait wait(peer, "to read a message");
+         !fabric::send_to(peer, message) && !peer.lost();) {
+        wait.pause();
+    }
+}
+
+class ConnectionManager final : public fabric::DeviceJob {
+public:
+    struct Pending {
+        std::shared_ptr<fabric::Peer> server;
+        std::function<void(ConnectReply)> answered;
+    };
+
+    struct Service {
+        std::function<void(ConnectRequest)> called;
+        Listener::Reach reach = Listener::Reach::machine;
+    };
+
+    // Held during callbacks, which is what lets destructors wait for them.
+    std::mutex mutex;
+    std::map<uint64_t, Service> listeners;
+    std::map<uint64_t, Pending> connectors;
+    uint64_t next_token = 1;
+
+private:
+    void on_closure() override { schedule(Clock::now()); }
+
+    Time run(Time /*now*/) override {
+        const std::lock_guard lock(mutex);
+        std::erase_if(connectors, [](const auto& entry) {
+            if (!entry.second.server->lost()) return false;
+            entry.second.answered({});
+            return true;
+        });
+        return dismissed;
+    }
+};
+
+struct ConnectionManagerOwner {
+    ConnectionManagerOwner() { board->observe_closures(); }
+    std::shared_ptr<ConnectionManager> board = std::make_shared<ConnectionManager>();
+};
+
+PerProcess<ConnectionManagerOwner> connection_manager_owner;
+
+ConnectionManager& connection_manager() {
+    return *connection_manager_owner.get().board;
+}
+
+void on_call(const std::shared_ptr<fabric::Peer>& caller, const Message& message) {
+    const ConnectRequest call{{caller, message.value}, message.token, message.detail};
+    std::unique_lock lock(connection_manager().mutex);
+    const auto listener = connection_manager().listeners.find(message.service);
+    if (listener != connection_manager().listeners.end() &&
+        (!caller->is_remote() || listener->second.reach == Listener::Reach::network)) {
+        return listener->second.called(call);
+    }
+    lock.unlock();
+    call.reject();
+}
+
+void on_answer(const std::shared_ptr<fabric::Peer>& server, const Message& message) {
+    const std::lock_guard lock(connection_manager().mutex);
+    const auto connector = connection_manager().connectors.find(message.token);
+    if (connector == connection_manager().connectors.end() || connector->second.server != server)
+        return;
+    connector->second.answered(message.type == MessageType::accept
+                                   ? ConnectReply{{server, message.value}, message.detail}
+                                   : ConnectReply{});
+    connection_manager().connectors.erase(connector);
+}
+
+std::unique_ptr<Connector> call_server(const std::shared_ptr<fabric::Peer>& server,
+                                       uint64_t service, RemoteKey endpoint, uint64_t detail,
+                                       std::function<void(ConnectReply)> answered) {
+    if (!server) return nullptr;
+    std::unique_ptr<Connector>
+        connector;  // Made first, so that no failure leaves the callback behind.
+    std::unique_lock lock(connection_manager().mutex);
+    const uint64_t token = connection_manager().next_token++;
+    connector = std::make_unique<Connector>(token);
+    connection_manager().connectors[token] = {server, std::move(answered)};
+    lock.unlock();
+    send_reliably(*server, {.type = MessageType::call,
+                            .value = endpoint,
+                            .token = token,
+                            .service = service,
+                            .detail = detail});
+    if (server->lost()) connection_manager().schedule(Clock::now());
+    return connector;
+}
+
+[[gnu::constructor]] void serve_calls() {
+    fabric::set_message_handler(MessageType::call, on_call);
+    fabric::set_message_handler(MessageType::accept, on_answer);
+    fabric::set_message_handler(MessageType::reject, on_answer);
+}
+
+}  // namespace
+
+void ConnectRequest::accept(RemoteKey endpoint, uint64_t answer_detail) const {
+    send_reliably(
+        *link.peer,
+        {.type = MessageType::accept, .value = endpoint, .token = token, .detail = answer_detail});
+}
+
+void ConnectRequest::reject() const {
+    send_reliably(*link.peer, {.type = MessageType::reject, .token = token});
+}
+
+std::unique_ptr<Listener> Listener::open(const std::string& name,
+                                         std::function<void(ConnectRequest)> called, Reach reach) {
+    const uint64_t service = hash(name);
+    const uint8_t port_offset = reach == Reach::network ? fabric::own_port_offset() : 0;
+    const lab::Directory& directory = fabric::join_lab();
+    std::unique_ptr<Listener> listener;
+    // A caller may come as soon as the name shows.
+    const std::lock_guard lock(connection_manager().mutex);
+    auto claim = directory.claim(fabric::numbered_entry(service), fabric::self().id(), port_offset);
+    if (!claim) return nullptr;
+    listener = std::make_unique<Listener>(service, std::move(*claim));
+    connection_manager().listeners[service] = {std::move(called), reach};
+    return listener;
+}
+
+Listener::~Listener() {
+    const std::lock_guard lock(connection_manager().mutex);
+    connection_manager().listeners.erase(service_);
+}
+
+std::unique_ptr<Connector> Connector::place(const std::string& name, RemoteKey endpoint,
+                                            uint64_t detail,
+                                            std::function<void(ConnectReply)> answered) {
+    return call_server(local_server(hash(name)), hash(name), endpoint, detail, std::move(answered));
+}
+
+std::unique_ptr<Connector> Connector::place(unsigned node, const std::vector<std::string>& names,
+                                            RemoteKey endpoint, uint64_t detail,
+                                            std::function<void(ConnectReply)> answered) {
+    std::vector<uint64_t> services;
+    for (const std::string& name : names) {
+        if (fabric::over_network(node)) {
+            services.push_back(hash(name));
+        } else if (auto connector = place(name, endpoint, detail, answered)) {
+            return connector;
+        }
+    }
+    const auto found = services.empty() ? std::nullopt : fabric::find_remote_holder(node, services);
+    if (!found) return nullptr;
+    return call_server(fabric::attach_remote(node, static_cast<uint8_t>(found->holder.port_offset),
+                                             found->holder.process),
+                       found->entry, endpoint, detail, std::move(answered));
+}
+
+Connector::~Connector() {
+    const std::lock_guard lock(connection_manager().mutex);
+    connection_manager().connectors.erase(token_);
+}
+
+}  // namespace softdpu::device

@@ -1,0 +1,78 @@
+#include "device/units/operand.hpp"
+
+#include "base/guarded.hpp"
+#include "device/memory/keys.hpp"
+#include "device/observe/explain.hpp"
+#include "device/transport/requester.hpp"
+
+namespace softdpu::device {
+namespace {
+
+/// The bytes of a lone segment of plain memory, if it has one of the rights `needed` and none of
+/// those `shunned`. Otherwise nothing, and the ordinary access finds out what is wrong, if
+/// anything.
+std::span<uint8_t> in_place(std::span<const Segment> segments, fabric::Pin& pin, uint32_t needed,
+                            uint32_t shunned) {
+    if (segments.size() != 1) return {};
+    const Segment& segment = segments.front();
+    const KeyEntry& entry = key_entry(fabric::self(), segment.key);
+    const RemoteKey key = entry.key.load(std::memory_order_relaxed);
+    if (static_cast<Key>(key) != segment.key || !pin.hold(entry.key, key)) return {};
+    const Region& region = entry.region;
+    if (region.kind != Region::Kind::memory || region.counter ||
+        !region.range.contains(segment.address, segment.length) ||
+        (needed != 0 && (region.rights & needed) == 0) || (region.rights & shunned) != 0) {
+        return {};
+    }
+    const uint64_t location = region.location + (segment.address - region.range.begin);
+    // The accelerators' libraries cannot be abandoned half-way, so this looks first.
+    if (!guarded::accessible({location, segment.length}, needed != 0)) return {};
+    return {pointer_to<uint8_t>(location), segment.length};
+}
+
+uint64_t total_length(std::span<const Segment> segments) {
+    uint64_t total = 0;
+    for (const Segment& segment : segments) total += segment.length;
+    return total;
+}
+
+Range range_of(std::span<const uint8_t> bytes) {
+    return {address_of(bytes.data()), bytes.size()};
+}
+
+}  // namespace
+
+Operands::Operands(const WorkView& work, bool secret) : destinations_(work.destinations()) {
+    input_ = in_place(work.sources(), source_pin_, 0, 0);
+    if (input_.empty()) {
+        const uint64_t length = total_length(work.sources());
+        gathered_.reset(new uint8_t[length]);
+        input_ = {gathered_.get(), length};
+        uint8_t* next = gathered_.get();
+        for (const Segment& segment : work.sources()) {
+            require_access(read_memory(segment, next), "accelerator task", segment, false);
+            next += segment.length;
+        }
+    }
+    output_ = in_place(destinations_, destination_pin_, local_write | pci_write,
+                       secret ? rdma_rights | pci_rights : 0);
+    if (output_.empty() || range_of(output_).overlaps(range_of(input_))) {
+        const uint64_t length = total_length(destinations_);
+        staged_.reset(new uint8_t[length]);
+        output_ = {staged_.get(), length};
+    }
+}
+
+void Operands::commit(uint64_t length) const {
+    if (!staged_) return;
+    uint64_t done = 0;
+    for (Segment segment : destinations_) {
+        if (done == length) break;
+        segment.length = std::min(segment.length, length - done);
+        require_access(write_memory(segment, staged_.get() + done), "accelerator task", segment,
+                       true);
+        done += segment.length;
+    }
+}
+
+}  // namespace softdpu::device

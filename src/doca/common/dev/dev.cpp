@@ -1,0 +1,152 @@
+#include "doca/common/dev/dev.hpp"
+
+#include <map>
+
+#include "base/fork.hpp"
+#include "doca/common/dev/device_search.hpp"
+#include "doca/common/object/violation.hpp"
+
+namespace softdpu::doca {
+namespace {
+
+/// The arrays that the program holds, and what keeps their elements alive.
+template <class Info>
+class Lists {
+public:
+    using Element = typename Info::CType*;
+
+    void add(std::vector<std::shared_ptr<Info>> infos, Element*& list, uint32_t& count) {
+        std::vector<Element> handles;
+        handles.reserve(infos.size() + 1);
+        for (const auto& info : infos) handles.push_back(info->handle.get());
+        handles.push_back(nullptr);
+        Element* array = handles.data();
+        const size_t size = infos.size();
+        lists_[array] = {std::move(handles), std::move(infos)};
+        list = array;
+        count = static_cast<uint32_t>(size);
+    }
+
+    void remove(Element* list) {
+        if (lists_.erase(list) != 0) return;
+        throw Violation(diag::handle_invalid, DOCA_ERROR_INVALID_VALUE,
+                        "the list is null, was already destroyed, or is not a list of this kind");
+    }
+
+private:
+    std::map<Element*, std::pair<std::vector<Element>, std::vector<std::shared_ptr<Info>>>> lists_;
+};
+
+struct Devices {
+    std::mutex mutex;
+    std::map<uint8_t, std::weak_ptr<DevInfo>> infos;
+    std::map<uint8_t, std::unique_ptr<Dev>> open;
+    Lists<DevInfo> lists;
+    Lists<DevInfoRep> representor_lists;
+    DeviceSearch search;
+};
+
+PerProcess<Devices> devices;
+
+}  // namespace
+
+lab::PciAddress parse_pci_argument(const char* text) {
+    const auto address = lab::PciAddress::parse(non_null(text, "the PCI address"));
+    if (!address) refuse_argument(fmt::format("'{}' is not a PCI address such as 03:00.0", text));
+    return *address;
+}
+
+void DevInfo::create_list(doca_devinfo**& list, uint32_t& count) {
+    const lab::Settings& settings = lab::settings();
+    Devices& all = devices.get();
+    const std::lock_guard lock(all.mutex);
+    std::vector<std::shared_ptr<DevInfo>> infos;
+    for (const lab::Function& function : settings.topology.functions(settings.side)) {
+        std::shared_ptr<DevInfo> info = all.infos[function.index].lock();
+        if (!info) all.infos[function.index] = info = std::make_shared<DevInfo>(function);
+        infos.push_back(std::move(info));
+    }
+    all.search.begin();
+    all.lists.add(std::move(infos), list, count);
+}
+
+void DevInfo::destroy_list(doca_devinfo** list) {
+    Devices& all = devices.get();
+    const std::lock_guard lock(all.mutex);
+    all.lists.remove(list);
+    all.search.end();
+}
+
+bool DevInfo::has_pci_address(const char* text) const {
+    const lab::PciAddress wanted = parse_pci_argument(text);
+    const std::lock_guard lock(devices.get().mutex);
+    devices.get().search.compared(function, wanted);
+    return wanted == function.pci;
+}
+
+const std::string& DevInfo::name() const {
+    const std::lock_guard lock(devices.get().mutex);
+    devices.get().search.named(function);
+    return function.name;
+}
+
+Dev& Dev::open(const DevInfo& info) {
+    Devices& all = devices.get();
+    const std::lock_guard lock(all.mutex);
+    std::unique_ptr<Dev>& dev = all.open[info.function.index];
+    if (!dev) dev = std::make_unique<Dev>(all.infos[info.function.index].lock());
+    ++dev->opens_;
+    all.search.opened();
+    return *dev;
+}
+
+void Dev::close() {
+    Devices& all = devices.get();
+    const std::lock_guard lock(all.mutex);
+    if (--opens_ == 0) all.open.erase(uint8_t{function().index});
+}
+
+void DevInfoRep::create_list(const Dev& dev, int filter, doca_devinfo_rep**& list,
+                             uint32_t& count) {
+    if ((filter & ~(DOCA_DEVINFO_REP_FILTER_NET | DOCA_DEVINFO_REP_FILTER_EMULATED)) != 0) {
+        refuse_argument(fmt::format("{} is not a representor filter", filter));
+    }
+    if (!dev.info().has_representors()) {
+        throw Violation(diag::device_not_found, DOCA_ERROR_NOT_SUPPORTED,
+                        fmt::format("{} of the {} side has no representors; the two ports of the "
+                                    "dpu side have",
+                                    dev.function().name, to_string(dev.function().side)));
+    }
+    std::vector<std::shared_ptr<DevInfoRep>> infos;
+    if (filter != DOCA_DEVINFO_REP_FILTER_EMULATED) {
+        for (const lab::Function& host : lab::settings().topology.host) {
+            infos.push_back(std::make_shared<DevInfoRep>(Represented{
+                host.pci, host.representor_interface(), host.vuid(), host.vhca_id(), host.port}));
+        }
+    }
+    if (filter != DOCA_DEVINFO_REP_FILTER_NET) {
+        for (const auto& function : lab::EmulatedFunction::list()) infos.push_back(of(function));
+    }
+    create_list(std::move(infos), list, count);
+}
+
+std::shared_ptr<DevInfoRep> DevInfoRep::of(const std::shared_ptr<lab::EmulatedFunction>& function) {
+    return std::make_shared<DevInfoRep>(
+        Represented{.pci = function->host_address(),
+                    .vuid = function->vuid(),
+                    .vhca_id = static_cast<uint16_t>(0x100 + function->slot()),
+                    .emulated = function});
+}
+
+void DevInfoRep::create_list(std::vector<std::shared_ptr<DevInfoRep>> infos,
+                             doca_devinfo_rep**& list, uint32_t& count) {
+    const std::lock_guard lock(devices.get().mutex);
+    devices.get().representor_lists.add(std::move(infos), list, count);
+}
+
+void DevInfoRep::destroy_list(doca_devinfo_rep** list) {
+    const std::lock_guard lock(devices.get().mutex);
+    devices.get().representor_lists.remove(list);
+}
+
+}  // namespace softdpu::doca

@@ -1,0 +1,94 @@
+// Devices and representors.
+#pragma once
+
+#include <doca_dev.h>
+
+#include <memory>
+
+#include "doca/common/object/handle.hpp"
+#include "lab/emulated_function.hpp"
+#include "lab/settings.hpp"
+
+namespace softdpu::doca {
+
+/// Lives while a list holds it or its device is open.
+class DevInfo {
+public:
+    using CType = doca_devinfo;
+    explicit DevInfo(const lab::Function& function) : function(function) {}
+
+    static void create_list(doca_devinfo**& list, uint32_t& count);
+    static void destroy_list(doca_devinfo** list);
+
+    // These two also notice a search that fails, in order to say which side has the device.
+    bool has_pci_address(const char* text) const;
+    const std::string& name() const;
+
+    bool on_dpu() const { return function.side == lab::Side::dpu; }
+    bool has_representors() const { return on_dpu() && !function.sub_function; }
+
+    const lab::Function& function;
+    Handle<CType> handle{this};
+};
+
+/// One object for each open device, counted.
+class Dev {
+public:
+    using CType = doca_dev;
+    explicit Dev(std::shared_ptr<DevInfo> info) : info_(std::move(info)) {}
+
+    static Dev& open(const DevInfo& info);
+    void close();
+
+    DevInfo& info() const { return *info_; }
+    const lab::Function& function() const { return info_->function; }
+
+    Handle<CType> handle{this};
+
+private:
+    std::shared_ptr<DevInfo> info_;
+    unsigned opens_ = 0;
+};
+
+/// The bit that stands for a device in a set of them.
+inline uint32_t device_bit(const lab::Function& function) {
+    return 1U << function.index;
+}
+
+/// A function of the host, as the DPU sees it.
+struct Represented {
+    lab::PciAddress pci;
+    std::string interface;
+    std::string vuid;
+    uint16_t vhca_id = 0;
+    uint8_t port = 0;
+    std::shared_ptr<lab::EmulatedFunction> emulated{};
+};
+
+class DevInfoRep : public std::enable_shared_from_this<DevInfoRep> {
+public:
+    using CType = doca_devinfo_rep;
+    explicit DevInfoRep(Represented represented) : represented(std::move(represented)) {}
+
+    static void create_list(const Dev& dev, int filter, doca_devinfo_rep**& list, uint32_t& count);
+    static void create_list(std::vector<std::shared_ptr<DevInfoRep>> infos,
+                            doca_devinfo_rep**& list, uint32_t& count);
+    static void destroy_list(doca_devinfo_rep** list);
+    static std::shared_ptr<DevInfoRep> of(const std::shared_ptr<lab::EmulatedFunction>& function);
+
+    const Represented represented;
+    Handle<CType> handle{this};
+};
+
+class DevRep {
+public:
+    using CType = doca_dev_rep;
+    explicit DevRep(DevInfoRep& info) : info(info.shared_from_this()) {}
+
+    const std::shared_ptr<DevInfoRep> info;
+    Handle<CType> handle{this};
+};
+
+lab::PciAddress parse_pci_argument(const char* text);
+
+}  // namespace softdpu::doca

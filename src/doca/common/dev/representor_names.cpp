@@ -1,0 +1,49 @@
+#include "doca/common/dev/representor_names.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "base/text.hpp"
+
+namespace softdpu::doca {
+
+std::string_view first_device_argument(std::string_view text) {
+    const size_t comma = text.find(',');
+    return text.substr(0, text.find('[') < comma ? text.find(',', text.find(']')) : comma);
+}
+
+std::vector<std::string> representor_names(const lab::Function& uplink, std::string_view text) {
+    constexpr unsigned highest = 126;
+    const std::string of_host = fmt::format("pf{}hpf", uplink.port);
+    const size_t named = std::min(text.find("vf"), text.find("sf"));
+    const bool has_kind = named != std::string_view::npos;
+    if (!has_kind && text.starts_with("pf")) return {of_host};
+    std::vector<std::string> names;
+    for (const std::string& range : split(text.substr(has_kind ? named + 2 : 0), "[],")) {
+        unsigned first = 0;
+        auto [next, error] = std::from_chars(range.data(), range.data() + range.size(), first);
+        unsigned last = first;
+        if (*next == '-') next = std::from_chars(next + 1, range.data() + range.size(), last).ptr;
+        if (error != std::errc{} || *next != '\0' || last < first) return {};
+        if (first == UINT16_MAX && last == first) {
+            names.push_back(of_host);
+            continue;
+        }
+        if (last > highest) return {};
+        for (; first <= last; ++first)
+            names.push_back(fmt::format("pf{}{}{}", uplink.port,
+                                        has_kind ? text.substr(named, 2) : "vf", first));
+    }
+    return names;
+}
+
+Represented represented_as(const lab::Function& uplink, const std::string& name) {
+    const lab::Function& host = lab::settings().topology.host.at(uplink.port);
+    if (name.ends_with("hpf")) return {host.pci, name, host.vuid(), host.vhca_id(), host.port};
+    const int number = std::stoi(name.substr(5)) + (name[3] == 's' ? 0x80 : 0);
+    return {host.pci, name, host.vuid() + name.substr(3),
+            static_cast<uint16_t>(0x200 + 0x100 * host.port + number), host.port};
+}
+
+}  // namespace softdpu::doca

@@ -1,0 +1,231 @@
+#include "doca/common/memory/mmap.hpp"
+
+#include "device/queue/queue_pair.hpp"
+
+#include <sys/mman.h>
+
+#include "doca/common/object/violation.hpp"
+
+namespace softdpu::doca {
+namespace {
+
+static_assert(uint32_t{DOCA_ACCESS_FLAG_LOCAL_READ_WRITE} == device::local_write &&
+              uint32_t{DOCA_ACCESS_FLAG_RDMA_READ} == device::rdma_read &&
+              uint32_t{DOCA_ACCESS_FLAG_RDMA_WRITE} == device::rdma_write &&
+              uint32_t{DOCA_ACCESS_FLAG_RDMA_ATOMIC} == device::rdma_atomic &&
+              uint32_t{DOCA_ACCESS_FLAG_PCI_READ_ONLY} == device::pci_read &&
+              uint32_t{DOCA_ACCESS_FLAG_PCI_READ_WRITE} == device::pci_write);
+
+// The card's driver pins the pages, and so refuses these; we would crash on them much later.
+void check_pinnable(Range range, uint32_t rights) {
+    const uint64_t first = align_down(range.begin, page_size());
+    const uint64_t last = align_down(range.end() - 1, page_size());
+    const auto refuse = [&](const char* why) {
+        refuse_argument(fmt::format("the {} bytes at {:#x} {}", range.length, range.begin, why),
+                        DOCA_ERROR_DRIVER);
+    };
+    if (msync(pointer_to(first), last - first + 1, MS_ASYNC) != 0 && errno == ENOMEM) {
+        refuse("are not all mapped");
+    }
+    if ((rights & device::write_rights) == 0) return;
+    for (void* page : {pointer_to(first), pointer_to(last)}) {
+        // Where the kernel lacks these requests, the second fails too.
+        if (madvise(page, 1, MADV_POPULATE_WRITE) != 0 && errno == EINVAL &&
+            madvise(page, 1, MADV_POPULATE_READ) == 0) {
+            refuse("are read-only, but the permissions allow writing");
+        }
+    }
+}
+
+}  // namespace
+
+uint32_t rights_of(uint32_t permissions) {
+    if (permissions >= 2 * DOCA_ACCESS_FLAG_PCI_RELAXED_ORDERING) {
+        refuse_argument(fmt::format("{:#x} is not a set of DOCA_ACCESS_FLAG values", permissions));
+    }
+    return permissions & ~uint32_t{DOCA_ACCESS_FLAG_PCI_RELAXED_ORDERING};
+}
+
+Mmap::Mmap(const device::Import& import, const Dev& dev, doca_data user_data)
+    : config_{.permissions = import.descriptor.rights, .user_data = user_data},
+      range_(import.descriptor.range),
+      devices_(device_bit(dev.function())),
+      imported_(true),
+      ever_started_(true),
+      memory_key_(register_import(import, handle.subject())) {}
+
+namespace {
+
+// Hosts tear down as soon as a kernel signals, and on the card its last posts are out by then.
+void finish_kernels_work() {
+    device::QueuePair::hurry_all(true);
+}
+
+}  // namespace
+
+Mmap::~Mmap() {
+    finish_kernels_work();
+    memory_key_.reset();
+    if (config_.free_callback != nullptr && range_) {
+        config_.free_callback(pointer_to(range_->begin), range_->length, config_.free_cookie);
+    }
+}
+
+void Mmap::require_unstarted(const char* what, doca_error_t error) const {
+    if (!memory_key_ && !imported_) return;
+    refuse_state(handle.subject(),
+                 fmt::format("{} cannot change once the mmap is {}", what,
+                             imported_ ? "imported" : "started"),
+                 error);
+}
+
+Mmap::Config& Mmap::configure() {
+    require_unstarted("settings", DOCA_ERROR_BAD_STATE);
+    return config_;
+}
+
+void Mmap::set_permissions(uint32_t permissions) {
+    rights_of(permissions);
+    configure().permissions = permissions;
+}
+
+void Mmap::set_range(Range range, bool on_dpa) {
+    require_unstarted("the range", DOCA_ERROR_BAD_STATE);
+    if (range_)
+        refuse_state(handle.subject(), "the range can be set only once", DOCA_ERROR_NOT_PERMITTED);
+    if ((range.begin == 0 && !bus_) || range.length == 0 || range.end() < range.begin) {
+        refuse_argument(
+            fmt::format("{} bytes at {:#x} is not a usable range", range.length, range.begin));
+    }
+    range_ = range;
+    on_dpa_ = on_dpa;
+}
+
+Range Mmap::range() const {
+    if (!range_) refuse_state(handle.subject(), "the mmap has no range yet");
+    return *range_;
+}
+
+void Mmap::set_max_devices(uint32_t count) {
+    if (ever_started_)
+        refuse_state(handle.subject(), "the mmap has been started", DOCA_ERROR_NOT_PERMITTED);
+    max_devices_ =
+        in_range(count, std::max(1, std::popcount(devices_)), UINT32_MAX, "the number of devices");
+}
+
+void Mmap::add_device(const Dev& dev) {
+    require_unstarted("devices", DOCA_ERROR_NOT_PERMITTED);
+    if ((devices_ & device_bit(dev.function())) != 0) {
+        refuse_state(handle.subject(), "the device was already added", DOCA_ERROR_ALREADY_EXIST);
+    }
+    if (static_cast<uint32_t>(std::popcount(devices_)) == max_devices_) {
+        refuse_limit(handle.subject(),
+                     fmt::format("the mmap is limited to {} devices", max_devices_),
+                     DOCA_ERROR_NO_MEMORY);
+    }
+    devices_ |= device_bit(dev.function());
+}
+
+void Mmap::remove_device(const Dev& dev) {
+    require_unstarted("devices", DOCA_ERROR_NOT_PERMITTED);
+    if ((devices_ & device_bit(dev.function())) == 0) {
+        refuse_state(handle.subject(), "the device was never added", DOCA_ERROR_NOT_FOUND);
+    }
+    devices_ &= ~device_bit(dev.function());
+}
+
+void Mmap::enable_thread_safety() {
+    if ((memory_key_ && !imported_) || buf_count_ != 0) {
+        refuse_state(handle.subject(), "the mmap is started or has buffers",
+                     DOCA_ERROR_NOT_PERMITTED);
+    }
+    thread_safe_ = true;
+}
+
+void Mmap::start() {
+    if (imported_ || exported_) {
+        refuse_state(handle.subject(), "an exported or imported mmap cannot be started",
+                     DOCA_ERROR_NOT_PERMITTED);
+    }
+    if (memory_key_) return;
+    const uint32_t rights = rights_of(config_.permissions);
+    if (!bus_) check_pinnable(range(), rights);
+    memory_key_ = std::make_unique<device::MemoryKey>(
+        device::Region{.range = range(),
+                       .location = range().begin,
+                       .rights = rights,
+                       .kind = bus_ ? device::Region::Kind::bus : device::Region::Kind::memory,
+                       .shareable = !bus_ && fabric::looks_shareable(range().begin)},
+        device::KeyRecord{.subject = handle.subject(), .bus = bus_});
+    if (on_dpa_) devices_ = UINT32_MAX;  // The DPA's heap takes no add_dev.
+    ever_started_ = true;
+}
+
+void Mmap::check_destroyable() const {
+    if (buf_count_ == 0) return;
+    refuse_state(handle.subject(),
+                 fmt::format("{} of its buffers have not been released", buf_count_),
+                 DOCA_ERROR_NOT_PERMITTED);
+}
+
+void Mmap::stop() {
+    finish_kernels_work();
+    check_destroyable();
+    relay_.reset();
+    memory_key_.reset();
+    exported_ = false;
+}
+
+device::Key Mmap::key() const {
+    if (!memory_key_) refuse_state(handle.subject(), "the mmap is not started");
+    return memory_key_->key();
+}
+
+device::Key Mmap::key_for(const lab::Function& function) const {
+    if (!memory_key_)
+        refuse_state(handle.subject(), "the mmap is not started", DOCA_ERROR_NOT_PERMITTED);
+    if ((devices_ & device_bit(function)) == 0) {
+        refuse_state(handle.subject(), fmt::format("{} was not added to the mmap", function.name),
+                     DOCA_ERROR_NOT_FOUND);
+    }
+    return memory_key_->key();
+}
+
+// A DPU offers its host's memory to the network like this. Peers are served by our device thread.
+const device::Descriptor::Bytes& Mmap::relay_over(device::Descriptor::Kind kind, const Dev& dev) {
+    using namespace device;
+    const KeyRecord& origin = key_record(key_for(dev));
+    uint32_t rights = memory_key_->entry().region.rights;
+    if (kind != Descriptor::Kind::rdma_memory || (rights & pci_rights) == 0) {
+        refuse_state(handle.subject(), "an imported mmap can be exported only from PCI to RDMA",
+                     DOCA_ERROR_NOT_PERMITTED);
+    }
+    rights |= (rights & pci_write) != 0 ? rdma_read | rdma_write : uint32_t{rdma_read};
+    if (!relay_)
+        relay_ = register_import(
+            {{.rights = rights, .key = origin.remote, .range = *range_}, origin.owner},
+            handle.subject());
+    exported_ = true;
+    return rdma_descriptor_ = export_key(*relay_, kind, rdma_rights);
+}
+
+const device::Descriptor::Bytes& Mmap::export_over(device::Descriptor::Kind kind, const Dev& dev) {
+    if (imported_) return relay_over(kind, dev);
+    if (bus_) refuse_unsupported("exporting the mmap of an emulated function");
+    key_for(dev);
+    const bool pci = kind == device::Descriptor::Kind::pci_memory;
+    const uint32_t rights = pci ? device::pci_rights : device::rdma_rights;
+    if ((config_.permissions & rights) == 0) {
+        throw Violation(diag::mmap_permission, DOCA_ERROR_NOT_PERMITTED,
+                        fmt::format("the export needs one of {}, but the mmap allows only {}",
+                                    device::describe_rights(rights),
+                                    device::describe_rights(config_.permissions)),
+                        handle.subject());
+    }
+    device::Descriptor::Bytes& descriptor = pci ? pci_descriptor_ : rdma_descriptor_;
+    descriptor = export_key(*memory_key_, kind, rights);
+    exported_ = true;
+    return descriptor;
+}
+
+}  // namespace softdpu::doca

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <doca_mmap.h>
+
+#include "device/memory/descriptor.hpp"
+#include "doca/common/dev/dev.hpp"
+
+namespace softdpu::doca {
+
+class Mmap {
+public:
+    using CType = doca_mmap;
+
+    struct Config {
+        uint32_t permissions = DOCA_ACCESS_FLAG_LOCAL_READ_WRITE;
+        doca_mmap_memrange_free_cb_t* free_callback = nullptr;
+        void* free_cookie = nullptr;
+        doca_data user_data{};
+    };
+
+    Mmap() = default;
+    Mmap(const device::Import& import, const Dev& dev, doca_data user_data);
+
+    /// Its addresses are bus addresses of an emulated function's host.
+    explicit Mmap(std::shared_ptr<device::BusWindow> bus) : bus_(std::move(bus)) {}
+    ~Mmap();
+
+    Config& configure();
+    const Config& config() const { return config_; }
+    void set_permissions(uint32_t permissions);
+    void set_range(Range range, bool on_dpa);
+    Range range() const;
+    void set_max_devices(uint32_t count);
+    uint32_t max_devices() const { return max_devices_; }
+    void add_device(const Dev& dev);
+    void remove_device(const Dev& dev);
+    void enable_thread_safety();
+
+    void start();
+    void stop();
+    void check_destroyable() const;
+
+    const device::Descriptor::Bytes& export_over(device::Descriptor::Kind kind, const Dev& dev);
+    bool exported() const { return exported_; }
+    bool imported() const { return imported_; }
+
+    /// Refuses an mmap that is not started.
+    device::Key key() const;
+    device::Key key_for(const Dev& dev) const { return key_for(dev.function()); }
+    device::Key key_for(const lab::Function& function) const;
+    uint32_t devices() const { return devices_; }
+
+    uint32_t buf_count() const { return buf_count_; }
+    void count_bufs(int change) {
+        if (!thread_safe_) buf_count_ += static_cast<uint32_t>(change);
+    }
+
+    Handle<CType> handle{this};
+
+private:
+    const device::Descriptor::Bytes& relay_over(device::Descriptor::Kind kind, const Dev& dev);
+    void require_unstarted(const char* what, doca_error_t error) const;
+
+    Config config_;
+    std::optional<Range> range_;
+    std::shared_ptr<device::BusWindow> bus_;
+    uint32_t devices_ = 0;
+    uint32_t max_devices_ = 16;
+    uint32_t buf_count_ = 0;
+    bool on_dpa_ = false;
+    bool thread_safe_ = false;
+    bool imported_ = false;
+    bool exported_ = false;
+    bool ever_started_ = false;
+    std::unique_ptr<device::MemoryKey> memory_key_;
+    std::unique_ptr<device::MemoryKey> relay_;  ///< Of an import that was exported again.
+    device::Descriptor::Bytes pci_descriptor_{};
+    device::Descriptor::Bytes rdma_descriptor_{};
+};
+
+/// Checks an access mask, and returns the rights that it stands for.
+uint32_t rights_of(uint32_t permissions);
+
+}  // namespace softdpu::doca

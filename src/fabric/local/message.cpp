@@ -1,0 +1,20 @@
+#include "fabric/local/message.hpp"
+
+#include <cstring>
+
+namespace softdpu::fabric {
+
+std::optional<Message> decode_message(std::span<const std::byte> bytes) {
+    Message message;
+    if (bytes.size() != sizeof message) return std::nullopt;
+    std::memcpy(&message, bytes.data(), sizeof message);
+    if (message.magic != Message::expected_magic || message.type > MessageType::reject) {
+        return std::nullopt;
+    }
+    if (message.type != MessageType::hello && message.version != protocol_version) {
+        return std::nullopt;
+    }
+    return message;
+}
+
+}  // namespace softdpu::fabric

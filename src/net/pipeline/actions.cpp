@@ -1,0 +1,198 @@
+#include "net/pipeline/actions.hpp"
+
+#include <fmt/core.h>
+#include <netinet/in.h>
+
+#include "net/pipeline/rss.hpp"
+
+namespace softdpu::net {
+namespace {
+
+class Applier {
+public:
+    Applier(Frame& frame, bool dry) : frame_(frame), dry_(dry) {}
+
+    // As on the card, a write to a header that the frame lacks does nothing.
+    Drop operator()(const action::Set& set) {
+        if (uint64_t old = 0; frame_.read(set.field, old))
+            write(set.field, (old & ~set.mask) | (set.value & set.mask));
+        return Drop::none;
+    }
+
+    Drop operator()(const action::Move& move) {
+        uint64_t value = move.constant;
+        uint64_t old = 0;
+        if ((move.from && !move.from->read(frame_, value)) || !frame_.read(move.to.field, old))
+            return Drop::none;
+        const uint64_t mask = move.to.all_ones() << move.to.offset;
+        value = value << move.to.offset & mask;
+        write(move.to.field, move.adds ? old + value : (old & ~mask) | value);
+        return Drop::none;
+    }
+
+    Drop operator()(const action::Unwrap& unwrap) {
+        repair();
+        const uint32_t payload = frame_.tunnel_payload();
+        if (payload == 0 || !frame_.splice(0, payload, *unwrap.ethernet))
+            return Drop::action_failed;
+        if (!unwrap.ethernet->empty())
+            fill_ether_type(static_cast<uint32_t>(unwrap.ethernet->size()) - 2,
+                            unwrap.ethernet->size());
+        return Drop::none;
+    }
+
+    /// A tunnel's ECN bits are those of the packet inside, as in RFC 6040.
+    uint8_t congestion_bits() {
+        if (const uint8_t* ip = frame_.find(Layer::ip4)) return ip[1] & 3;
+        const uint8_t* ip = frame_.find(Layer::ip6);
+        return ip != nullptr ? ip[1] >> 4 & 3 : 0;
+    }
+
+    Drop operator()(const action::Wrap& wrap) {
+        repair();
+        const Wrapping& with = *wrap.wrapping;
+        const uint16_t source_port = entropy(frame_);
+        const uint8_t congestion = congestion_bits();
+        const uint8_t* type = frame_.find(Layer::ether_type);
+        const uint32_t removed = with.keeps_ethernet || type == nullptr
+                                     ? 0
+                                     : static_cast<uint32_t>(type + 2 - frame_.data());
+        if (with.bytes.empty() || removed == frame_.length() ||
+            !frame_.splice(0, removed, with.bytes))
+            return Drop::action_failed;
+        uint8_t* bytes = frame_.data();
+        const uint32_t length = frame_.length();
+        const bool ip6 = bytes[with.ip] >> 4 == 6;
+        store(bytes + with.ip + (ip6 ? 4 : 2), 2, length - with.ip - (ip6 ? 40 : 0));
+        uint8_t& traffic_class = bytes[with.ip + 1];
+        traffic_class =
+            ip6 ? (traffic_class & ~0x30) | congestion << 4 : (traffic_class & ~3) | congestion;
+        if (with.gtp != 0) store(bytes + with.gtp + 2, 2, length - with.gtp - 8);
+        if (with.protocol != 0)
+            bytes[with.protocol] = bytes[with.bytes.size()] >> 4 == 6 ? IPPROTO_IPV6 : IPPROTO_IPIP;
+        if (with.ether_type != 0) fill_ether_type(with.ether_type, with.bytes.size());
+        if (with.udp != 0) {
+            store(bytes + with.udp + 4, 2, length - with.udp);
+            if (load(bytes + with.udp, 2) == 0) store(bytes + with.udp, 2, source_port);
+        }
+        frame_.fill_checksums(true, ip6);
+        return Drop::none;
+    }
+
+    Drop operator()(const action::PopVlan& /*pop*/) {
+        if (frame_.find(Layer::vlan0) != nullptr) frame_.splice(12, 4, {});
+        return Drop::none;
+    }
+
+    Drop operator()(const action::PushVlan& push) {
+        std::array<uint8_t, 4> tag{};
+        store(tag.data(), 4, push.tag);
+        return frame_.splice(12, 0, tag) ? Drop::none : Drop::action_failed;
+    }
+
+    Drop operator()(const action::Count& count) const {
+        if (!dry_) count.counter->count(frame_);
+        return Drop::none;
+    }
+
+    Drop operator()(const action::Police& police) const {
+        Meter rehearsal = *police.meter;
+        frame_.meta.colour = (dry_ ? rehearsal : *police.meter)
+                                 .mark(frame_.length(), frame_.meta.colour, Clock::now());
+        return police.drops_red && frame_.meta.colour == Colour::red ? Drop::red : Drop::none;
+    }
+
+    void repair() {
+        if (std::exchange(rewritten_, false)) frame_.fill_checksums(true, true, true);
+    }
+
+private:
+    void write(const Field& field, uint64_t value) {
+        frame_.write(field, value);
+        rewritten_ |= field.layer > Layer::ether_type && field.layer != Layer::meta;
+    }
+
+    void fill_ether_type(uint32_t field, size_t payload) {
+        if (load(frame_.data() + field, 2) == 0)
+            store(frame_.data() + field, 2, frame_.data()[payload] >> 4 == 6 ? 0x86dd : 0x0800);
+    }
+
+    Frame& frame_;
+    bool dry_;
+    bool rewritten_ = false;
+};
+
+struct Describer {
+    std::string operator()(const action::Set& set) const {
+        return fmt::format("set {} = {:#x}{}", set.field.name, set.value & set.mask,
+                           set.mask != set.field.all_ones() ? fmt::format("/{:#x}", set.mask) : "");
+    }
+    std::string operator()(const action::Move& move) const {
+        return fmt::format("{} {} to {}", move.adds ? "add" : "copy",
+                           move.from ? move.from->field.name : fmt::format("{:#x}", move.constant),
+                           move.to.field.name);
+    }
+    std::string operator()(const action::Unwrap& /*unwrap*/) const { return "decapsulate"; }
+    std::string operator()(const action::Wrap& wrap) const {
+        return fmt::format("encapsulate in {} bytes", wrap.wrapping->bytes.size());
+    }
+    std::string operator()(const action::PopVlan& /*pop*/) const { return "pop VLAN"; }
+    std::string operator()(const action::PushVlan& push) const {
+        return fmt::format("push VLAN {}", push.tag & 0xfff);
+    }
+    std::string operator()(const action::Count& count) const {
+        return fmt::format("count (shared, at {})", count.counter->packets);
+    }
+    std::string operator()(const action::Police& /*police*/) const { return "meter"; }
+};
+
+}  // namespace
+
+Colour Meter::mark(uint32_t length, Colour before, Time now) {
+    const Settings& set = settings_;
+    const double seconds = std::chrono::duration<double>(now - std::exchange(filled_, now)).count();
+    tokens_ += seconds * set.rate;
+    const double overflow = set.kind == Kind::single_rate ? std::max(0.0, tokens_ - set.burst) : 0;
+    tokens_ = std::min(tokens_, set.burst);
+    second_tokens_ =
+        std::min(second_tokens_ + overflow + seconds * set.second_rate, set.second_burst);
+
+    const double cost = set.counts_packets ? 1 : length;
+    const Colour best = set.colour_aware ? before : Colour::green;
+    const auto take = [&](double& bucket) { return bucket >= cost && (bucket -= cost, true); };
+    if (best == Colour::red) return best;
+    if (set.kind == Kind::two_rate) {
+        if (!take(second_tokens_)) return Colour::red;
+        return best == Colour::green && take(tokens_) ? Colour::green : Colour::yellow;
+    }
+    if (best == Colour::green && take(tokens_)) return Colour::green;
+    return take(second_tokens_) ? Colour::yellow : Colour::red;
+}
+
+bool Bits::read(Frame& frame, uint64_t& value) const {
+    const bool present = frame.read(field, value);
+    value = value >> offset & all_ones();
+    return present;
+}
+
+uint16_t entropy(Frame& frame) {
+    static const Rss five_tuple;
+    const uint32_t hash = five_tuple.hash(frame);
+    return static_cast<uint16_t>(0xc000 | (hash ^ hash >> 16));
+}
+
+Drop apply(std::span<const Action> actions, Frame& frame, std::string* trace) {
+    Applier applier(frame, trace != nullptr);
+    for (const Action& action : actions) {
+        if (trace != nullptr) *trace += "      " + describe(action) + "\n";
+        if (const Drop drop = std::visit(applier, action); drop != Drop::none) return drop;
+    }
+    applier.repair();
+    return Drop::none;
+}
+
+std::string describe(const Action& action) {
+    return std::visit(Describer{}, action);
+}
+
+}  // namespace softdpu::net

@@ -1,0 +1,127 @@
+// What an entry does to a frame.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/wait.hpp"
+#include "net/wire/port.hpp"
+
+namespace softdpu::net {
+
+struct Counter {
+    void count(const Frame& frame) {
+        ++packets;
+        bytes += frame.length();
+    }
+
+    uint64_t packets = 0;
+    uint64_t bytes = 0;
+};
+
+/// The three-colour markers of RFC 2697, 2698 and 4115.
+class Meter {
+public:
+    enum class Kind { single_rate, two_rate, two_rate_excess };
+
+    struct Settings {
+        Kind kind = Kind::single_rate;
+        bool counts_packets = false;
+        bool colour_aware = false;
+        double rate = 0;
+        double burst = 0;
+        double second_rate = 0;
+        double second_burst = 0;
+    };
+
+    Meter() = default;
+    explicit Meter(const Settings& settings)
+        : settings_(settings), tokens_(settings.burst), second_tokens_(settings.second_burst) {}
+    Colour mark(uint32_t length, Colour before, Time now);
+
+private:
+    Settings settings_;
+    double tokens_ = 0;
+    double second_tokens_ = 0;
+    Time filled_ = Clock::now();
+};
+
+/// Some bits of a field, counted from its least significant.
+struct Bits {
+    Field field;
+    uint8_t offset = 0;
+    uint8_t width = 0;
+
+    uint64_t all_ones() const { return UINT64_MAX >> (64 - width); }
+    bool read(Frame& frame, uint64_t& value) const;
+};
+
+/// Headers to put in front of a frame, or in place of its Ethernet header.
+struct Wrapping {
+    std::vector<uint8_t> bytes;
+    bool keeps_ethernet = true;
+
+    // Where the fields that depend on the payload lie; 0 if there is no such header.
+    uint32_t ip = 0;
+    uint32_t udp = 0;
+    uint32_t gtp = 0;
+    uint32_t protocol = 0;    ///< To be set to IPv4 or IPv6, as an IP protocol number.
+    uint32_t ether_type = 0;  ///< Likewise, as an EtherType.
+};
+
+namespace action {
+
+struct Set {
+    Field field;
+    uint64_t value;
+    uint64_t mask;
+};
+
+struct Move {
+    Bits to;
+    std::optional<Bits> from;
+    uint64_t constant = 0;
+    bool adds = false;
+};
+
+/// An empty header means that the tunnel carries whole frames.
+struct Unwrap {
+    std::shared_ptr<const std::vector<uint8_t>> ethernet;
+};
+
+struct Wrap {
+    std::shared_ptr<const Wrapping> wrapping;
+};
+
+struct PopVlan {};
+
+struct PushVlan {
+    uint32_t tag;
+};
+
+struct Count {
+    std::shared_ptr<Counter> counter;
+};
+
+struct Police {
+    std::shared_ptr<Meter> meter;
+    bool drops_red = false;
+};
+
+}  // namespace action
+
+using Action = std::variant<action::Set, action::Move, action::Unwrap, action::Wrap,
+                            action::PopVlan, action::PushVlan, action::Count, action::Police>;
+
+/// With a `trace`, each change is described there, and counters and meters stay as they are.
+Drop apply(std::span<const Action> actions, Frame& frame, std::string* trace);
+
+/// The UDP source port that a tunnel gives a flow.
+uint16_t entropy(Frame& frame);
+
+std::string describe(const Action& action);
+
+}  // namespace softdpu::net

@@ -1,0 +1,302 @@
+#include "net/pipeline/frame.hpp"
+
+#include <netinet/in.h>
+
+#include <algorithm>
+
+namespace softdpu::net {
+
+/// Every header is checked against the end of the frame before any of it is read.
+class Parser {
+public:
+    explicit Parser(Frame& frame) : frame_(frame), bytes_(frame.data()), end_(frame.length_) {}
+
+    void ethernet(uint32_t at) {
+        if (!mark(Layer::ethernet, at, 14)) return;
+        at += 12;
+        for (const Layer tag : {Layer::vlan0, Layer::vlan1}) {
+            if ((number(at) != 0x8100 && number(at) != 0x88a8) || !mark(tag, at + 2, 4)) break;
+            facts().l2 = tag == Layer::vlan0 ? Facts::one_vlan : Facts::several_vlans;
+            at += 4;
+        }
+        mark(Layer::ether_type, at, 2);
+        by_ether_type(number(at), at + 2);
+    }
+
+private:
+    static constexpr uint16_t ip4_type = 0x0800, ip6_type = 0x86dd, bridged_type = 0x6558;
+
+    uint16_t number(uint32_t at) const { return static_cast<uint16_t>(load(bytes_ + at, 2)); }
+    Facts& facts() { return frame_.facts_[inner_]; }
+
+    bool mark(Layer layer, uint32_t at, uint32_t size) {
+        if (at + size > end_) return false;
+        frame_.offsets_[static_cast<size_t>(inside(layer, inner_))] = static_cast<uint16_t>(at);
+        return true;
+    }
+
+    void by_ether_type(uint16_t type, uint32_t at) {
+        if (type == ip4_type) ip4(at);
+        if (type == ip6_type) ip6(at);
+    }
+
+    void limit_to(uint32_t least, uint32_t end) {
+        facts().l3_ok = end >= least && end <= end_;
+        if (facts().l3_ok != 0) end_ = end;
+        frame_.l3_end_[inner_] = static_cast<uint16_t>(end_);
+    }
+
+    void ip4(uint32_t at) {
+        if (at + 20 > end_ || bytes_[at] >> 4 != 4) return;
+        const uint32_t size = 4 * (bytes_[at] & 15U);
+        if (size < 20 || !mark(Layer::ip4, at, size)) return;
+        facts().l3 = Facts::ip4;
+        facts().fragmented = (number(at + 6) & 0x3fff) != 0;
+        limit_to(at + size, at + number(at + 2));
+        if ((number(at + 6) & 0x1fff) == 0) transport(bytes_[at + 9], at + size);
+    }
+
+    void ip6(uint32_t at) {
+        if (at + 40 > end_ || bytes_[at] >> 4 != 6) return;
+        mark(Layer::ip6, at, 40);
+        facts().l3 = Facts::ip6;
+        limit_to(at + 40, at + 40 + number(at + 4));
+        uint8_t next = bytes_[at + 6];
+        for (at += 40; next == IPPROTO_HOPOPTS || next == IPPROTO_ROUTING ||
+                       next == IPPROTO_DSTOPTS || next == IPPROTO_FRAGMENT;) {
+            if (at + 8 > end_) return;
+            const bool fragment = next == IPPROTO_FRAGMENT;
+            facts().fragmented |= fragment;
+            if (fragment && (number(at + 2) & 0xfff8) != 0) return;
+            next = bytes_[at];
+            at += fragment ? 8 : 8 * (bytes_[at + 1] + 1U);
+        }
+        transport(next, at);
+    }
+
+    void transport(uint8_t protocol, uint32_t at) {
+        // `length` is what the header says of itself or its datagram, of which a fragment has part.
+        const auto found = [&](Facts::L4 kind, uint32_t length = 0, uint32_t least = 0) {
+            facts().l4 = kind;
+            facts().l4_ok = facts().l3_ok != 0 && length >= least &&
+                            (at + length <= end_ || facts().fragmented != 0);
+            frame_.l4_start_[inner_] = static_cast<uint16_t>(at);
+        };
+        if (protocol == IPPROTO_TCP && mark(Layer::tcp, at, 20)) {
+            mark(Layer::ports, at, 4);
+            found(Facts::tcp, 4 * (bytes_[at + 12] >> 4), 20);
+        } else if (protocol == IPPROTO_UDP && mark(Layer::udp, at, 8)) {
+            mark(Layer::ports, at, 4);
+            found(Facts::udp, number(at + 4), 8);
+            if (!inner_ && facts().fragmented == 0) udp_tunnel(number(at + 2), at + 8);
+        } else if ((protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6) &&
+                   mark(Layer::icmp, at, 8)) {
+            found(Facts::icmp);
+        } else if (inner_) {
+            return;
+        } else if (protocol == IPPROTO_ESP && mark(Layer::esp, at, 8)) {
+            found(Facts::esp);
+        } else if (protocol == IPPROTO_GRE) {
+            gre(at);
+        } else if (protocol == IPPROTO_IPIP || protocol == IPPROTO_IPV6) {
+            enter_ip(at);
+        }
+    }
+
+    void udp_tunnel(uint16_t port, uint32_t at) {
+        if (port == 4789 && mark(Layer::vxlan, at, 8)) return enter(bridged_type, at + 8);
+        if (port == 4790 && mark(Layer::vxlan, at, 8))
+            return bytes_[at + 3] == 3 ? enter(bridged_type, at + 8) : enter_ip(at + 8);
+        if (port == 6081 && at + 8 <= end_) {
+            const uint32_t size = 8 + 4 * (bytes_[at] & 63U);
+            if (mark(Layer::geneve, at, size)) enter(number(at + 2), at + size);
+        }
+        if (port == 2152) gtp(at);
+        if (port == 6635 && mark(Layer::mpls, at, 4)) {
+            while (at + 8 <= end_ && (bytes_[at + 2] & 1) == 0) at += 4;
+            enter_ip(at + 4);
+        }
+        if (port == 1000) mark(Layer::psp, at, 16);
+        if (port == 4791) mark(Layer::roce, at, 12);
+    }
+
+    void gtp(uint32_t at) {
+        if (!mark(Layer::gtp, at, 8)) return;
+        const uint8_t flags = bytes_[at];
+        at += (flags & 7) != 0 ? 12 : 8;
+        if ((flags & 4) != 0) {
+            mark(Layer::gtp_extension, at - 1, 5);
+            while (at < end_ && bytes_[at - 1] != 0 && bytes_[at] != 0) at += 4 * bytes_[at];
+        }
+        enter_ip(at);
+    }
+
+    void gre(uint32_t at) {
+        if (!mark(Layer::gre, at, 4)) return;
+        const uint8_t flags = bytes_[at];
+        const uint16_t type = number(at + 2);
+        at += (flags & 0x80) != 0 ? 8 : 4;
+        if ((flags & 0x20) != 0) mark(Layer::gre_key, std::exchange(at, at + 4), 4);
+        enter(type, at + ((flags & 0x10) != 0 ? 4 : 0));
+    }
+
+    void enter_ip(uint32_t at) {
+        if (at < end_) enter(bytes_[at] >> 4 == 6 ? ip6_type : ip4_type, at);
+    }
+
+    void enter(uint16_t type, uint32_t at) {
+        if (at >= end_) return;
+        inner_ = true;
+        frame_.tunnel_payload_ = at;
+        type == bridged_type ? ethernet(at) : by_ether_type(type, at);
+    }
+
+    Frame& frame_;
+    const uint8_t* bytes_;
+    uint32_t end_;
+    bool inner_ = false;
+};
+
+// The sum does not depend on byte order, so words are added as they lie and swapped at the end.
+uint16_t checksum(Bytes bytes, uint64_t sum) {
+    const auto folded = [](uint64_t wide) {
+        wide = (wide >> 32) + (wide & 0xffffffff);
+        for (int i = 0; i < 3; ++i) wide = (wide >> 16) + (wide & 0xffff);
+        return static_cast<uint16_t>(wide);
+    };
+    uint64_t native = 0;
+    size_t at = 0;
+    for (uint32_t word = 0; at + 4 <= bytes.size(); at += 4) {
+        std::memcpy(&word, &bytes[at], 4);
+        native += word;
+    }
+    if (at + 2 <= bytes.size()) sum += load(&bytes[std::exchange(at, at + 2)], 2);
+    if (at < bytes.size()) sum += uint64_t{bytes[at]} << 8;
+    return static_cast<uint16_t>(~folded(sum + be16toh(folded(native))));
+}
+
+void Frame::parse_now() {
+    offsets_.fill(absent);
+    facts_ = {};
+    tunnel_payload_ = 0;
+    parsed_ = true;
+    verified_ = false;
+    Parser(*this).ethernet(0);
+}
+
+const Facts& Frame::facts(bool inner) {
+    parse();
+    return facts_[inner];
+}
+
+uint8_t* Frame::find(Layer layer) {
+    if (layer == Layer::meta) return reinterpret_cast<uint8_t*>(&meta);
+    parse();
+    if (layer == Layer::facts) return &facts_[0].l2;
+    if (layer == inside(Layer::facts, true)) return &facts_[1].l2;
+    const uint16_t offset = offsets_[static_cast<size_t>(layer)];
+    return offset != absent ? data() + offset : nullptr;
+}
+
+uint8_t* Frame::find(const Field& field) {
+    if (field.layer == Layer::geneve_option) {
+        uint8_t* header = find(Layer::geneve);
+        if (header == nullptr) return nullptr;
+        const uint32_t end = 8 + 4 * (header[0] & 63U);
+        for (uint32_t at = 8, size = 0; at < end; at += size) {
+            size = 4 + 4 * (header[at + 3] & 31U);
+            if (load(header + at, 3) == field.option && at + size <= end &&
+                field.offset + field.size <= size)
+                return header + at + field.offset;
+        }
+        return nullptr;
+    }
+    const bool is_fact = field.layer == Layer::facts || field.layer == inside(Layer::facts, true);
+    if (is_fact && field.offset >= offsetof(Facts, l3_checksum_ok)) verify_checksums();
+    uint8_t* header = find(field.layer);
+    // Label stacks and PSP headers vary in length, so the parser has checked only their start.
+    const bool open_ended = field.layer == Layer::mpls || field.layer == Layer::psp;
+    if (header == nullptr || (open_ended && header + field.offset + field.size > data() + length_))
+        return nullptr;
+    return header + field.offset;
+}
+
+bool Frame::read(const Field& field, uint64_t& value) {
+    const uint8_t* bytes = find(field);
+    value = bytes != nullptr ? load(bytes, field.size) >> field.shift & field.all_ones() : 0;
+    return bytes != nullptr;
+}
+
+bool Frame::write(const Field& field, uint64_t value) {
+    uint8_t* bytes = find(field);
+    if (bytes == nullptr) return false;
+    const uint64_t mask = field.all_ones() << field.shift;
+    store(bytes, field.size, (load(bytes, field.size) & ~mask) | (value << field.shift & mask));
+    if (field.layer != Layer::meta) parsed_ = false;
+    return true;
+}
+
+bool Frame::splice(uint32_t offset, uint32_t removed, Bytes inserted) {
+    const auto added = static_cast<uint32_t>(inserted.size());
+    if (offset + removed > length_ || added > start_ + removed) return false;
+    const uint32_t length = length_ - removed + added;
+    if (length < min_frame || length > max_frame) return false;
+    const uint8_t* head = data();
+    start_ = start_ + removed - added;
+    length_ = length;
+    std::memmove(data(), head, offset);
+    std::copy(inserted.begin(), inserted.end(), data() + offset);
+    parsed_ = false;
+    return true;
+}
+
+uint8_t* Frame::l4_checksum_field(bool inner) {
+    const Facts& found = facts(inner);
+    if (found.l4_ok == 0 || found.fragmented != 0 ||
+        (found.l4 != Facts::tcp && found.l4 != Facts::udp))
+        return nullptr;
+    return data() + l4_start_[inner] + (found.l4 == Facts::tcp ? 16 : 6);
+}
+
+uint16_t Frame::l4_checksum(bool inner) {
+    const Bytes segment = bytes().subspan(l4_start_[inner], l3_end_[inner] - l4_start_[inner]);
+    const uint8_t* ip4 = find(inside(Layer::ip4, inner));
+    const Bytes addresses =
+        ip4 != nullptr ? Bytes(ip4 + 12, 8) : Bytes(find(inside(Layer::ip6, inner)) + 8, 32);
+    const uint64_t protocol = facts_[inner].l4 == Facts::tcp ? IPPROTO_TCP : IPPROTO_UDP;
+    return checksum(segment,
+                    static_cast<uint16_t>(~checksum(addresses, protocol + segment.size())));
+}
+
+void Frame::verify_checksums() {
+    parse();
+    if (std::exchange(verified_, true)) return;
+    for (const bool inner : {false, true}) {
+        Facts& found = facts_[inner];
+        if (found.l3 == Facts::no_l3) continue;  // The parser has left all of its verdicts at 0.
+        const uint8_t* ip4 = find(inside(Layer::ip4, inner));
+        found.l3_checksum_ok =
+            found.l3_ok != 0 && (ip4 == nullptr || checksum({ip4, 4 * (ip4[0] & 15U)}) == 0);
+        found.ip4_checksum_ok = ip4 != nullptr && found.l3_checksum_ok != 0;
+        const uint8_t* field = l4_checksum_field(inner);
+        found.l4_checksum_ok =
+            field != nullptr &&
+            ((found.l4 == Facts::udp && load(field, 2) == 0) || l4_checksum(inner) == 0);
+    }
+}
+
+void Frame::fill_checksums(bool l3, bool l4, bool keep_absent) {
+    verified_ = false;
+    if (uint8_t* ip4 = l3 ? find(Layer::ip4) : nullptr) {
+        store(ip4 + 10, 2, 0);
+        store(ip4 + 10, 2, checksum({ip4, 4 * (ip4[0] & 15U)}));
+    }
+    uint8_t* field = l4 ? l4_checksum_field(false) : nullptr;
+    const bool udp = facts_[0].l4 == Facts::udp;
+    if (field == nullptr || (keep_absent && udp && load(field, 2) == 0)) return;
+    store(field, 2, 0);
+    const uint16_t sum = l4_checksum(false);
+    store(field, 2, udp && sum == 0 ? 0xffff : sum);
+}
+
+}  // namespace softdpu::net

@@ -1,0 +1,142 @@
+// A table of entries, each of which matches some frames, changes them, and sends them on.
+#pragma once
+
+#include <map>
+
+#include "net/pipeline/actions.hpp"
+#include "net/pipeline/rss.hpp"
+
+namespace softdpu::net {
+
+struct Forward {
+    enum class To : uint8_t { unset, queues, port, pipe, drop, kernel };
+
+    To to = To::unset;
+    uint16_t port = 0;
+    uint32_t index = 0;  ///< Of the entry, if `pipe` is reached by index.
+    std::shared_ptr<Pipe> pipe;
+    std::shared_ptr<const Rss> rss;
+};
+
+struct Test {
+    enum class Is : uint8_t { equal, unequal, below, at_most, above, at_least };
+
+    bool passes(Frame& frame) const;
+
+    Bits bits;
+    uint64_t mask = UINT64_MAX;
+    uint64_t value = 0;
+    Is is = Is::equal;
+    std::optional<Bits> other{};  ///< Stands in for `value`.
+};
+
+struct MaskedField {
+    bool operator==(const MaskedField&) const = default;
+
+    Field field;
+    uint64_t mask;
+};
+
+inline constexpr size_t max_key_fields = 48;
+
+/// A hit touches only the first cache lines.
+struct Entry {
+    std::array<uint64_t, 6> key{};  ///< Goes on in `long_key`.
+    Counter counter;
+    Forward forward;
+    std::vector<Action> actions;
+    bool ages = false;
+    Time last_hit{};
+
+    std::vector<uint64_t> long_key;
+    std::vector<Test> tests;
+    uint64_t rank = 0;  ///< Lower wins, in a list. In a table reached by index, that index.
+    uint32_t serial = 0;
+    class KeyedTable* table = nullptr;
+
+    uint64_t key_word(size_t index) const {
+        return index < key.size() ? key[index] : long_key[index - key.size()];
+    }
+    uint64_t& key_word(size_t index) {
+        return index < key.size() ? key[index] : long_key[index - key.size()];
+    }
+};
+
+/// Entries that look at the same bits, hashed by their values there.
+class KeyedTable {
+public:
+    KeyedTable(std::vector<MaskedField> fields, unsigned precedence)
+        : fields(std::move(fields)), precedence(precedence) {}
+
+    Entry* find(Frame& frame) const;
+    void prefetch(std::span<const Bytes> frames, Frame& scratch) const;
+    void insert(Entry& entry);
+    void erase(Entry& entry);
+    size_t size() const { return size_; }
+
+    const std::vector<MaskedField> fields;
+    const unsigned precedence;
+
+private:
+    struct Slot {
+        uint64_t hash = 0;
+        Entry* entry = nullptr;
+    };
+
+    using Key = std::array<uint64_t, max_key_fields>;
+
+    /// Fills `key`, and returns its hash. Nothing if the frame lacks one of the fields.
+    std::optional<uint64_t> read_key(Frame& frame, Key& key) const;
+    uint64_t hash_of(Entry& entry) const;
+    void place(Slot slot);
+
+    std::vector<Slot> slots_ = std::vector<Slot>(8);
+    size_t size_ = 0;
+};
+
+class Pipe {
+public:
+    enum class Lookup { keyed, listed, indexed, hashed, random, in_turn, identity };
+
+    /// `index` is the forward's.
+    Entry* find(Frame& frame, uint32_t index, bool rehearsal);
+
+    /// Starts fetching what a burst will look up, if the tables are too large for the caches.
+    void prefetch(std::span<const Bytes> frames, Frame& scratch) const;
+
+    /// The entry's key holds the values of `fields`. Among keyed tables, the highest precedence
+    /// wins.
+    void insert_keyed(Entry& entry, const std::vector<MaskedField>& fields, unsigned precedence);
+    void insert_listed(Entry& entry);
+
+    /// False if the index, which is the entry's rank, is taken.
+    bool insert_indexed(Entry& entry);
+    void erase(Entry& entry);
+
+    /// The index that `values` of `hashed_fields` lead to.
+    uint32_t hash_index(std::span<const uint64_t> values) const;
+
+    std::string name;
+    Lookup lookup = Lookup::keyed;
+    bool egress = false;
+    uint16_t port = 0;  ///< The id of the port that it belongs to.
+    uint32_t capacity = 0;
+    std::vector<Test> common;  ///< What every entry requires.
+    std::vector<MaskedField> hashed_fields;
+    Forward miss;
+    Counter misses;
+    size_t size = 0;
+
+private:
+    std::vector<std::unique_ptr<KeyedTable>> tables_;
+    std::map<uint64_t, Entry*> ranked_;
+    uint32_t turn_ = 0;
+};
+
+std::string describe(const Forward& forward);
+std::string describe(const Test& test);
+
+/// What the entry matches, does, and where it sends.
+std::string describe(const Entry& entry);
+
+}  // namespace softdpu::net

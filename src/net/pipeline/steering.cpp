@@ -1,0 +1,165 @@
+#include "net/pipeline/steering.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "diag/finding.hpp"
+#include "net/pipeline/pipe.hpp"
+
+namespace softdpu::net {
+namespace {
+
+class PipelineWalk {
+public:
+    PipelineWalk(Datapath& network, Port& port, std::string* trace)
+        : network_(network), frame_(network.frame), port_(&port), trace_(trace) {
+        store(frame_.meta.port.data(), 2, port.steering.id);
+        store(frame_.meta.random.data(), 2, network.random());
+    }
+
+    Drop enter() {
+        if (port_->steering.manager != nullptr) port_ = port_->steering.manager;
+        if (port_->steering.standing_by) return Drop::no_pipe;
+        return port_->steering.ingress ? run(port_->steering.ingress.get()) : by_default();
+    }
+
+    Drop leave() {
+        const Steering& steering = port_->steering;
+        const auto destination = static_cast<uint16_t>(load(frame_.meta.words.data(), 4));
+        if (steering.in_switch && !steering.expert && destination != 0) return to_port(destination);
+        return steering.egress ? run(steering.egress.get()) : transmit();
+    }
+
+private:
+    static constexpr unsigned most_steps = 128;
+
+    template <class... Arguments>
+    void note(fmt::format_string<Arguments...> format, Arguments&&... arguments) const {
+        *trace_ += "    " + fmt::format(format, std::forward<Arguments>(arguments)...) + "\n";
+    }
+
+    Drop run(Pipe* pipe, uint32_t index = 0) {
+        for (; ++steps_ < most_steps;) {
+            // A frame may be handed straight to the egress pipes of another port.
+            if (pipe->egress && pipe->port != port_->steering.id && !move_to(pipe->port))
+                return Drop::no_such_port;
+            Entry* entry = pipe->find(frame_, index, trace_ != nullptr);
+            if (trace_ != nullptr) {
+                note("pipe {}: {}", printable(pipe->name),
+                     entry != nullptr ? fmt::format("entry {}", entry->serial) : "miss");
+            } else {
+                (entry != nullptr ? entry->counter : pipe->misses).count(frame_);
+                if (entry != nullptr && entry->ages) entry->last_hit = Clock::now();
+            }
+            if (entry != nullptr && !entry->actions.empty()) {
+                if (const Drop drop = apply(entry->actions, frame_, trace_); drop != Drop::none)
+                    return drop;
+            }
+            const Forward& forward = entry != nullptr ? entry->forward : pipe->miss;
+            if (forward.to != Forward::To::pipe) return follow(forward, pipe->egress);
+            pipe = forward.pipe.get();
+            index = forward.index;
+        }
+        if (trace_ == nullptr) {
+            diag::report(
+                {diag::flow_loop,
+                 fmt::format("a frame has been through {} pipes, lastly '{}', and is dropped",
+                             most_steps, pipe->name),
+                 0});
+        }
+        return Drop::loop;
+    }
+
+    Drop follow(const Forward& forward, bool egress) {
+        switch (forward.to) {
+            case Forward::To::queues: return spread(*forward.rss);
+            case Forward::To::port:
+                return egress && forward.port == port_->steering.id ? transmit()
+                                                                    : to_port(forward.port);
+            case Forward::To::drop: return Drop::by_rule;
+            case Forward::To::kernel: return Drop::to_kernel;
+            default: return egress ? transmit() : by_default();
+        }
+    }
+
+    Drop by_default() {
+        const Steering& steering = port_->steering;
+        if (steering.isolated) return Drop::to_kernel;
+
+        if (steering.default_rss) return spread(*steering.default_rss);
+        static const Rss five_tuple;
+        frame_.rss = &five_tuple;
+        const auto ordinary =
+            std::count_if(port_->queues.begin(), port_->queues.end(),
+                          [](const Port::Queue& queue) { return queue.receiver != nullptr; });
+        return ordinary != 0 ? to_queue(static_cast<uint16_t>(frame_.hash() % ordinary))
+                             : Drop::no_pipe;
+    }
+
+    Drop spread(const Rss& rss) {
+        if (rss.queues.empty()) return Drop::no_such_queue;
+        frame_.rss = &rss;
+        return to_queue(rss.queues[rss.queues.size() == 1 ? 0 : frame_.hash() % rss.queues.size()]);
+    }
+
+    Drop to_queue(uint16_t id) {
+        const bool numbered = id < port_->queues.size();
+        if (numbered && port_->queues[id].hairpin) return to_port(*port_->queues[id].hairpin);
+        Receiver* receiver = numbered ? port_->queues[id].receiver : network_.receiver(id);
+        if (const auto chosen = port_->chosen_receivers.find(id);
+            chosen != port_->chosen_receivers.end())
+            receiver = chosen->second;
+        if (receiver == nullptr) return Drop::no_such_queue;
+        if (trace_ == nullptr) return network_.deliver(*receiver);
+        note("delivered to queue {} of port {}", id, port_->steering.id);
+        return Drop::none;
+    }
+
+    bool move_to(uint16_t id) {
+        const auto& ports = network_.ports();
+        const auto found = std::find_if(ports.begin(), ports.end(), [&](const Port* port) {
+            return port->steering.started && port->steering.id == id;
+        });
+        if (found != ports.end()) port_ = *found;
+        return found != ports.end();
+    }
+
+    Drop to_port(uint16_t id) {
+        if (!move_to(id)) return Drop::no_such_port;
+        // A switch's egress pipes are reached by forwarding to them, and not by way of a port.
+        return port_->steering.egress && !port_->steering.in_switch
+                   ? run(port_->steering.egress.get())
+                   : transmit();
+    }
+
+    Drop transmit() {
+        if (trace_ == nullptr) return network_.put_on_wire(*port_);
+        note("leaves by port {} ({}), {} bytes", port_->steering.id, port_->identity.name,
+             frame_.length());
+        return Drop::none;
+    }
+
+    Datapath& network_;
+    Frame& frame_;
+    Port* port_;
+    std::string* trace_;
+    unsigned steps_ = 0;
+};
+
+}  // namespace
+
+Drop steer_ingress(Datapath& network, Port& port, std::string* trace) {
+    return PipelineWalk(network, port, trace).enter();
+}
+
+Drop steer_egress(Datapath& network, Port& port) {
+    return port.steering.egress || port.steering.in_switch
+               ? PipelineWalk(network, port, nullptr).leave()
+               : network.put_on_wire(port);
+}
+
+bool has_entries(const std::shared_ptr<Pipe>& pipe) {
+    return pipe && pipe->size != 0;
+}
+
+}  // namespace softdpu::net

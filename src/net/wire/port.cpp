@@ -1,0 +1,99 @@
+#include "net/wire/port.hpp"
+
+#include <charconv>
+
+#include "net/wire/datapath.hpp"
+
+namespace softdpu::net {
+
+DropText describe(Drop reason) {
+    static constexpr std::array<DropText, static_cast<size_t>(Drop::count)> texts{{
+        {"none", "not dropped"},
+        {"runt", "shorter than an Ethernet header"},
+        {"oversized", "longer than 16384 bytes"},
+        {"no-pipe", "no pipe took it, and there is no default queue"},
+        {"by-rule", "a pipe or entry says to drop it"},
+        {"red", "over a meter's rate"},
+        {"to-kernel", "left to the kernel's network stack, which is not emulated"},
+        {"no-such-queue", "forwarded to a queue that is not running"},
+        {"queue-full", "the receive queue had no buffer"},
+        {"buffer-too-small", "longer than the receive buffer"},
+        {"memory-gone", "its buffer's mmap is stopped, or does not allow the access"},
+        {"no-such-port", "forwarded to a port that is not started"},
+        {"action-failed", "an action needs a header that it lacks, or more room"},
+        {"loop", "went round a cycle of pipes"},
+        {"unheard", "sent, but no other port was listening"},
+        {"congested", "sent, but a receiver was not keeping up"},
+        {"injected", "lost on purpose, by --fault"},
+    }};
+    return texts.at(static_cast<size_t>(reason));
+}
+
+std::shared_ptr<Port> Port::open(const lab::Function& function) {
+    return open({function.name, function.mac(), &function});
+}
+
+std::shared_ptr<Port> Port::open_representor(const lab::Function& uplink, const std::string& name) {
+    // Virtual functions count from 1, and sub-functions from 128.
+    unsigned number = 0;
+    if (const size_t kind = std::min(name.find("vf"), name.find("sf")); kind != std::string::npos) {
+        std::from_chars(&name[kind + 2], name.data() + name.size(), number);
+        number += name[kind] == 'v' ? 1 : 128;
+    }
+    Mac address = uplink.mac();
+    address[2] = 1;
+    address[3] = static_cast<uint8_t>(number);
+    return open({name, address, &uplink, true});
+}
+
+std::shared_ptr<Port> Port::open(const Identity& identity) {
+    Datapath& network = Datapath::get();
+    const std::lock_guard lock(network.opening_);
+    std::shared_ptr<Port> port = network.opened_[identity.address].lock();
+    if (!port) network.opened_[identity.address] = port = std::make_shared<Port>(identity);
+    return port;
+}
+
+Port::Port(Identity given) : identity(std::move(given)) {
+    Datapath& network = Datapath::get();
+    if (!identity.representor && !identity.function->link.empty()) {
+        link_ = std::make_shared<LinuxLink>(identity.function->link);
+        fabric::watch_descriptor(link_->descriptor(),
+                                 [&network, link = link_] { network.read_link(link.get()); });
+    } else {
+        plug_ = network.switch_.plug_in(identity.address);
+    }
+    const std::lock_guard lock(network);
+    network.ports_.push_back(this);
+}
+
+Port::~Port() {
+    Datapath& network = Datapath::get();
+    if (link_) fabric::stop_watching(link_->descriptor());
+    const std::lock_guard lock(network);
+    std::erase(network.ports_, this);
+    if (plug_) network.switch_.unplug(std::move(plug_));
+}
+
+void Port::describe_to(diag::StatusReport& report) const {
+    report.text("name", identity.name);
+    const std::unique_lock lock(Datapath::get(), std::try_to_lock);
+    if (!lock) return;
+    report.count("received", received);
+    report.count("sent", sent);
+    for (size_t reason = 1; reason < drops.size(); ++reason) {
+        if (drops[reason] != 0)
+            report.count(std::string("dropped ") + describe(static_cast<Drop>(reason)).name,
+                         drops[reason]);
+    }
+}
+
+void Port::listen() {
+    Datapath& network = Datapath::get();
+    if (plug_)
+        network.switch_.set_hearing(*plug_, identity.representor ? LabSwitch::Hears::own_address
+                                                                 : LabSwitch::Hears::floods_too);
+    network.arm();
+}
+
+}  // namespace softdpu::net

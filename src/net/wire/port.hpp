@@ -1,0 +1,126 @@
+// A process's Ethernet ports. One lock covers them and their pipelines, and is taken per burst.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "diag/status.hpp"
+#include "lab/topology.hpp"
+#include "net/wire/linux_link.hpp"
+#include "net/wire/switch.hpp"
+
+namespace softdpu::net {
+
+class Pipe;
+struct Rss;
+
+enum class Drop : uint8_t {
+    none,
+    runt,
+    oversized,
+    no_pipe,
+    by_rule,
+    red,
+    to_kernel,
+    no_such_queue,
+    queue_full,
+    buffer_too_small,
+    memory_gone,
+    no_such_port,
+    action_failed,
+    loop,
+    unheard,
+    congested,
+    injected,
+    count
+};
+
+/// A name for scripts, and words for people.
+struct DropText {
+    const char* name;
+    const char* meaning;
+};
+DropText describe(Drop reason);
+
+class Receiver {
+public:
+    /// Called with the network locked, as is `end_burst` some time after it.
+    virtual Drop receive(Frame& frame) = 0;
+    virtual void end_burst() {}
+
+    bool in_burst = false;
+
+protected:
+    ~Receiver() = default;
+};
+
+/// How a port's frames are steered. Flow fills it in.
+struct Steering {
+    bool started = false;
+    uint16_t id = 0;
+    bool isolated = false;
+    bool in_switch = false;
+    bool expert = false;
+    bool standing_by = false;
+    class Port* manager = nullptr;  ///< Whose pipes a representor's frames go through.
+    std::shared_ptr<Pipe> ingress;
+    std::shared_ptr<Pipe> egress;
+    std::shared_ptr<const Rss> default_rss;
+};
+
+class Port {
+public:
+    struct Identity {
+        std::string name;
+        Mac address{};
+        const lab::Function* function = nullptr;  ///< A representor's is that of its uplink.
+        bool representor = false;
+    };
+
+    /// Each port exists once in a process. These two and the destructor take the network's lock.
+    static std::shared_ptr<Port> open(const lab::Function& function);
+    /// `name` is such as "pf0hpf", "pf0vf3" or "pf0sf3".
+    static std::shared_ptr<Port> open_representor(const lab::Function& uplink,
+                                                  const std::string& name);
+    explicit Port(Identity identity);
+    ~Port();
+
+    /// Until this is called the port only sends.
+    void listen();
+
+    void count_drop(Drop reason) { ++drops[static_cast<size_t>(reason)]; }
+
+    const Identity identity;
+
+    // The rest needs the network's lock.
+    Steering steering;
+
+    /// DPDK's numbered queues. A hairpin queue leads out of another port.
+    struct Queue {
+        Receiver* receiver = nullptr;
+        std::optional<uint16_t> hairpin;
+    };
+    std::vector<Queue> queues;
+    size_t dpdk_send_queues = 0;
+
+    /// Queues of DOCA Eth, by the ids that the program chose.
+    std::map<uint16_t, Receiver*> chosen_receivers;
+    std::map<uint16_t, const void*> chosen_senders;
+
+    uint64_t received = 0;
+    uint64_t sent = 0;
+    std::array<uint64_t, static_cast<size_t>(Drop::count)> drops{};
+
+private:
+    friend class Datapath;
+    static std::shared_ptr<Port> open(const Identity& identity);
+    void describe_to(diag::StatusReport& report) const;
+    std::unique_ptr<SwitchPort> plug_;
+    std::shared_ptr<LinuxLink> link_;
+    diag::StatusEntry status_{{"port"},
+                              [this](diag::StatusReport& report) { describe_to(report); }};
+};
+
+}  // namespace softdpu::net
