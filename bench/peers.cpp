@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "support/api.hpp"
 #include "support/child.hpp"
@@ -54,12 +55,13 @@ double ucx_figure(const char* test, size_t size, uint64_t iterations, Column col
 
 }  // namespace
 
-double ucx_latency_microseconds(uint64_t iterations) {
-    return ucx_figure("tag_lat", 8, iterations, overall_latency);
+double ucx_latency_microseconds(uint64_t iterations, size_t size) {
+    return ucx_figure("tag_lat", size, iterations, overall_latency);
 }
 
 double ucx_million_messages(size_t size) {
-    return ucx_figure("tag_bw", size, 4'000'000, overall_rate) / 1e6;
+    return ucx_figure("tag_bw", size, std::min<uint64_t>(4'000'000, 2 * GiB / size), overall_rate) /
+           1e6;
 }
 
 double ucx_million_messages_in_loopback(size_t size) {

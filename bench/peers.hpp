@@ -6,7 +6,7 @@
 namespace softdpu::bench {
 
 /// ucx_perftest over shared memory, between two processes unless the name says otherwise.
-double ucx_latency_microseconds(uint64_t iterations = 500'000);
+double ucx_latency_microseconds(uint64_t iterations = 500'000, size_t size = 8);
 double ucx_million_messages(size_t size);
 double ucx_million_messages_in_loopback(size_t size);
 double ucx_gigabytes(size_t size);

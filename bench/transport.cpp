@@ -1,6 +1,8 @@
 // Work between two processes.
 #include <thread>
 
+#include <fmt/core.h>
+
 #include "peers.hpp"
 #include "support/confine.hpp"
 #include "support/traffic.hpp"
@@ -25,11 +27,17 @@ void require_success_of(Child& child) {
     if (child.finish() != 0) throw std::runtime_error("the other process failed");
 }
 
+/// A variable, so that both processes have it.
+size_t message_size() {
+    const std::string size = environment("MESSAGE_SIZE");
+    return size.empty() ? 8 : std::stoul(size);
+}
+
 /// Half a round trip, as ucx_perftest reports it.
 double send_latency(uint64_t count) {
     Child far([](const Channel& near) {
         const Card card;
-        RdmaTraffic end(card);
+        RdmaTraffic end(card, 1, message_size());
         end.rdma.connect(near);
         end.open();
         for (const uint64_t total = std::stoul(near.receive()); end.in.completed < total;)
@@ -37,7 +45,7 @@ double send_latency(uint64_t count) {
         near.receive_or_end();
     });
     const Card card;
-    RdmaTraffic end(card);
+    RdmaTraffic end(card, 1, message_size());
     end.rdma.connect(far);
     end.open();
     far.send(std::to_string(count));
@@ -50,21 +58,23 @@ double send_latency(uint64_t count) {
 }
 
 // The rates are taken at the receiver, so they count only what it has verified.
-constexpr uint64_t stream_length = 4'400'000;
+uint64_t stream_length() {
+    return std::min<uint64_t>(4'400'000, 2 * GiB / message_size());
+}
 
 double send_rate() {
     Child far([](const Channel& near) {
         const Card card;
-        RdmaTraffic end(card);
+        RdmaTraffic end(card, 1, message_size());
         end.rdma.connect(near);
         end.open();
-        end.out.send_all(card.pe, stream_length);
+        end.out.send_all(card.pe, stream_length());
     });
     const Card card;
-    RdmaTraffic end(card);
+    RdmaTraffic end(card, 1, message_size());
     end.rdma.connect(far);
     const double time =
-        microseconds_for(stream_length, [&](uint64_t total) { end.in.await(card.pe, total); });
+        microseconds_for(stream_length(), [&](uint64_t total) { end.in.await(card.pe, total); });
     require_success_of(far);
     return 1 / time;
 }
@@ -76,13 +86,13 @@ double comch_rate() {
         const Card own_card;
         const Comch client(own_card);
         ComchTraffic(client, ComchTraffic::End::producer)
-            .lane->send_all(own_card.pe, stream_length);
+            .lane->send_all(own_card.pe, stream_length());
         near.receive_or_end();
     });
     server.await_connection();
     ComchTraffic end(server, ComchTraffic::End::consumer);
     const double time =
-        microseconds_for(stream_length, [&](uint64_t total) { end.lane->await(card.pe, total); });
+        microseconds_for(stream_length(), [&](uint64_t total) { end.lane->await(card.pe, total); });
     require_success_of(far);
     return 1 / time;
 }
@@ -181,11 +191,40 @@ const Rows transport_rows([] {
     }
 
     std::vector<Row> rows = and_with_checks(rdma, 1.25);
+    for (const auto& [bytes, name] : {std::pair{size_t{128}, "128 B"},
+                                      {KiB, "1 KiB"},
+                                      {4 * KiB, "4 KiB"},
+                                      {64 * KiB, "64 KiB"}}) {
+        const uint64_t count = std::min<uint64_t>(300'000, GiB / bytes);
+        // Up to 8 KiB the routes are the same: no message needs one.
+        for (const char* route : {"direct", "owner"}) {
+            const bool is_default = route == std::string_view("direct");
+            if (!is_default && bytes <= 8 * KiB) continue;
+            const std::string work =
+                fmt::format("RDMA send, {}{}", name, is_default ? "" : ", owner route");
+            const std::vector<std::string> variables{fmt::format("MESSAGE_SIZE={}", bytes),
+                                                     fmt::format("SOFTDPU_ROUTES={}", route)};
+            rows.push_back(
+                {"µs",
+                 {work + ", latency", [=] { return send_latency(count); }, variables},
+                 {"tag_lat", [=, size = bytes] { return ucx_latency_microseconds(count, size); }},
+                 {.at_most = is_default ? 1.1 : 0}});
+            rows.push_back({"M/s",
+                            {work + ", rate", send_rate, variables},
+                            {"tag_bw", [size = bytes] { return ucx_million_messages(size); }},
+                            {.at_least = is_default ? 1.0 : 0}});
+        }
+    }
     for (Row& row : and_with_checks(others)) rows.push_back(std::move(row));
     rows.push_back(
         {"M/s",
          {rate.name + ", a fault armed but not due", send_rate, {"SOFTDPU_FAULT=dma:nth=1"}},
-         {"no fault", send_rate}});
+         {"no fault", send_rate},
+         {.at_least = 0.6}});
+    rows.push_back({"M/s",
+                    {rate.name + ", traced", send_rate, {"SOFTDPU_TRACE=trace.json"}},
+                    {"no trace", send_rate},
+                    {.at_least = 0.6}});
     return rows;
 });
 

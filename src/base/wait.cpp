@@ -3,24 +3,32 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 namespace softdpu {
 
 namespace {
 
-/// Whether another thread ran during this one's last yield. Then spinning probably delays the very
+/// Whether other threads ran during this one's last yields. Then spinning probably delays the very
 /// party that it waits for.
 constinit thread_local bool shares_processor = false;
 
-void yield_processor(Time now) {
-    constexpr Duration longest_without_switch = 1500ns;
+// The kernel is asked, because how long a yield takes without a switch depends on the machine. One
+// switch alone may be the device thread's visit.
+void yield_processor() {
+    static constinit thread_local long switches = 0;
+    static constinit thread_local bool switched = false;
     sched_yield();
-    shares_processor = Clock::now() - now > longest_without_switch;
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    const bool switched_now = std::exchange(switches, usage.ru_nivcsw) != usage.ru_nivcsw;
+    shares_processor = std::exchange(switched, switched_now) && switched_now;
 }
 
 }  // namespace
@@ -61,7 +69,7 @@ bool Backoff::stay_awake() {
     const Time now = Clock::now();
     if (yield_until_ == Time{}) yield_until_ = now + 100us;
     if (now > yield_until_) return false;
-    yield_processor(now);
+    yield_processor();
     return true;
 }
 
@@ -72,7 +80,7 @@ void Backoff::pause() {
 }
 
 void PollPacer::yield() {
-    yield_processor(Clock::now());
+    yield_processor();
     patience_ = single_processor() || shares_processor ? 2 : std::min(4 * patience_, 512U);
     empty_ = 0;
 }

@@ -98,6 +98,14 @@ inline constexpr Rule work_not_flushed{
     .hardware = "the work may never leave, and whoever waits for it hangs",
     .fix = "set the FLUSH flag on the last post of a batch, or call doca_ctx_flush_tasks"};
 
+inline constexpr Rule queue_overflow{
+    .id = "queue-overflow",
+    .severity = Severity::warning,
+    .cause =
+        "a kernel posted more requests than its send queue holds, with no completion read for any",
+    .hardware = "the post may overwrite a request that the card has not read yet",
+    .fix = "enlarge the queue, or ask for a completion now and then and read it before posting on"};
+
 inline constexpr Rule rdma_receive_too_small{
     .id = "rdma-receive-too-small",
     .severity = Severity::error,
@@ -115,7 +123,9 @@ inline constexpr Rule rdma_no_receive{
 inline constexpr Rule rdma_peer_not_connected{
     .id = "rdma-peer-not-connected",
     .severity = Severity::warning,
-    .cause = "work has waited a second for the peer to connect its end",
+    .cause =
+        "work has waited a second for the peer to connect its end, or the peer connected it to "
+        "another",
     .hardware = "the peer drops the packets, and the work fails when its retries run out",
     .fix = "call doca_rdma_connect on both ends before either posts work"};
 
@@ -431,6 +441,7 @@ inline constexpr std::array all_rules{
     &mmap_range,
     &mmap_gone,
     &work_not_flushed,
+    &queue_overflow,
     &rdma_receive_too_small,
     &rdma_no_receive,
     &rdma_peer_not_connected,

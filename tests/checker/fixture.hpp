@@ -13,8 +13,9 @@
 
 extern "C" {
 extern doca_dpa_app* checker_kernels;
-doca_dpa_func_t serve, consume, open_consumer, notify, copy, send_bytes, next_completion_type, load,
-    fill, use_own_memory, peek, poke, use_stack, spin_until, sleep_until;
+doca_dpa_func_t serve, consume, open_consumer, notify, copy, copy_often, send_bytes,
+    next_completion_type, load, fill, use_own_memory, peek, poke, use_stack, spin_until,
+    sleep_until;
 }
 
 namespace softdpu::test {

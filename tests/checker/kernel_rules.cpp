@@ -72,6 +72,30 @@ TEST_F(Arming, NorIsSuchAConsumersThread) {
     await(handled, 2);
 }
 
+using Posting = WithKernels;
+
+TEST_F(Posting, MoreThanAQueueHoldsInOneBurstIsReportedAndGoesAhead) {
+    operations = dpa.async_ops(dpa.completion(8));
+    for (int burst = 0; burst < 3; ++burst)
+        dpa.rpc(copy_often, operations, text.dpa_handle(), text.address(), 64U);
+    EXPECT_FINDINGS();
+    dpa.rpc(copy_often, operations, text.dpa_handle(), text.address(), 65U);
+    EXPECT_THAT(await_finding("queue-overflow"),
+                testing::AllOf(HasSubstr("64 requests"), HasSubstr("doca_dpa_async_ops_create")));
+    EXPECT_EQ(text.data[16], '0');
+}
+
+TEST_F(Posting, ARequestWithACompletionHoldsItsSlotUntilThatIsRead) {
+    doca_dpa_completion* completion = dpa.completion(128);
+    operations = dpa.async_ops(completion);
+    for (int i = 0; i < 64; ++i) post_copy();
+    dpa.rpc(next_completion_type, query(doca_dpa_completion_get_dpa_handle, completion));
+    post_copy();
+    EXPECT_FINDINGS();
+    post_copy();
+    EXPECT_FINDINGS("queue-overflow");
+}
+
 using Running = WithKernels;
 
 TEST_F(Running, ACompletionForAThreadThatWasNeverRunIsReported) {

@@ -50,6 +50,16 @@ __dpa_rpc__ uint64_t copy(uint64_t operations, uint32_t mmap, uint64_t address, 
     return 0;
 }
 
+__dpa_rpc__ uint64_t copy_often(uint64_t operations, uint32_t mmap, uint64_t address,
+                                uint32_t count) {
+    for (uint32_t i = 0; i < count; ++i) {
+        doca_dpa_dev_post_memcpy(
+            operations, mmap, address + 16, mmap, address + i % 2, 1,
+            DOCA_DPA_DEV_SUBMIT_FLAG_FLUSH | DOCA_DPA_DEV_SUBMIT_FLAG_OPTIMIZE_REPORTS);
+    }
+    return 0;
+}
+
 __dpa_rpc__ uint64_t send_bytes(uint64_t rdma, uint32_t mmap, uint64_t address) {
     doca_dpa_dev_rdma_post_send(rdma, 0, mmap, address, 8, DOCA_DPA_DEV_SUBMIT_FLAG_FLUSH);
     return 0;

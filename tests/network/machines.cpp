@@ -9,6 +9,7 @@
 #include <regex>
 
 #include "device/memory/descriptor.hpp"
+#include "fabric/remote/remote_peers.hpp"
 #include "fabric/remote/session.hpp"
 #include "lab/settings.hpp"
 #include "support/rdma.hpp"
@@ -161,7 +162,7 @@ TEST(Network, RefusesAParcelThatComesBeforeTheHandshake) {
         fabric::load_transport(lab::NetAddress::parse("10.93.0.1").value(), caller);
     transport->send(transport->dial(port_offset),
                     fabric::bytes_of(fabric::SessionHeader{fabric::SessionHeader::Kind::request}),
-                    std::array<std::byte, 160>{});
+                    fabric::RequestHeader{}.bytes);
     eventually([&] { return !transport->progress() && caller.answer; });
     EXPECT_EQ(caller.answer.value().kind, fabric::SessionHeader::Kind::refusal);
 }

@@ -1,7 +1,9 @@
 #include "support/rdma.hpp"
 
 #include <list>
+#include <random>
 
+#include "base/bytes.hpp"
 #include "device/memory/descriptor.hpp"
 #include "support/test.hpp"
 
@@ -160,6 +162,67 @@ TEST(RdmaPeers, ThirtyTwoProcessesUseAThousandConnections) {
     OK(card.wait(*last));
     EXPECT_EQ(std::set(inbox.begin(), inbox.end()).size(), inbox.size());
     for (Child& spoke : spokes) EXPECT_EQ(spoke.finish(), 0);
+}
+
+// Many are in flight at once, so where the owner does the work they share a window. Receives come
+// late, and each send that finds none makes those behind it go again.
+TEST(RdmaPeers, ManyRequestsInFlightTakeEffectInOrder) {
+    static constexpr size_t size = 200'000;
+    static constexpr int steps = 300;
+    Child responder(
+        [](const Channel& parent) {
+            const Card card;
+            const Memory target(card, std::string(size, 0), rdma_access);
+            Memory inbox(card, std::string(size, 0));
+            Rdma rdma(card);
+            parent.send(target.export_rdma());
+            rdma.connect(parent);
+            std::string messages;
+            for (size_t left = std::stoul(parent.receive()); left != 0; --left) {
+                const Op& receive = rdma.receive(inbox.destination());
+                OK(card.wait(receive));
+                messages += inbox.contents().substr(0, receive.length);
+            }
+            parent.send(std::to_string(hash(messages)));
+            parent.receive_or_end();
+        },
+        {"TSAN_OPTIONS=report_bugs=0"});  // It cannot see the order that the other process keeps.
+    const Card card;
+    Memory theirs(card, Imported{responder.receive()});
+    Memory source(card, pattern(size));
+    std::deque<std::pair<Memory, std::string>> reads;
+    Rdma rdma(card);
+    rdma.connect(responder);
+
+    std::mt19937 random(GTEST_FLAG_GET(random_seed));
+    std::string model(size, 0);
+    std::string messages;
+    size_t sends = 0;
+    const Op* last = nullptr;
+    for (int step = 0, kind = 0; step < steps; ++step) {
+        if (random() % 4 == 0) kind = static_cast<int>(random() % 3);
+        const size_t length = 1 + random() % (size_t{2} << random() % 17);
+        const size_t from = random() % (size - length);
+        const size_t to = random() % (size - length);
+        if (kind == 0) {
+            last = &rdma.write(source.source(from, length), theirs.destination(to, length));
+            model.replace(to, length, source.data + from, length);
+        } else if (kind == 1) {
+            reads.emplace_back(std::piecewise_construct,
+                               std::forward_as_tuple(card, std::string(length, 0)),
+                               std::forward_as_tuple(model.substr(from, length)));
+            last = &rdma.read(theirs.source(from, length), reads.back().first.destination());
+        } else {
+            last = &rdma.send(source.source(from, length));
+            messages.append(source.data + from, length);
+            ++sends;
+        }
+    }
+    responder.send(std::to_string(sends));
+    OK(card.wait(*last));
+    for (const auto& [read, expected] : reads) ASSERT_TRUE(read.contents() == expected);
+    EXPECT_EQ(responder.receive(), std::to_string(hash(messages)));
+    EXPECT_EQ(responder.finish(), 0);
 }
 
 }  // namespace

@@ -53,7 +53,9 @@ uint64_t count_system_calls(pid_t child) {
             throw std::runtime_error("the child has ended");
         __ptrace_syscall_info call{};
         ptrace(PTRACE_GET_SYSCALL_INFO, child, sizeof call, &call);
-        if (call.op != PTRACE_SYSCALL_INFO_ENTRY || call.entry.nr == SYS_sched_yield) continue;
+        if (call.op != PTRACE_SYSCALL_INFO_ENTRY || call.entry.nr == SYS_sched_yield ||
+            call.entry.nr == SYS_getrusage)
+            continue;
         marks += call.entry.nr == SYS_getppid ? 1 : 0;
         count += marks == 1 ? 1 : 0;
     }
@@ -61,8 +63,8 @@ uint64_t count_system_calls(pid_t child) {
     return count;
 }
 
-void expect_steady(Child::Body body) {
-    Child child(body, {"SOFTDPU_SIDE=dpu"});
+void expect_steady(Child::Body body, size_t message_size = 8) {
+    Child child(body, {"SOFTDPU_SIDE=dpu", "SIZE=" + std::to_string(message_size)});
     child.receive();
     if (ptrace(PTRACE_SEIZE, child.pid(), 0, PTRACE_O_TRACESYSGOOD) != 0)
         GTEST_SKIP() << "ptrace is forbidden here";
@@ -84,21 +86,22 @@ TEST(SteadyState, LocalDma) {
 }
 
 TEST(SteadyState, RdmaSendsBetweenProcesses) {
-    expect_steady([](const Channel& parent) {
+    const auto body = [](const Channel& parent) {
         Child far([](const Channel& near) {
             const Card card;
-            RdmaTraffic end(card);
+            RdmaTraffic end(card, 1, std::stoul(environment("SIZE")));
             end.rdma.connect(near);
             end.in.await(card.pe, 2 * operations);
         });
         const Card card;
-        RdmaTraffic end(card);
+        RdmaTraffic end(card, 1, std::stoul(environment("SIZE")));
         end.rdma.connect(far);
         end.open();
         measured(parent,
                  [&](uint64_t count) { end.out.send_all(card.pe, end.out.submitted + count); });
         EXPECT_EQ(far.finish(), 0);
-    });
+    };
+    for (const size_t size : {8, 1024, 8192}) expect_steady(body, size);
 }
 
 TEST(SteadyState, ComchReceivesBetweenProcesses) {

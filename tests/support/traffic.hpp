@@ -106,10 +106,10 @@ private:
     std::vector<Slot> slots_;  ///< A power of two.
 };
 
-/// One end of an RDMA connection that carries 8-byte sends both ways.
+/// One end of an RDMA connection that carries sends of one size both ways.
 class RdmaTraffic {
 public:
-    explicit RdmaTraffic(const Card& card, uint16_t connections = 1)
+    explicit RdmaTraffic(const Card& card, uint16_t connections = 1, size_t size = 8)
         : rdma(card,
                [&](doca_rdma* made) {
                    OK(doca_rdma_task_send_set_conf(made, Lane::on_sent, Lane::on_failed, 64));
@@ -117,8 +117,8 @@ public:
                                                       256));
                    OK(doca_rdma_set_max_num_connections(made, connections));
                }),
-          out(card, 8, 64),
-          in(card, 8, 256) {
+          out(card, size, 64),
+          in(card, size, 256) {
         in.post_receives([&](doca_buf* buf) {
             return doca_rdma_task_receive_as_task(
                 query(doca_rdma_task_receive_allocate_init, rdma.rdma, buf, doca_data{}));

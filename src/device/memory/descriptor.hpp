@@ -26,8 +26,9 @@ struct Descriptor {
     Kind kind = Kind::pci_memory;
     uint8_t node = 0;
     uint8_t port_offset = 0;  ///< Where other machines reach the exporter; 0 if they do not.
-    uint32_t rights = 0;
-    uint64_t lab = 0;  ///< A hash of its name.
+    uint16_t rights = 0;
+    uint16_t domains = UINT16_MAX;  ///< The exporter's, in which `key` counts.
+    uint64_t lab = 0;               ///< A hash of its name.
     uint64_t process = 0;
     RemoteKey key = 0;
     Range range;
@@ -36,7 +37,8 @@ struct Descriptor {
 const char* to_string(Descriptor::Kind kind);
 
 /// Makes this process reachable and describes `memory_key`, granting no more than `rights`.
-Descriptor::Bytes export_key(MemoryKey& memory_key, Descriptor::Kind kind, uint32_t rights);
+Descriptor::Bytes export_key(const MemoryKey& memory_key, Descriptor::Kind kind, uint32_t rights,
+                             Domains domains = all_domains);
 
 struct Import {
     Descriptor descriptor;
@@ -49,6 +51,7 @@ Import open_descriptor(const void* bytes, size_t length,
 
 /// A key of this process for imported memory. A key that the exporter does not know is found out
 /// on first use, as on the card.
-std::unique_ptr<MemoryKey> register_import(const Import& import, diag::Subject subject);
+std::unique_ptr<MemoryKey> register_import(const Import& import, diag::Subject subject,
+                                           Domains domains = all_domains);
 
 }  // namespace softdpu::device

@@ -34,7 +34,7 @@ struct KeyTable {
         if (!revoked.empty()) return revoked.take();
         throw diag::Failure(diag::limit_exceeded,
                             fmt::format("this process has {} started mmaps, sync events and "
-                                        "connections, which is the most it can have",
+                                        "queues, which is the most it can have",
                                         max_keys));
     }
 
@@ -72,12 +72,14 @@ MemoryKey::MemoryKey(const Region& region, KeyRecord record) {
     item.generation = item.generation == UINT16_MAX ? 1 : item.generation + 1;
     item.owner = record.owner ? record.owner->pid() : 0;
     item.record = std::move(record);
-    remote_key_ = uint64_t{table.random()} << 32 | uint64_t{item.generation} << 16 | index;
+    remote_key_ = uint64_t{std::max<uint32_t>(table.random(), 1)} << 32 |
+                  uint64_t{item.generation} << 16 | index;
 
     entry_ = &key_entry(self, index);
     entry_->retired = 0;
     entry_->region = region;
-    entry_->ready = 0;
+    entry_->state = QueueState::reset;
+    entry_->tail = 0;
     entry_->value = 0;
     entry_->key = remote_key_;
 }
@@ -95,6 +97,23 @@ MemoryKey::~MemoryKey() {
     released.subject = record.subject;
     std::swap(record, released);
     table.revoked.push(key() % max_keys);
+}
+
+uint32_t wake_sleepers_of(KeyEntry& entry) {
+    uint32_t word = entry.wake.load();
+    while ((word & wake_bits) != 0 &&
+           !entry.wake.compare_exchange_weak(word, (word | wake_bits) + 1)) {
+    }
+    if ((word & sleeper) != 0) futex_wake(entry.wake);
+    return word;
+}
+
+void announce_change(const fabric::Peer& owner, KeyEntry& entry) {
+    entry.wake.fetch_or(0);  // Orders the change before the look at the bits.
+    const uint32_t word = wake_sleepers_of(entry);
+    if ((word & (owner_watches | importer_watches)) != 0) {
+        owner.kick((word & importer_watches) != 0 ? uint32_t{fabric::news_relay} : 0);
+    }
 }
 
 std::string describe_rights(uint32_t rights) {

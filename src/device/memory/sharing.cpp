@@ -17,13 +17,15 @@ bool is_over_pci(Descriptor::Kind kind) {
 
 }  // namespace
 
-Descriptor::Bytes export_key(MemoryKey& memory_key, Descriptor::Kind kind, uint32_t rights) {
+Descriptor::Bytes export_key(const MemoryKey& memory_key, Descriptor::Kind kind, uint32_t rights,
+                             Domains domains) {
     fabric::join_lab();
     const Region& region = memory_key.entry().region;
     return Descriptor{.kind = kind,
                       .node = static_cast<uint8_t>(lab::settings().node),
                       .port_offset = is_over_pci(kind) ? uint8_t{0} : fabric::own_port_offset(),
-                      .rights = region.rights & rights,
+                      .rights = static_cast<uint16_t>(region.rights & rights),
+                      .domains = static_cast<uint16_t>(domains),
                       .lab = hash(lab::settings().lab),
                       .process = fabric::self().id(),
                       .key = memory_key.remote_key(),
@@ -66,12 +68,17 @@ Import open_descriptor(const void* bytes, size_t length,
     return {descriptor, std::move(owner)};
 }
 
-std::unique_ptr<MemoryKey> register_import(const Import& import, diag::Subject subject) {
+std::unique_ptr<MemoryKey> register_import(const Import& import, diag::Subject subject,
+                                           Domains domains) {
     const Descriptor& descriptor = import.descriptor;
-    return std::make_unique<MemoryKey>(
-        Region{
-            .range = descriptor.range, .rights = descriptor.rights, .kind = Region::Kind::import},
-        KeyRecord{.subject = subject, .owner = import.owner, .remote = descriptor.key});
+    return std::make_unique<MemoryKey>(Region{.range = descriptor.range,
+                                              .rights = descriptor.rights,
+                                              .domains = domains,
+                                              .kind = Region::Kind::import},
+                                       KeyRecord{.subject = subject,
+                                                 .owner = import.owner,
+                                                 .remote = descriptor.key,
+                                                 .remote_domains = descriptor.domains});
 }
 
 }  // namespace softdpu::device

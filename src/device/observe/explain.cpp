@@ -43,6 +43,10 @@ Reason memory_reason(const Fault& fault, const KeyHistory& key) {
         case Status::out_of_range:
             return {diag::mmap_range, fmt::format("is not inside the registered {} bytes at {:#x}",
                                                   key.region.range.length, key.region.range.begin)};
+        case Status::other_domain:
+            return {diag::mmap_permission,
+                    fault.remote ? "was not exported for the device at the connection's far end"
+                                 : "is in an mmap to which this queue's device was not added"};
         case Status::misaligned: return {diag::mmap_range, "is not aligned to 8 bytes"};
         case Status::other_process:
             return {diag::mmap_permission,
@@ -74,6 +78,16 @@ std::optional<Reason> connection_reason(const Fault& fault, const fabric::Peer* 
                           "met a receive whose memory is gone or cannot be written"};
         case Status::retries_exhausted:
             return Reason{diag::rdma_no_receive, "ran out of retries: the peer posted no receive"};
+        case Status::other_sender:
+            return Reason{
+                diag::rdma_peer_not_connected,
+                "failed: the far end was connected to another connection, and not to this one"};
+        case Status::queue_error:
+            return Reason{diag::peer_lost,
+                          "failed: an access error by the peer has broken the connection"};
+        case Status::peer_broken:
+            return Reason{diag::peer_lost,
+                          "failed: an earlier error has broken the peer's end of the connection"};
         case Status::peer_closed:
             return Reason{diag::peer_lost, "failed: the peer has closed its end of the connection"};
         case Status::peer_lost:

@@ -14,6 +14,4 @@ diag::Finding explain(const Fault& fault, std::string_view what, diag::Site orig
 /// Throws the finding for a blocking access to `segment` that did not succeed.
 void require_access(Status status, std::string_view what, const Segment& segment, bool destination);
 
-const char* to_string(Op op);
-
 }  // namespace softdpu::device

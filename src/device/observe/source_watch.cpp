@@ -1,8 +1,11 @@
 #include "device/observe/source_watch.hpp"
 
 #include <bit>
+#include <cstring>
 
 #include "base/guarded.hpp"
+#include "device/memory/resolve.hpp"
+#include "diag/switches.hpp"
 
 namespace softdpu::device {
 namespace {
@@ -38,17 +41,23 @@ SOFTDPU_MAY_RACE uint64_t absorb(const std::byte* bytes, uint64_t length) {
 
 }  // namespace
 
-std::optional<uint64_t> fingerprint(const std::byte* bytes, uint64_t length) {
+std::optional<uint64_t> fingerprint(fabric::Peer& self, const Segment& segment) {
+    Access access;
+    if (resolve(access, self, all_domains, segment, 0) != Status::ok || access.pointer == nullptr)
+        return std::nullopt;
+    uint64_t sum = 0;
 #ifdef SOFTDPU_SHORT_MOVE
-    if (length <= guarded::detail::longest_short_move) {
+    if (segment.length == sizeof sum)
+        return guarded::move(&sum, access.pointer, sizeof sum) ? sum : unreadable_print;
+    if (segment.length <= guarded::detail::longest_short_move) {
         alignas(16) std::array<std::byte, guarded::detail::longest_short_move> copy;
-        if (!guarded::move(copy.data(), bytes, length)) return std::nullopt;
-        return absorb(copy.data(), length);
+        return guarded::move(copy.data(), access.pointer, segment.length)
+                   ? absorb(copy.data(), segment.length)
+                   : unreadable_print;
     }
 #endif
-    uint64_t sum = 0;
-    if (!guarded::run([&] { sum = absorb(bytes, length); })) return std::nullopt;
-    return sum;
+    return guarded::run([&] { sum = absorb(access.pointer, segment.length); }) ? sum
+                                                                               : unreadable_print;
 }
 
 }  // namespace softdpu::device

@@ -1,65 +1,45 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
+#include "device/memory/keys.hpp"
 #include "device/queue/work_request.hpp"
-#include "fabric/device_thread.hpp"
+#include "fabric/poller.hpp"
 
 namespace softdpu::device {
-
-class CompletionQueue;
 
 /// What becomes of the work that closing a queue cuts off. A task needs its callback, but a kernel
 /// must not be woken, nor its queue overrun, by the host's teardown.
 enum class Flushed { reported, dropped };
 
-/// A queue that waits for another party. The device thread would serve it in the end, but whoever
-/// polls its sink gets there sooner, with no system call.
-class Poller : public fabric::DeviceJob {
-public:
-    /// Does what can be done now. False once it needs no more polling.
-    virtual bool poll() = 0;
-    /// Its poller is going to sleep, so the device thread must take over at once.
-    virtual void arm() = 0;
-};
-
 /// Where a queue's completions go. `complete` is called from any thread, with queue locks held.
-class CompletionQueue {
+class CompletionQueue : public fabric::PollSet {
 public:
-    CompletionQueue() = default;
-    CompletionQueue(const CompletionQueue&) = delete;
-    CompletionQueue& operator=(const CompletionQueue&) = delete;
-    virtual ~CompletionQueue() = default;
-
     virtual void complete(const Completion& completion) = 0;
-    /// Only from a source's `poll`: where to write the next completion, in place of calling
-    /// `complete`. Null if the sink has no such place now.
-    virtual Completion* place_for_poller() { return nullptr; }
-    /// Whether its reader waits to be woken rather than polling.
-    virtual bool asleep() const { return true; }
 
-    void start_polling(Poller& source);
+    /// The same, where `make` returns the completion. It needs no lock if the caller is the reader.
+    template <class Make>
+    [[gnu::always_inline]] void add(bool by_reader, Make make) {
+        Completion* place = by_reader ? place_for_reader() : nullptr;
+        if (place == nullptr) return complete(make());
+        new (place) Completion(make());
+    }
+
+    /// False if nobody takes completions one by one. A request's slot is then free once it is done.
+    virtual bool has_reader() const { return false; }
 
 protected:
-    void poll_sources() {
-        if (any_sources_.load()) visit_sources(false);
-    }
-    /// ConnectRequest once `asleep` has become true.
-    void arm_sources() {
-        if (any_sources_.load()) visit_sources(true);
+    /// Where to write the next completion. Null if it must go through `complete`.
+    virtual Completion* place_for_reader() { return nullptr; }
+
+    /// The reader has taken `completion`. That frees its slot, and all before it in its queue.
+    [[gnu::always_inline]] void free_slots(const Completion& completion) const {
+        KeyEntry& queue = keys_[completion.queue % max_keys];
+        if (completion.queue != 0 &&
+            static_cast<Key>(queue.key.load(std::memory_order_relaxed)) == completion.queue)
+            queue.tail.store(completion.index + 1, std::memory_order_relaxed);
     }
 
 private:
-    void visit_sources(bool arm);
-
-    std::atomic<bool> any_sources_{false};
-    // Two lists, because sources are added under their own lock and polled under ours.
-    SpinLock added_lock_;
-    std::vector<std::weak_ptr<fabric::DeviceJob>> added_;
-    std::atomic<bool> any_added_{false};
-    SpinLock polled_lock_;
-    std::vector<std::weak_ptr<fabric::DeviceJob>> polled_;
+    KeyEntry* keys_ = &key_entry(fabric::self(), 0);
 };
 
 }  // namespace softdpu::device

@@ -5,19 +5,21 @@
 namespace softdpu::device {
 namespace {
 
-bool endpoint_open(const Destination& link) {
-    return key_entry(*link.peer, link.endpoint).key.load() == link.endpoint;
+bool is_open(const Destination& destination) {
+    return key_entry(*destination.peer, destination.queue_pair).key.load() ==
+           destination.queue_pair;
 }
 
 }  // namespace
 
 class DestinationWatch::Watcher final : public fabric::DeviceJob {
 public:
-    Watcher(Destination link, std::function<void()> ended)
-        : link_(std::move(link)), ended_(std::move(ended)) {
-        if (!link_.peer->is_remote()) return;
-        fabric::follow_word(*link_.peer, key_entry(*link_.peer, link_.endpoint).key,
-                            link_.endpoint);
+    Watcher(Destination destination, std::function<void()> ended)
+        : destination_(std::move(destination)), ended_(std::move(ended)) {
+        if (!destination_.peer->is_remote()) return;
+        fabric::follow_word(*destination_.peer,
+                            key_entry(*destination_.peer, destination_.queue_pair).key,
+                            destination_.queue_pair);
     }
 
     void cancel() {
@@ -26,7 +28,7 @@ public:
     }
 
     void on_closure() override {
-        if (link_.peer->lost() || !endpoint_open(link_)) schedule(Clock::now());
+        if (destination_.peer->lost() || !is_open(destination_)) schedule(Clock::now());
     }
 
 private:
@@ -36,13 +38,13 @@ private:
         return dismissed;
     }
 
-    Destination link_;
+    Destination destination_;
     std::mutex mutex_;
     std::function<void()> ended_;
 };
 
-DestinationWatch::DestinationWatch(Destination link, std::function<void()> ended)
-    : watcher_(std::make_shared<Watcher>(std::move(link), std::move(ended))) {
+DestinationWatch::DestinationWatch(Destination destination, std::function<void()> ended)
+    : watcher_(std::make_shared<Watcher>(std::move(destination), std::move(ended))) {
     watcher_->observe_closures();
     watcher_->on_closure();  // It may have gone already.
 }
@@ -51,8 +53,8 @@ DestinationWatch::~DestinationWatch() {
     watcher_->cancel();
 }
 
-bool was_killed(const Destination& link) {
-    return link.peer->killed() && endpoint_open(link);
+bool was_killed(const Destination& destination) {
+    return destination.peer->killed() && is_open(destination);
 }
 
 }  // namespace softdpu::device

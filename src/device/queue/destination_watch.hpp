@@ -7,10 +7,10 @@
 
 namespace softdpu::device {
 
-/// Tells, once and from the device thread, that the far end of a link has closed or died.
+/// Tells, once and from the device thread, that the far end of a connection has closed or died.
 class DestinationWatch {
 public:
-    DestinationWatch(Destination link, std::function<void()> ended);
+    DestinationWatch(Destination destination, std::function<void()> ended);
     DestinationWatch(const DestinationWatch&) = delete;
     DestinationWatch& operator=(const DestinationWatch&) = delete;
     /// Waits for a call that is under way.
@@ -22,6 +22,6 @@ private:
 };
 
 /// Whether the far end went because its process was killed, rather than closing or exiting.
-bool was_killed(const Destination& link);
+bool was_killed(const Destination& destination);
 
 }  // namespace softdpu::device

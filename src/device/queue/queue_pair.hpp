@@ -1,32 +1,45 @@
-// The one engine. A CPU task and a DPA call become the same request on the same kind of queue,
-// which executes in order: on the posting thread if it can, and otherwise on whichever thread
-// next finds that the wait is over.
+// The one engine. A task, a DPA call and a GPU's request become the same work request on the same
+// kind of queue, which executes in order: on the posting thread if it can, and otherwise on
+// whichever thread next finds that the wait is over.
 #pragma once
 
-#include "base/relaxed.hpp"
-#include "base/ring.hpp"
+#include <functional>
+
 #include "device/queue/completion_queue.hpp"
 #include "device/queue/receive_queue.hpp"
-#include "device/queue/shortcut.hpp"
+#include "device/queue/send_queue.hpp"
+#include "device/transport/requester.hpp"
 #include "diag/faults.hpp"
 #include "diag/schedule.hpp"
 #include "diag/status.hpp"
+#include "diag/switches.hpp"
 
 namespace softdpu::device {
 
-class QueuePair final : public Poller {
+class QueuePair final : public fabric::Poller {
 public:
     static constexpr uint8_t retry_for_ever = 7;
+    /// For a queue that its pool of tasks bounds.
+    static constexpr uint32_t any_size = UINT32_MAX;
 
     struct Options {
         std::shared_ptr<CompletionQueue> sink;
         diag::Subject subject{};
-        uint64_t depth = UINT64_MAX;
+        Domains domain = all_domains;
+        uint32_t size = any_size;  ///< Of the send queue.
+        /// For posters that cannot be given an error: the call that chooses `size`. A post to a
+        /// full queue is then reported, and goes ahead.
+        const char* size_setter = nullptr;
         uint32_t connection = 0;  ///< Copied into completions.
+
+        // For one that receives. Several may share `receives`.
+        std::shared_ptr<ReceiveQueue> receives{};
+        Service service = Service::reliable;
+        uint32_t rights = 0;  ///< What peers may do through it.
+
         uint8_t receive_retries = retry_for_ever;
         bool polled = true;          ///< Somebody usually polls the sink.
         bool expects_waits = false;  ///< A full receiver is flow control, not a mistake.
-
         /// Executes `Op::compute`, on any thread. It reports its own failures, as `refused`.
         std::function<Status(const WorkView&)> accelerator{};
         diag::FaultKind fault_kind = diag::FaultKind::rdma;  ///< Of requests on a connection.
@@ -34,107 +47,105 @@ public:
         std::function<void(bool dropped)> struck{};
     };
 
+    /// It begins in INIT, where it can only copy and compute.
     explicit QueuePair(Options options);
+    ~QueuePair() override;
 
-    /// Until this is called the queue can only copy.
-    void connect(Destination link);
+    /// Its low half is the queue pair's number.
+    const MemoryKey& key() const { return *key_; }
+    /// To RTR: any sender's traffic is let in. `peer`, if it is the only one, is told of the
+    /// closing.
+    void open(std::shared_ptr<fabric::Peer> peer);
+    /// To RTS.
+    void connect(Destination destination);
     bool connected() const { return connected_.load(std::memory_order_acquire); }
-    const Destination& link() const { return requester_.link(); }
+    const Destination& destination() const { return requester_.destination(); }
 
-    /// False, with nothing posted, if the queue is full.
-    [[nodiscard]] bool post(const WorkView& work);
-    /// These do a flushed request now, and leave its completion to the caller; or else they do
-    /// nothing and return false. `sent` is called before a receiver in this process hears of it.
-    /// They take no lock, so they are only for a queue to which one thread at a time posts.
-    [[gnu::always_inline]] bool copy_at_once(const Segment& from, const Segment& to) {
-        if (!open_to_shortcuts() || !shortcut_.copy(from, to)) return false;
-        ++completed_;
-        return true;
+    /// False, with nothing posted, if the queue is full. `by_reader` if the caller is the only
+    /// thread that may take completions from the sink.
+    [[nodiscard]] bool post(const WorkView& work, bool by_reader = false) {
+        return diag::on(diag::tracing | diag::faults | diag::delays)
+                   ? admit<Observed>(work, by_reader)
+                   : admit<Plain>(work, by_reader);
     }
-    template <class Sent>
-    [[gnu::always_inline]] bool send_at_once(const Shortcut::Message& message, Sent sent) {
-        if (!open_to_shortcuts() || shortcut_.send(message, requester_) != Shortcut::Sent::yes)
-            return false;
-        ++completed_;
-        sent();
-        if (local_receiver_) local_receiver_->land();
-        return true;
-    }
-    const OwnKeys& keys() const { return shortcut_.keys(); }
-
     /// Starts what was posted without the flush flag.
     void flush();
-    /// Does at once what --schedule has delayed.
+    /// Does at once what --schedule has delayed: in this queue, or in all that kernels post to.
     void hurry();
-    /// The same for every queue of this process, or only for those that kernels post to.
-    static void hurry_all(bool only_of_kernels);
-    /// Whether a send posted now would find a receive.
-    bool has_credit();
-    /// Completes everything outstanding, and all that is posted later, as `flushed`.
+    static void hurry_kernels();
+    static void hurry_at_exit();
+    /// Completes everything outstanding, and all that is posted later, as `flushed`, and lets no
+    /// more traffic in.
     void close(Flushed flushed = Flushed::reported);
 
-    bool poll() override;
-    void arm() override;
+    /// Whether a send posted now would find a receive.
+    bool has_credit();
 
 private:
-    struct Queued {
-        WorkRequest request;
-        bool captured = false;
-        Time due{};  ///< Unless 0, the schedule holds it back until then.
-        std::optional<uint64_t> source_print;
-    };
+    // The two instances of `admit`. Plain compiles out the hooks of --trace, --fault and
+    // --schedule.
+    using Observed = std::true_type;
+    using Plain = std::false_type;
 
-    Time run(Time now) override;
-    Time judge_wait(Time now);
-    bool open_to_shortcuts() const { return idle_.load(std::memory_order_acquire); }
-    std::optional<Status> try_shortcut(const WorkView& work);
-    bool admit(const WorkView& work, Time due);
-    void enqueue(const WorkView& work, Time due);
-    WorkView head();
-    Status advance(const WorkView& work, bool wake_me);
-    void execute_queued(bool wake_me);
-    void finish(const WorkRequest& request, Status status);
+    bool has_input() const override { return waiting_ != Status::ok; }
+    bool expects_input() override { return std::exchange(has_waited_, false) || has_input(); }
+    Time serve(bool by_reader) override;
+    void want_wake_ups(bool wanted) override { requester_.want_wake_ups(wanted); }
+
+    template <class Hooks>
+    bool admit(const WorkView& work, bool by_reader);
+    bool finds_credit(bool by_reader);
+    bool overflows(const WorkView& work);
+    void hold();
+    void execute_queued(bool by_reader);
+    Status execute(const WorkView& work);
+    void send_ahead();
+    void finish(const WorkRequest& request, Status status, bool by_reader);
+    void end_wait(Status status);
+    void fail(const WorkRequest& request, Status status);
     void begin_waiting(Status reason);
+    Time judge_wait(Time now);
+    Time judge_held(Time now);
+    void report_unflushed(const char* consequence);
+    void withdraw();
 
-    bool post_diagnosed(const WorkView& original);
+    // In observe/hooks.cpp.
     bool is_struck(const WorkView& work) const;
+    Time delay(const WorkView& work);
+    void run_now();
     bool queued_work_uses(const Segment& segment, bool only_as_destination);
     void poison_destinations(const WorkView& work);
-    void run_now();
     std::optional<uint64_t> watch_source(const WorkView& work);
-    void check_source(Queued& queued, const WorkView& work) const;
-    void report_unflushed(const char* consequence);
+    void check_source(SendQueue::Entry& entry) const;
     void describe(diag::StatusReport& report);
 
     Options options_;
-    SpinLock lock_;
+    std::optional<MemoryKey> key_;
+    KeyEntry& entry_;  ///< Ours only while `broken_` is false.
+    const Key number_;
+    const bool frees_when_done_;
+    SendQueue sends_;
+    uint32_t pauses_ = 0;  ///< Of the last request.
     Requester requester_;
-    bool transfer_under_way_ = false;
-    Shortcut shortcut_;
-    bool shortcuts_allowed_;
-    /// Shortcuts are allowed, and the queue is sound and empty: no other thread has business in it.
-    std::atomic<bool> idle_{shortcuts_allowed_};
     std::atomic<bool> connected_{false};
+    std::shared_ptr<fabric::Peer> only_peer_;
     std::shared_ptr<ReceiveQueue> local_receiver_;
 
-    Ring<Queued> requests_;
-    Ring<Segment> segments_;
-    Ring<std::vector<std::byte>> payloads_;
-    std::vector<Segment> head_segments_;
-    uint64_t captured_bytes_ = 0;
-    size_t held_ = 0;          ///< How many at the back of `requests_` wait for a flush.
-    Time held_since_ = never;  ///< Or `never`, once they have been reported.
-    Relaxed<uint32_t> completed_;
+    size_t held_ = 0;  ///< How many of the newest requests wait for a flush.
+    uint32_t batches_ = 0;
+    /// The batch that the device thread saw held at its last look, and since when.
+    std::optional<uint32_t> held_batch_;
+    Time held_since_ = never;
+    bool watching_batches_ = false;
+    diag::WaitFinding unflushed_;
     bool broken_ = false;
     Flushed flushed_ = Flushed::reported;
 
-    Status waiting_ = Status::ok;
+    Relaxed<Status> waiting_ = Status::ok;
     Time waiting_since_ = never;
+    bool has_waited_ = false;  ///< Since the device thread's last look.
     bool wait_reported_ = false;
     diag::WaitFinding long_wait_;
-    bool polled_ = false;
-    bool poller_seen_ = false;  ///< Since the device thread's last look at a wait.
-    Time next_look_ = never;    ///< While the poller is trusted to end the waits.
 
     diag::Delays delays_;
     bool ever_delayed_ = false;

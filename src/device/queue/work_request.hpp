@@ -6,67 +6,10 @@
 #include <cstdint>
 #include <span>
 
+#include "device/memory/segment.hpp"
 #include "diag/finding.hpp"
 
 namespace softdpu::device {
-
-/// Names registered memory within this process. Never 0.
-using Key = uint32_t;
-
-enum Rights : uint32_t {
-    local_write = 1U << 0,
-    rdma_read = 1U << 1,
-    rdma_write = 1U << 2,
-    rdma_atomic = 1U << 3,
-    pci_read = 1U << 4,
-    pci_write = 1U << 5,
-
-    rdma_rights = rdma_read | rdma_write | rdma_atomic,
-    pci_rights = pci_read | pci_write,
-    write_rights = local_write | rdma_write | rdma_atomic | pci_write,
-};
-
-struct Segment {
-    uint64_t address = 0;
-    uint64_t length = 0;
-    Key key = 0;
-};
-
-inline constexpr size_t max_list_length = 64;
-
-enum class Status : uint8_t {
-    ok,
-
-    // Reasons to try again later.
-    no_receive,
-    not_ready,    ///< The peer has not connected its end.
-    fenced,       ///< An earlier send is still in the peer's ring.
-    needs_owner,  ///< No route reaches the memory from here.
-    pending,      ///< The owner is working on it.
-
-    skipped,  ///< The owner left it undone, because of the one before it.
-    // Failures.
-    flushed,
-    refused,  ///< The front end found the request wrong, and has said why.
-    gone,
-    inaccessible,  ///< Registered, but the program has unmapped or protected it.
-    out_of_range,
-    misaligned,
-    unmapped,  ///< A bus address that the driver has not mapped for this.
-    no_permission,
-    other_process,
-    connection_denies,
-    receive_too_small,
-    receive_unusable,
-    retries_exhausted,
-    peer_closed,
-    peer_lost,
-    interrupted,  ///< A wait whose counter will never change.
-};
-
-constexpr bool is_wait(Status status) {
-    return status > Status::ok && status < Status::flushed;
-}
 
 enum class Op : uint8_t {
     none,
@@ -93,10 +36,12 @@ struct ImmediateData {
 
 struct WorkRequest {
     enum Flags : uint8_t {
-        flush = 1,    ///< Start this request and all that were held before it.
-        silent = 2,   ///< No completion if it succeeds.
-        capture = 4,  ///< Read the source during the post even if the request must wait.
-        watch = 8,    ///< No task checks that the source stays the same, so the queue does.
+        flush = 1,          ///< Start this request and all that were held before it.
+        silent = 2,         ///< No completion if it succeeds.
+        capture = 4,        ///< Read the source during the post even if the request must wait.
+        watch = 8,          ///< No task checks that the source stays the same, so the queue does.
+        internal = 16,      ///< SoftDPU's own message, which --fault leaves alone.
+        needs_credit = 32,  ///< Refuse the post, as if the queue were full, unless a receive waits.
     };
 
     uint64_t cookie = 0;  ///< Returned in the completion.
@@ -106,6 +51,9 @@ struct WorkRequest {
     uint64_t compare = 0;
     uint32_t immediate = 0;
     uint32_t arrow = 0;  ///< From its post, in the trace.
+    /// For a kernel: it changes whenever the kernel has waited for something. The card has then had
+    /// time for earlier requests, so those that asked for no completion hold their slots no longer.
+    uint32_t pauses = 0;
     Op op = Op::none;
     ReceiveOpcode opcode = ReceiveOpcode::none;
     Status verdict = Status::ok;  ///< A failure already known; it is still reported in order.
@@ -128,6 +76,8 @@ struct WorkView {
     }
 };
 
+const char* to_string(Op op);
+
 struct Completion {
     enum class Kind : uint8_t { request, receive, notice };
 
@@ -136,6 +86,7 @@ struct Completion {
     uint32_t length = 0;
     uint32_t immediate = 0;
     uint32_t connection = 0;
+    Key queue = 0;       ///< Whose slot it frees; 0 for none.
     uint32_t index = 0;  ///< How many were posted to its queue before it.
     uint32_t arrow = 0;  ///< Leads here, in the trace.
     Kind kind = Kind::request;

@@ -70,7 +70,7 @@ ConnectionManager& connection_manager() {
 }
 
 void on_call(const std::shared_ptr<fabric::Peer>& caller, const Message& message) {
-    const ConnectRequest call{{caller, message.value}, message.token, message.detail};
+    const ConnectRequest call{{caller, message.value}, message.token, message.private_data};
     std::unique_lock lock(connection_manager().mutex);
     const auto listener = connection_manager().listeners.find(message.service);
     if (listener != connection_manager().listeners.end() &&
@@ -87,13 +87,14 @@ void on_answer(const std::shared_ptr<fabric::Peer>& server, const Message& messa
     if (connector == connection_manager().connectors.end() || connector->second.server != server)
         return;
     connector->second.answered(message.type == MessageType::accept
-                                   ? ConnectReply{{server, message.value}, message.detail}
+                                   ? ConnectReply{{server, message.value}, message.private_data}
                                    : ConnectReply{});
     connection_manager().connectors.erase(connector);
 }
 
 std::unique_ptr<Connector> call_server(const std::shared_ptr<fabric::Peer>& server,
-                                       uint64_t service, RemoteKey endpoint, uint64_t detail,
+                                       uint64_t service, RemoteKey queue_pair,
+                                       const PrivateData& private_data,
                                        std::function<void(ConnectReply)> answered) {
     if (!server) return nullptr;
     std::unique_ptr<Connector>
@@ -104,10 +105,10 @@ std::unique_ptr<Connector> call_server(const std::shared_ptr<fabric::Peer>& serv
     connection_manager().connectors[token] = {server, std::move(answered)};
     lock.unlock();
     send_reliably(*server, {.type = MessageType::call,
-                            .value = endpoint,
+                            .value = queue_pair,
                             .token = token,
                             .service = service,
-                            .detail = detail});
+                            .private_data = private_data});
     if (server->lost()) connection_manager().schedule(Clock::now());
     return connector;
 }
@@ -120,14 +121,14 @@ std::unique_ptr<Connector> call_server(const std::shared_ptr<fabric::Peer>& serv
 
 }  // namespace
 
-void ConnectRequest::accept(RemoteKey endpoint, uint64_t answer_detail) const {
+void ConnectRequest::accept(RemoteKey queue_pair, const PrivateData& reply) const {
     send_reliably(
-        *link.peer,
-        {.type = MessageType::accept, .value = endpoint, .token = token, .detail = answer_detail});
+        *far_end.peer,
+        {.type = MessageType::accept, .value = queue_pair, .token = token, .private_data = reply});
 }
 
 void ConnectRequest::reject() const {
-    send_reliably(*link.peer, {.type = MessageType::reject, .token = token});
+    send_reliably(*far_end.peer, {.type = MessageType::reject, .token = token});
 }
 
 std::unique_ptr<Listener> Listener::open(const std::string& name,
@@ -150,20 +151,21 @@ Listener::~Listener() {
     connection_manager().listeners.erase(service_);
 }
 
-std::unique_ptr<Connector> Connector::place(const std::string& name, RemoteKey endpoint,
-                                            uint64_t detail,
+std::unique_ptr<Connector> Connector::place(const std::string& name, RemoteKey queue_pair,
+                                            const PrivateData& private_data,
                                             std::function<void(ConnectReply)> answered) {
-    return call_server(local_server(hash(name)), hash(name), endpoint, detail, std::move(answered));
+    return call_server(local_server(hash(name)), hash(name), queue_pair, private_data,
+                       std::move(answered));
 }
 
 std::unique_ptr<Connector> Connector::place(unsigned node, const std::vector<std::string>& names,
-                                            RemoteKey endpoint, uint64_t detail,
+                                            RemoteKey queue_pair, const PrivateData& private_data,
                                             std::function<void(ConnectReply)> answered) {
     std::vector<uint64_t> services;
     for (const std::string& name : names) {
         if (fabric::over_network(node)) {
             services.push_back(hash(name));
-        } else if (auto connector = place(name, endpoint, detail, answered)) {
+        } else if (auto connector = place(name, queue_pair, private_data, answered)) {
             return connector;
         }
     }
@@ -171,7 +173,7 @@ std::unique_ptr<Connector> Connector::place(unsigned node, const std::vector<std
     if (!found) return nullptr;
     return call_server(fabric::attach_remote(node, static_cast<uint8_t>(found->holder.port_offset),
                                              found->holder.process),
-                       found->entry, endpoint, detail, std::move(answered));
+                       found->entry, queue_pair, private_data, std::move(answered));
 }
 
 Connector::~Connector() {

@@ -5,17 +5,20 @@
 #include <optional>
 
 #include "device/transport/requester.hpp"
+#include "fabric/local/message.hpp"
 #include "lab/directory.hpp"
 
 namespace softdpu::device {
 
+using fabric::PrivateData;
+
 /// A caller that waits for an answer.
 struct ConnectRequest {
-    Destination link;
+    Destination far_end;
     uint64_t token = 0;
-    uint64_t detail = 0;  ///< Whatever the service's callers pass.
+    PrivateData private_data;
 
-    void accept(RemoteKey endpoint, uint64_t answer_detail) const;
+    void accept(RemoteKey queue_pair, const PrivateData& reply) const;
     void reject() const;
 };
 
@@ -40,20 +43,20 @@ private:
 };
 
 struct ConnectReply {
-    Destination link;  ///< Has no peer if the call was rejected or the server died.
-    uint64_t detail = 0;
+    Destination far_end;  ///< Has no peer if the call was rejected or the server died.
+    PrivateData private_data;
 };
 
 /// A call in progress.
 class Connector {
 public:
     /// Null if nobody holds `name`.
-    static std::unique_ptr<Connector> place(const std::string& name, RemoteKey endpoint,
-                                            uint64_t detail,
+    static std::unique_ptr<Connector> place(const std::string& name, RemoteKey queue_pair,
+                                            const PrivateData& private_data,
                                             std::function<void(ConnectReply)> answered);
     /// Calls the first of `names` that is held on the machine of `node`, which may be this one.
     static std::unique_ptr<Connector> place(unsigned node, const std::vector<std::string>& names,
-                                            RemoteKey endpoint, uint64_t detail,
+                                            RemoteKey queue_pair, const PrivateData& private_data,
                                             std::function<void(ConnectReply)> answered);
     explicit Connector(uint64_t token) : token_(token) {}
     Connector(const Connector&) = delete;

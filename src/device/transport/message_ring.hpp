@@ -1,154 +1,169 @@
-// The shared half of a receive queue. The receiver publishes a credit in a slot; a sender, of any
-// process, claims the slot, fills it and publishes it back; the receiver lands slots in order.
+// The shared half of a receive queue, in the receiver's arena. Message n takes the receive, the
+// claim and the slot at position n.
+//
+// Who writes what:
+// - The receiver writes a PostedReceive and its segments, and then counts it in `posted`. It counts
+//   the messages that it has taken in `delivered`.
+// - A sender takes a receive by a compare-and-swap on its claim, which records who it is, so that a
+//   dead sender's can be undone. Claims lie apart from slots, so a lone sender keeps their cache
+//   lines. It then writes the slot, and `filled` last. The receiver only reads slots, unless it
+//   acts as the sender of a failure.
+//
+// Two stores need a full fence, because each is followed by a look at a word that the other side
+// sets before it sleeps: `filled` by `wake_wanted`, and `posted` by `starved`.
 #pragma once
 
 #include <bit>
 #include <optional>
 
-#include "device/memory/keys.hpp"
+#include "device/queue/work_request.hpp"
+#include "fabric/local/arena.hpp"
 
 namespace softdpu::device {
 
-/// A slot's state word. A claim records who made it, so that a dead sender's can be undone.
-struct SlotState {
-    enum Phase : uint64_t { unused, posted, claimed, filled };
-
-    static constexpr uint64_t make(uint32_t index, Phase phase, uint16_t process = 0,
-                                   uint16_t endpoint = 0) {
-        return uint64_t{index} << 34 | uint64_t{process} << 18 | uint64_t{endpoint} << 2 | phase;
-    }
-
-    Phase phase() const { return static_cast<Phase>(word & 3); }
-    uint16_t endpoint() const { return static_cast<uint16_t>(word >> 2); }
-    uint16_t process() const { return static_cast<uint16_t>(word >> 18); }
-    /// How far this slot's turn is ahead of `index`. Indexes wrap at 2^30.
-    int64_t ahead_of(uint32_t index) const {
-        return static_cast<int64_t>((word >> 34 << 34) - make(index, unused)) >> 34;
-    }
-
-    uint64_t word;
+/// How a message reaches its receive, by its size.
+enum class Passage : uint8_t {
+    in_slot,    ///< Its cache lines are the ones that announce it.
+    in_buffer,  ///< Through the receiver's arena. Two copies cost less than one system call.
+    in_place,   ///< The sender writes the receive's own memory.
 };
 
-/// The note and then a small message follow the slot.
-struct Slot {
-    std::atomic<uint64_t> state;
+/// Two cache lines, which processors fetch as a pair.
+struct alignas(128) Slot {
+    /// The immediate data comes first, and then a message that is `in_slot`.
+    static constexpr uint32_t room = 108;
+    /// About where copying twice comes to cost as much as process_vm_writev.
+    static constexpr uint32_t longest_buffered = 8 * KiB;
 
-    // From the receiver.
-    Key first_key;
-    uint32_t capacity;
-    uint8_t segments;
-
-    // From the sender.
-    ReceiveOpcode opcode;
-    Status status;
-    uint8_t immediate_length;
+    std::atomic<uint32_t> filled;  ///< The message's number, plus 1.
     uint32_t length;
     uint32_t immediate;
     uint32_t connection;
-
-    std::byte* tail() { return reinterpret_cast<std::byte*>(this + 1); }
+    ReceiveOpcode opcode;
+    Status status;
+    Passage passage;
+    uint8_t immediate_length;
+    std::array<std::byte, room> bytes;
 };
-static_assert(sizeof(Slot) == 32);
+static_assert(sizeof(Slot) == 128);
+
+struct PostedReceive {
+    bool operator==(const PostedReceive&) const = default;
+
+    static constexpr uint64_t buffer_unit = 64;
+
+    uint32_t capacity = 0;
+    Key first_key = 0;    ///< 0 if the receive is unusable.
+    uint32_t buffer = 0;  ///< Its offset in the arena, in units; 0 if there is none.
+    uint32_t segments = 0;
+};
+
+/// Who fills a slot: the tag of a process, and the queue pair that it came in by.
+struct Claim {
+    uint32_t number = 0;  ///< The message's, plus 1.
+    uint16_t process = 0;
+    uint16_t queue_pair = 0;
+};
 
 struct RingShape {
     uint32_t depth = 0;  ///< A power of two.
-    uint32_t stride = 0;
     uint32_t max_segments = 0;
 };
 
-struct RingHeader {
+struct alignas(128) RingHeader {
+    static constexpr uint32_t several = UINT32_MAX;
+
     RingShape shape;
     /// The receiver wants a kick for the next message.
     std::atomic<uint32_t> wake_wanted;
-    /// The tag of a process that wants a kick for the next credit, or `several`.
+    /// The tag of a process that wants a kick for the next receive, or `several`.
     std::atomic<uint32_t> starved;
-    static constexpr uint32_t several = UINT32_MAX;
-
-    alignas(64) std::atomic<uint32_t> claim_hint;
-    alignas(64) std::atomic<uint32_t> landed;
+    alignas(128) std::atomic<uint32_t> posted;
+    alignas(128) std::atomic<uint32_t> delivered;
+    alignas(128) std::atomic<uint32_t> next_claim;  ///< Only a hint.
 };
 
 /// A view of a ring whose shape has been checked.
-class ReceiveRing {
+class MessageRing {
 public:
-    ReceiveRing(RingHeader* header, RingShape shape) : header_(header), shape_(shape) {}
+    MessageRing(RingHeader* header, RingShape shape)
+        : header_(header),
+          shape_(shape),
+          slots_(reinterpret_cast<Slot*>(header + 1)),
+          claims_(reinterpret_cast<std::atomic<Claim>*>(slots_ + shape.depth)),
+          receives_(reinterpret_cast<PostedReceive*>(claims_ + shape.depth)),
+          segments_(reinterpret_cast<Segment*>(receives_ + shape.depth)) {}
 
     static uint64_t bytes_for(RingShape shape) {
         return sizeof(RingHeader) +
-               uint64_t{shape.depth} * (shape.stride + shape.max_segments * sizeof(Segment));
+               uint64_t{shape.depth} * (sizeof(Slot) + sizeof(Claim) + sizeof(PostedReceive) +
+                                        shape.max_segments * sizeof(Segment));
     }
 
-    static std::optional<ReceiveRing> open(const fabric::Arena& arena, uint64_t offset) {
+    static std::optional<MessageRing> open(const fabric::Arena& arena, uint64_t offset) {
         auto* header = arena.checked_at<RingHeader>(offset);
         if (header == nullptr) return std::nullopt;
         const RingShape shape = header->shape;
-        if (!std::has_single_bit(shape.depth) || shape.depth > MiB || shape.stride > MiB ||
-            shape.stride % 64 != 0 || shape.stride < sizeof(Slot) + ImmediateData::capacity ||
+        if (!std::has_single_bit(shape.depth) || shape.depth > MiB ||
             shape.max_segments > max_list_length ||
             arena.checked_at<RingHeader>(offset, bytes_for(shape)) == nullptr) {
             return std::nullopt;
         }
-        return ReceiveRing(header, shape);
+        return MessageRing(header, shape);
     }
 
     RingHeader& header() const { return *header_; }
     const RingShape& shape() const { return shape_; }
-
-    Slot& slot(uint32_t index) const {
-        return *reinterpret_cast<Slot*>(slots() + position(index) * shape_.stride);
+    Slot& slot(uint32_t number) const { return slots_[position(number)]; }
+    PostedReceive& receive(uint32_t number) const { return receives_[position(number)]; }
+    Segment* segments(uint32_t number) const {
+        return segments_ + position(number) * shape_.max_segments;
     }
-
-    /// Where a message that does not travel in the ring is to be written.
-    Segment* segments(uint32_t index) const {
-        return reinterpret_cast<Segment*>(slots() + uint64_t{shape_.depth} * shape_.stride) +
-               position(index) * shape_.max_segments;
-    }
-
-    bool travels_inline(uint64_t length, uint8_t immediate_length) const {
-        return length + immediate_length <= shape_.stride - sizeof(Slot);
-    }
-
-    /// Starts taking the cache lines that a message of `length` bytes needs in a slot.
-    void prepare_to_fill(uint32_t index, uint64_t length) const {
-        prefetch_to_write(&slot(index));
-        if (sizeof(Slot) + length > 64) prefetch_to_write(slot(index).tail() + 32);
-    }
+    std::atomic<Claim>& claim(uint32_t number) const { return claims_[position(number)]; }
+    bool is_filled(uint32_t number) const { return slot(number).filled.load() == number + 1; }
 
     /// Names a message in the trace. Its sender and its receiver work out the same.
-    uint64_t arrow_id(uint64_t owner, const fabric::Arena& arena, uint32_t index) const {
-        return owner + (arena.offset_of(header_) << 32) + index;
+    uint64_t arrow_id(uint64_t owner, const fabric::Arena& arena, uint32_t number) const {
+        return owner + (arena.offset_of(header_) << 26) + number;
     }
 
-    /// The oldest unclaimed credit.
-    std::optional<uint32_t> find_credit() const {
-        uint32_t index = header_->claim_hint.load(std::memory_order_relaxed);
+    /// Whether receive `number` has been posted. `posted` is the caller's last sight of the count,
+    /// which it need not look at again until it has used up those credits.
+    [[gnu::always_inline]] bool is_posted(uint32_t number, uint32_t& posted) const {
+        // No more than a ringful can be waiting, so an older sight is known for what it is.
+        return posted - number - 1 < shape_.depth ||
+               (posted = header_->posted.load()) - number - 1 < shape_.depth;
+    }
+
+    /// Takes the oldest unclaimed receive. False if there is none.
+    [[gnu::always_inline]] bool take(uint16_t process, uint16_t queue_pair, uint32_t& posted,
+                                     uint32_t& number) const {
+        number = header_->next_claim.load(std::memory_order_relaxed);
         for (uint32_t steps = 0; steps <= 2 * shape_.depth; ++steps) {
-            const SlotState state{slot(index).state.load()};
-            const int64_t ahead = state.ahead_of(index);
-            if (ahead < 0 || state.phase() == SlotState::unused) break;
-            if (ahead == 0 && state.phase() == SlotState::posted) return index;
-            index += ahead == 0 ? 1 : static_cast<uint32_t>(ahead) - shape_.depth + 1;
+            Claim last = claim(number).load();
+            if (static_cast<int32_t>(last.number - number) > 0) {
+                number = last.number;  // Claims are made in order, so all up to there are taken.
+            } else if (!is_posted(number, posted)) {
+                // Unless the others have gone a whole lap since the look at the claim.
+                if (claim(number).load().number == last.number) return false;
+            } else if (claim(number).compare_exchange_strong(last,
+                                                             {number + 1, process, queue_pair})) {
+                header_->next_claim.store(number + 1, std::memory_order_relaxed);
+                return true;
+            }
         }
-        return std::nullopt;
-    }
-
-    std::optional<uint32_t> claim(uint16_t process, uint16_t endpoint) const {
-        while (const auto index = find_credit()) {
-            uint64_t expected = SlotState::make(*index, SlotState::posted);
-            const bool won = slot(*index).state.compare_exchange_strong(
-                expected, SlotState::make(*index, SlotState::claimed, process, endpoint));
-            header_->claim_hint.store(*index + 1, std::memory_order_relaxed);
-            if (won) return index;
-        }
-        return std::nullopt;
+        return false;
     }
 
 private:
-    uint64_t position(uint32_t index) const { return index & (shape_.depth - 1); }
-    std::byte* slots() const { return reinterpret_cast<std::byte*>(header_ + 1); }
+    uint64_t position(uint32_t number) const { return number & (shape_.depth - 1); }
 
     RingHeader* header_;
     RingShape shape_;
+    Slot* slots_;
+    std::atomic<Claim>* claims_;
+    PostedReceive* receives_;
+    Segment* segments_;
 };
 
 }  // namespace softdpu::device

@@ -65,17 +65,19 @@ PerProcess<SpareRings> spare_rings;
 void serve_one(const fabric::Peer& sender, OwnerRing& ring, uint32_t number) {
     OwnerRequest& request = ring.request(number);
     Packet packet = request.packet;  // A copy, which cannot change after it has been checked.
+    const ImmediateData immediate = packet.op == Op::send ? request.immediate : ImmediateData{};
     const uint64_t length = packet.length;
     packet.flags &= ~Packet::no_kick;
     packet.requester = sender.tag();
     Status status = Status::skipped;
     if ((packet.flags & Packet::follows) == 0 || ring.broken.load(std::memory_order_relaxed) == 0) {
         status = length <= OwnerRequest::capacity
-                     ? respond(fabric::self(), packet, ring.payload(number))
+                     ? Responder(fabric::self()).respond(packet, immediate, ring.payload(number))
                      : Status::out_of_range;
     }
     ring.broken.store(status != Status::ok || packet.length != length, std::memory_order_relaxed);
-    request = {packet, status};
+    request.packet = packet;
+    request.status = status;
     ring.served.store(number + 1, std::memory_order_release);
 }
 
@@ -121,7 +123,7 @@ bool OwnerWindow::has_room() const {
     return sent_ - collected_ < OwnerRing::size && bytes_out_ < most_bytes_out;
 }
 
-bool OwnerWindow::send(Packet& packet, const std::byte* from) {
+bool OwnerWindow::send(Packet& packet, const ImmediateData& immediate, const std::byte* from) {
     const bool remote = owner_->is_remote();
     packet.length =
         std::min(packet.length, remote ? remote_capacity(packet) : OwnerRequest::capacity);
@@ -135,9 +137,10 @@ bool OwnerWindow::send(Packet& packet, const std::byte* from) {
     if (remote) {
         if (empty()) kicks_heard_ = owner_->arena().header().kicks_heard;
         if (ticket_ == 0) ticket_ = expect_answers(*owner_, ring());
-        send_remotely(*owner_, ticket_, sent_, packet, from);
+        send_remotely(*owner_, ticket_, sent_, packet, immediate, from);
     } else {
         ring().request(sent_).packet = packet;
+        if (packet.op == Op::send) ring().request(sent_).immediate = immediate;
         ring().sent += OwnerRing::one_sent;
         announce();
     }

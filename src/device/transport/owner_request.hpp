@@ -13,6 +13,7 @@ struct alignas(64) OwnerRequest {
 
     Packet packet;
     Status status;
+    ImmediateData immediate;
 };
 
 // The requester writes a request and its payload, and then counts it in `sent`. The owner serves
@@ -51,7 +52,7 @@ public:
 
     /// Takes as much of `from` as it can, and cuts the packet to match. False, with nothing sent,
     /// if `from` cannot be read.
-    bool send(Packet& packet, const std::byte* from);
+    bool send(Packet& packet, const ImmediateData& immediate, const std::byte* from);
 
     /// `pending`, or else the oldest packet's outcome, with `packet` as the owner left it and a
     /// read's bytes at `bytes` until the next `send`. With `wake_me`, the owner kicks at once.

@@ -1,9 +1,9 @@
 #include "device/transport/requester.hpp"
 
+#include <cstring>
+
 #include "base/guarded.hpp"
 #include "device/memory/iommu.hpp"
-
-#include <cstring>
 
 namespace softdpu::device {
 namespace {
@@ -13,213 +13,306 @@ constexpr bool is_atomic(Op op) {
 }
 
 /// The right that a request needs of the peer on one of its sides; 0 if that side is local.
-uint32_t remote_right(Op op, bool destination) {
+constexpr uint32_t remote_right(Op op, bool destination) {
     if (!destination) return op == Op::read ? uint32_t{rdma_read} : 0;
     if (op == Op::write || op == Op::store) return rdma_write;
     return is_atomic(op) ? uint32_t{rdma_atomic} : 0;
 }
 
+/// What is left, from `offset` of the request on, of the segment that it falls in.
+[[gnu::always_inline]] inline Segment segment_at(const WorkView& work, uint64_t offset,
+                                                 bool destination) {
+    const uint64_t rest = work.request.length - offset;
+    const Segment* segment = work.segments + (destination ? work.request.sources : 0);
+    for (size_t left = destination ? work.request.destinations : work.request.sources;
+         left > 1 && offset >= segment->length; --left)
+        offset -= segment++->length;
+    return {segment->address + offset, std::min(segment->length - offset, rest), segment->key};
+}
+
 Status run_to_end(const WorkView& work, uint64_t* old_value = nullptr) {
-    Requester transfer(false);
-    Status status = transfer.advance(work, false);
+    Requester requester(all_domains, false);
+    Status status = requester.advance(work);
     while (is_wait(status)) {
-        const fabric::Peer* owner = transfer.waiting_for();
+        const fabric::Peer* owner = requester.waiting_for();
         fabric::PeerWait wait(*owner, "to give access to its memory");
-        while (is_wait(status) && transfer.waiting_for() == owner) {
+        while (is_wait(status) && requester.waiting_for() == owner) {
             wait.pause();
-            status = transfer.advance(work, false);
+            status = requester.advance(work);
         }
     }
-    if (old_value != nullptr) *old_value = transfer.old_value();
+    if (old_value != nullptr) *old_value = requester.old_value();
     return status;
 }
 
 }  // namespace
 
-/// One segment, checked against this process's key table and pinned.
-struct Requester::Access {
-    fabric::Pin pin;
-    Segment segment;
-    std::byte* pointer = nullptr;  ///< Set if it is plain memory of this process.
-    const std::shared_ptr<fabric::Peer>* owner = nullptr;
-    std::shared_ptr<fabric::Peer> driver;
-    RemoteKey key = 0;
-    uint32_t rights = 0;
-    bool destination = false;
-    bool remote = false;  ///< Reached through the connection.
+/// One side of a packet: a segment that has been resolved, or bytes that stand in for one.
+struct Requester::Operand {
+    Operand() {}  // NOLINT(modernize-use-equals-default): clearing it would cost more than its use.
 
-    Fault as_suspect() const {
-        return {.segment = segment, .rights = rights, .destination = destination};
-    }
+    Fault as_suspect() const { return {Status::ok, segment, rights, destination, remote}; }
+
+    Access access;  ///< Its `pointer` is set if this process may simply use the bytes.
+    Segment segment;
+    uint32_t rights;
+    bool destination;
+    bool remote;  ///< Reached through the connection.
+
+    // Without a pointer: whose memory it really is.
+    const std::shared_ptr<fabric::Peer>* owner;
+    RemoteKey key;
+    Domains domains;
+    std::shared_ptr<fabric::Peer> driver;
 };
 
-Requester::Requester(bool deferred) : self_(fabric::shared_self()), deferred_(deferred) {}
+Requester::Requester(Domains domain, bool deferred)
+    : shared_self_(fabric::shared_self()),
+      self_(*shared_self_),
+      domain_(domain),
+      deferred_(deferred) {}
 
-void Requester::connect(Destination link, bool lands_itself) {
-    link_ = std::move(link);
-    lands_itself_ = lands_itself;
+void Requester::connect(RemoteKey source, Destination destination, bool delivers_itself) {
+    source_ = source;
+    destination_ = std::move(destination);
+    delivers_itself_ = delivers_itself;
+    responder_.emplace(*destination_.peer);
 }
 
 void Requester::cancel(Status reason) {
-    if (!finishing()) state_.fault.status = reason;
+    if (progress_.failure != Status::ok) return;
+    progress_.failure = reason;
+    fault_ = {.status = reason};
 }
 
-Status Requester::advance(const WorkView& work, bool wake_me) {
-    wake_me_ = wake_me;
-    for (;;) {
-        Status status = Status::ok;
-        if (waiting_for() != nullptr) {
-            send_ahead(work);
-            status = collect(work);
-        } else if (finishing() && state_.claimed) {
-            Packet packet = send_packet(work.request, state_.done, 0);
-            packet.flags |= Packet::abandon;
-            status = exchange(work, link_.peer, packet, nullptr);
-        } else if (finishing() || (state_.moved && state_.arrived)) {
-            break;
-        } else {
-            status = step(work);
+Status Requester::open_foreign(Operand& operand) {
+    const KeyRecord& record = key_record(operand.segment.key);
+    operand.owner = &shared_self_;
+    operand.key = operand.access.key;
+    operand.domains = all_domains;
+    operand.access.pointer = nullptr;
+    const Region::Kind kind = operand.access.entry->region.kind;
+    if (kind == Region::Kind::import) {
+        operand.owner = &record.owner;
+        operand.key = record.remote;
+        operand.domains = record.remote_domains;
+        if (operand.rights == 0) {
+            operand.rights = pci_rights;
+            const Status status =
+                resolve(operand.access, self_, domain_, operand.segment, pci_rights);
+            if (status != Status::ok) return status;
         }
-        if (is_wait(status) && (status == Status::pending || !finishing())) return status;
-        if (status != Status::ok && !finishing()) {
-            state_.fault = state_.suspect;
-            state_.fault.status = status;
-        }
+    } else if (kind == Region::Kind::bus) {
+        BusWindow::Target target = record.bus->target();
+        if (!target.driver) return Status::unmapped;
+        operand.driver = std::move(target.driver);
+        operand.owner = &operand.driver;
+        operand.key = target.key;
     }
-    // A request that was cancelled while its last packet was out has still happened.
-    const Status outcome = state_.moved && state_.arrived ? Status::ok : state_.fault.status;
-    if (outcome != Status::ok) last_fault_ = state_.fault;
-    state_ = {};
-    window_.reset();
-    staging_ = std::vector<std::byte>();
-    return outcome;
+    if (operand.remote && *operand.owner != destination_.peer) {
+        // An import outlives a cut link, after which its owner comes back as a new peer.
+        if (!destination_.peer->is_remote() || (*operand.owner)->id() != destination_.peer->id())
+            return Status::other_process;
+        operand.owner = &destination_.peer;
+    }
+    return Status::ok;
 }
 
-Status Requester::step(const WorkView& work) {
+[[gnu::always_inline]] inline Status Requester::open(Operand& operand, const WorkView& work,
+                                                     const Segment& segment, bool destination) {
     const WorkRequest& request = work.request;
-    if (!state_.checked) {
-        state_.checked = true;
-        state_.arrived = request.opcode == ReceiveOpcode::none;
-        if (request.verdict != Status::ok) return request.verdict;
-        if (request.sources + request.destinations > (is_atomic(request.op) ? 1 : 2)) {
-            if (const Status status = check_all_segments(work); status != Status::ok) return status;
-        }
-    }
-    if (state_.moved || (request.op == Op::send && request.length == 0)) {
-        Packet packet = send_packet(request, 0, 0);
-        return exchange(work, link_.peer, packet, nullptr);
-    }
-    if (is_atomic(request.op)) return run_atomic(work);
-    if (request.length != 0) return move_some(work, state_.done);
-    if (!link_.peer) {
-        state_.moved = true;
-        return Status::ok;
-    }
-    Packet probe{.op = Op::write, .endpoint = link_.endpoint};  // It fails if the peer has gone.
-    return exchange(work, link_.peer, probe, nullptr);
+    const uint32_t of_peer = source_ != 0 ? remote_right(request.op, destination) : 0;
+    operand.segment = segment;
+    operand.destination = destination;
+    operand.remote = of_peer != 0;
+    operand.rights = of_peer != 0 || !destination ? of_peer : uint32_t{destination_rights};
+
+    Status status = resolve(operand.access, self_, operand.remote ? all_domains : domain_, segment,
+                            operand.rights);
+    if (status == Status::ok && (operand.access.pointer == nullptr || operand.remote ||
+                                 (destination && deferred_))) [[unlikely]]
+        status = open_foreign(operand);
+    if (status != Status::ok) [[unlikely]]
+        suspect_ = operand.as_suspect();
+    return status;
+}
+
+[[gnu::always_inline]] inline Status Requester::open_at(Operand& operand, const WorkView& work,
+                                                        uint64_t offset, bool destination) {
+    std::byte* stand_in = destination ? work.output : const_cast<std::byte*>(work.payload);
+    if (stand_in == nullptr)
+        return open(operand, work, segment_at(work, offset, destination), destination);
+    operand.access.pointer = stand_in + offset;
+    operand.segment = {address_of(stand_in + offset), work.request.length - offset};
+    operand.rights = 0;
+    operand.destination = destination;
+    operand.remote = false;
+    return Status::ok;
 }
 
 // So that a mistake in a late segment leaves the early ones untouched.
 Status Requester::check_all_segments(const WorkView& work) {
-    for (size_t i = 0; i < size_t{work.request.sources} + work.request.destinations; ++i) {
-        const bool destination = i >= work.request.sources;
-        if (work.segments[i].length == 0 || (!destination && work.payload != nullptr)) continue;
-        Access access;
-        const Status status = open(access, work, work.segments[i], destination);
+    const WorkRequest& request = work.request;
+    for (size_t i = 0; i < size_t{request.sources} + request.destinations; ++i) {
+        const Segment& segment = work.segments[i];
+        const bool destination = i >= request.sources;
+        if (segment.length == 0 || (!destination && work.payload != nullptr)) continue;
+        Operand operand;
+        const bool is_result = is_atomic(request.op) && i != request.sources;
+        const Status status =
+            is_result ? resolve(operand.access, self_, domain_, segment, destination_rights)
+                      : open(operand, work, segment, destination);
+        if (status != Status::ok && is_result) suspect_ = {status, segment, local_write, true};
         if (status != Status::ok) return status;
     }
     return Status::ok;
 }
 
-Status Requester::open(Access& access, const WorkView& work, const Segment& segment,
-                       bool destination) {
+// Finds the segment at fault. A copy that faults does not say on which side.
+Status Requester::blame(const WorkView& work, const Packet& packet, Status status) {
+    if (is_wait(status)) return status;
     const WorkRequest& request = work.request;
-    const bool atomic_result = is_atomic(request.op) && &segment != work.destinations().data();
-    access.segment = segment;
-    access.destination = destination;
-
-    access.rights = link_.peer && !atomic_result ? remote_right(request.op, destination) : 0;
-    access.remote = access.rights != 0;
-    if (!access.remote && destination) access.rights = local_write | pci_write;
-    const auto fail = [&](Status status) {
-        state_.suspect = access.as_suspect();
-        return status;
+    const bool destination = packet.op != Op::read;
+    const auto has_side = [&](bool side) {
+        return (side ? request.destinations : request.sources) != 0;
     };
+    if (status == Status::inaccessible && has_side(!destination) && !progress_.moved) {
+        Operand near;
+        if (open_at(near, work, progress_.done, !destination) == Status::ok &&
+            near.access.pointer != nullptr &&
+            !guarded::accessible({address_of(near.access.pointer), near.segment.length},
+                                 !destination)) {
+            suspect_ = near.as_suspect();
+            return status;
+        }
+    }
+    suspect_ = {.receive_capacity = packet.operand};
+    if (packet.op != Op::send && packet.span != 0 && has_side(destination)) {
+        suspect_ = {status, segment_at(work, progress_.done, destination), packet.rights,
+                    destination, packet.queue_pair != 0};
+    }
+    return status;
+}
 
-    const KeyEntry& entry = key_entry(*self_, segment.key);
-    access.key = entry.key.load(std::memory_order_relaxed);
-    if (static_cast<Key>(access.key) != segment.key || !access.pin.hold(entry.key, access.key) ||
-        entry.region.kind == Region::Kind::endpoint) {
-        return fail(Status::gone);
+[[gnu::always_inline]] inline void Requester::count_moved(const WorkView& work, uint64_t length) {
+    progress_.done += length;
+    progress_.moved = progress_.done == work.request.length;
+    if (staged_.length != 0) staged_ = {staged_.begin + length, staged_.length - length};
+}
+
+[[gnu::always_inline]] inline Status Requester::absorb(const WorkView& work, const Packet& packet,
+                                                       Status status) {
+    const WorkRequest& request = work.request;
+    if (packet.op == Op::send) {
+        const bool abandoned = (packet.flags & Packet::abandon) != 0;
+        progress_.slot = packet.slot;
+        // Short of a route that was lost, a responder which fails a message gives up its receive.
+        progress_.claimed = (packet.flags & Packet::claimed) != 0 && !abandoned &&
+                            (status == Status::ok || status == Status::peer_broken);
+        if (abandoned) return Status::ok;
     }
-    const Region& region = entry.region;
-    access.owner = &self_;
-    if (region.kind == Region::Kind::import) {
-        const KeyRecord& record = key_record(segment.key);
-        access.owner = &record.owner;
-        access.key = record.remote;
-        if (access.rights == 0) access.rights = pci_rights;
-    } else if (region.kind == Region::Kind::bus) {
-        BusWindow::Target target = key_record(segment.key).bus->target();
-        if (!target.driver) return fail(Status::unmapped);
-        access.driver = std::move(target.driver);
-        access.owner = &access.driver;
-        access.key = target.key;
+    if (status != Status::ok) [[unlikely]]
+        return blame(work, packet, status);
+
+    if (packet.op == Op::send) {
+        if ((packet.flags & Packet::in_ring) != 0 && !delivers_itself_) undelivered_ = packet.slot;
+        if (request.op == Op::send) count_moved(work, packet.length);
+        progress_.received = !progress_.claimed;
+        return status;
     }
-    if (!region.range.contains(segment.address, segment.length)) return fail(Status::out_of_range);
-    if (access.rights != 0 && (region.rights & access.rights) == 0)
-        return fail(Status::no_permission);
-    if (access.remote && *access.owner != link_.peer) {
-        // An import outlives a cut link, after which its owner comes back as a new peer.
-        if (!link_.peer->is_remote() || (*access.owner)->id() != link_.peer->id())
-            return fail(Status::other_process);
-        access.owner = &link_.peer;
+    if ((packet.flags & Packet::after_ring) != 0) undelivered_.reset();
+    fenced_tries_ = 0;
+    if (!is_atomic(packet.op)) {
+        count_moved(work, packet.length);
+        return status;
     }
-    if (region.kind == Region::Kind::memory && !region.counter && !access.remote) {
-        access.pointer = pointer_to(region.location + (segment.address - region.range.begin));
+    old_value_ = packet.operand;
+    if (request.destinations > 1) {
+        suspect_ = {status, work.destinations()[1], local_write, true};
+        status = write_memory(work.destinations()[1], &old_value_);
     }
+    progress_.moved = status == Status::ok;
+    return status;
+}
+
+// `pending` if the packet must wait until those that are out have come back.
+Status Requester::ask_owner(const WorkView& work, const std::shared_ptr<fabric::Peer>& owner,
+                            Packet& packet, std::byte* payload) {
+    const bool first = waiting_for() == nullptr;
+    if (!first && (window_->owner() != owner || packet.op != op_out_)) return Status::pending;
+    if (first) {
+        if (!window_ || window_->owner() != owner) window_ = std::make_unique<OwnerWindow>(owner);
+        op_out_ = packet.op;
+        requests_out_ = 0;
+        bytes_out_ = progress_.done;
+        draining_ = false;
+        if (packet.op == Op::send) {  // It may have claimed a receive before it found no route.
+            progress_.claimed = (packet.flags & Packet::claimed) != 0;
+            progress_.slot = packet.slot;
+        }
+    }
+    if (!window_->send(packet, work.request.note, payload))
+        return first ? blame(work, packet, Status::inaccessible) : Status::pending;
+    bytes_out_ += packet.length;
     return Status::ok;
 }
 
-// Opens what is left, from `offset` of the request on, of the segment that it falls in.
-Status Requester::open_at(Access& access, const WorkView& work, uint64_t offset, bool destination) {
-    const uint64_t rest = work.request.length - offset;
-    if (destination ? work.output != nullptr : work.payload != nullptr) {
-        access.pointer =
-            (destination ? work.output : const_cast<std::byte*>(work.payload)) + offset;
-        access.segment = {address_of(access.pointer), rest};
-        access.destination = destination;
-        return Status::ok;
+// Does the packet here if a route allows, or else sends it.
+[[gnu::always_inline]] inline Status Requester::exchange(const WorkView& work,
+                                                         const std::shared_ptr<fabric::Peer>& owner,
+                                                         Packet& packet, std::byte* payload) {
+    Status status = Status::needs_owner;
+    if (!deferred_ && waiting_for() == nullptr) {
+        status = packet.queue_pair != 0
+                     ? responder_->respond(packet, work.request.note, payload)
+                     : Responder(*owner).respond(packet, work.request.note, payload);
     }
-    std::span<const Segment> segments = destination ? work.destinations() : work.sources();
-    for (; segments.size() > 1 && offset >= segments.front().length; segments = segments.subspan(1))
-        offset -= segments.front().length;
-    const Segment& whole = segments.front();
-    return open(access, work,
-                {whole.address + offset, std::min(whole.length - offset, rest), whole.key},
-                destination);
+    if (status == Status::needs_owner) [[unlikely]]
+        return ask_owner(work, owner, packet, payload);
+    if (packet.op == Op::read && status == Status::ok && payload == staging_.data())
+        staged_ = {0, std::exchange(packet.length, 0)};
+    return absorb(work, packet, status);
 }
 
-Status Requester::move_some(const WorkView& work, uint64_t offset) {
-    const WorkRequest& request = work.request;
-    Access destination;
-    destination.segment.length = request.length - offset;
-    Status status = request.op == Op::send ? Status::ok : open_at(destination, work, offset, true);
-    if (status != Status::ok) return status;
-
-    Access source;
-    if (state_.staged.length != 0) {
-        source.pointer = staging() + state_.staged.begin;
-        source.segment.length = state_.staged.length;
-    } else if (request.op == Op::store) {
-        source.pointer = pointer_to(address_of(&request.operand) + offset);
-        source.segment.length = sizeof request.operand - offset;
-    } else if (status = open_at(source, work, offset, false); status != Status::ok) {
-        return status;
+Packet Requester::memory_packet(Op op, const Operand& operand, uint64_t length) {
+    Packet packet{.op = op,
+                  .rights = operand.rights,
+                  .domains = operand.domains,
+                  .key = operand.key,
+                  .address = operand.segment.address,
+                  .length = length,
+                  .span = operand.segment.length};
+    if (!operand.remote) return packet;
+    packet.queue_pair = destination_.queue_pair;
+    packet.source = source_;
+    if (undelivered_) {
+        // A receiver that polls needs a moment. One that does not needs a kick.
+        constexpr uint32_t tries_before_kick = 64;
+        const bool kick = wake_me_ || ++fenced_tries_ == tries_before_kick;
+        packet.flags = Packet::after_ring | (kick ? Packet::wake_me : 0);
+        packet.slot = *undelivered_;
     }
-    const uint64_t length = std::min(source.segment.length, destination.segment.length);
-    return source.pointer != nullptr ? put(work, destination, source, offset, length)
-                                     : fetch(work, source, destination, length);
+    return packet;
+}
+
+[[gnu::always_inline]] inline Packet Requester::send_packet(const WorkRequest& request,
+                                                            uint64_t offset,
+                                                            uint64_t length) const {
+    const bool claimed = progress_.claimed && (requests_out_ == 0 || waiting_for() == nullptr);
+    // A copy that ends in a notification reports how much it copied.
+    return {.op = Op::send,
+            .flags = static_cast<uint8_t>((claimed ? Packet::claimed : 0) |
+                                          (wake_me_ ? Packet::wake_me : 0) |
+                                          (delivers_itself_ ? Packet::no_kick : 0)),
+            .opcode = request.opcode,
+            .requester = self_.tag(),
+            .queue_pair = destination_.queue_pair,
+            .source = source_,
+            .address = offset,
+            .length = length,
+            .span = request.length - offset,
+            .slot = progress_.slot,
+            .immediate = request.immediate};
 }
 
 std::byte* Requester::staging() {
@@ -227,139 +320,177 @@ std::byte* Requester::staging() {
     return staging_.data();
 }
 
-// A copy that faults does not say on which side.
-Status Requester::blame(const Access& local, uint64_t length, Status status) {
-    if (status == Status::inaccessible &&
-        !guarded::accessible({address_of(local.pointer), length}, local.destination))
-        state_.suspect = local.as_suspect();
-    return status;
-}
-
-Status Requester::fetch(const WorkView& work, const Access& source, const Access& destination,
+// Reads straight to `into` if there is such a place, and otherwise stages the bytes.
+Status Requester::fetch(const WorkView& work, const Operand& source, std::byte* into,
                         uint64_t length) {
-    const bool straight = destination.pointer != nullptr && !deferred_;
-    if (!straight && waiting_for() != nullptr) return Status::pending;
-    Packet packet = memory_packet(Op::read, source,
-                                  straight ? length : std::min(length, OwnerRequest::capacity));
-    state_.suspect = source.as_suspect();
-    const Status status =
-        exchange(work, *source.owner, packet, straight ? destination.pointer : staging());
-    return straight ? blame(destination, length, status) : status;
+    if (into == nullptr && waiting_for() != nullptr) return Status::pending;
+    Packet packet = memory_packet(
+        Op::read, source, into != nullptr ? length : std::min(length, OwnerRequest::capacity));
+    return exchange(work, *source.owner, packet, into != nullptr ? into : staging());
 }
 
-Status Requester::put(const WorkView& work, const Access& destination, const Access& source,
-                      uint64_t offset, uint64_t length) {
-    if (work.request.op == Op::send) {
-        Packet packet = send_packet(work.request, offset, length);
-        return blame(source, length, exchange(work, link_.peer, packet, source.pointer));
-    }
-    state_.suspect = destination.as_suspect();
-    if (destination.pointer != nullptr && !deferred_) {
-        if (waiting_for() != nullptr) return Status::pending;
-        if (!guarded::move(destination.pointer, source.pointer, length))
-            return blame(source, length, Status::inaccessible);
-        count_moved(work, length);
-        return Status::ok;
-    }
+Status Requester::put(const WorkView& work, const Operand& destination, std::byte* from,
+                      uint64_t length) {
     Packet packet = memory_packet(Op::write, destination, length);
-    return blame(source, length, exchange(work, *destination.owner, packet, source.pointer));
+    return exchange(work, *destination.owner, packet, from);
 }
 
-Status Requester::run_atomic(const WorkView& work) {
-    Access target;
-    const Status status = open(target, work, work.destinations()[0], true);
-    if (status != Status::ok) return status;
-    Packet packet = memory_packet(work.request.op, target, sizeof(uint64_t));
-    packet.operand = work.request.operand;
-    packet.compare = work.request.compare;
-    state_.suspect = target.as_suspect();
-    return exchange(work, *target.owner, packet, nullptr);
-}
-
-Packet Requester::memory_packet(Op op, const Access& access, uint64_t length) const {
-    Packet packet{.op = op,
-                  .rights = access.rights,
-                  .key = access.key,
-                  .address = access.segment.address,
-                  .length = length,
-                  .span = access.segment.length};
-    if (!access.remote) return packet;
-    packet.endpoint = link_.endpoint;
-    if (unlanded_) {
-        packet.flags = Packet::after_ring | (wake_me_ ? Packet::wake_me : 0);
-        packet.slot = *unlanded_;
+[[gnu::always_inline]] inline Status Requester::move_some(const WorkView& work, uint64_t offset) {
+    const WorkRequest& request = work.request;
+    Operand source;
+    if (staged_.length != 0) {
+        source.access.pointer = staging_.data() + staged_.begin;
+        source.segment.length = staged_.length;
+    } else if (request.op == Op::store) {
+        source.access.pointer = pointer_to(address_of(&request.operand) + offset);
+        source.segment.length = sizeof request.operand - offset;
+    } else if (const Status status = open_at(source, work, offset, false); status != Status::ok) {
+        return status;
     }
-    return packet;
-}
-
-Packet Requester::send_packet(const WorkRequest& request, uint64_t offset, uint64_t length) const {
-    if (request.op != Op::send) offset = 0;
-    // A copy that ends in a notification reports how much it copied.
-    return {.op = Op::send,
-            .flags = static_cast<uint8_t>((state_.claimed ? Packet::claimed : 0) |
-                                          (wake_me_ ? Packet::wake_me : 0) |
-                                          (lands_itself_ ? Packet::no_kick : 0)),
-            .opcode = request.opcode,
-            .requester = self_->tag(),
-            .endpoint = link_.endpoint,
-            .address = offset,
-            .length = length,
-            .span = request.length - offset,
-            .slot = state_.slot,
-            .immediate = request.immediate,
-            .note = request.note};
-}
-
-// Does the packet here if a route allows, or else sends it. `pending` if it must wait its turn.
-Status Requester::exchange(const WorkView& work, const std::shared_ptr<fabric::Peer>& owner,
-                           Packet& packet, std::byte* payload) {
-    if (waiting_for() == nullptr) {
-        const Status status = deferred_ ? Status::needs_owner : respond(*owner, packet, payload);
-        if (status != Status::needs_owner) {
-            if (status != Status::ok || packet.op != Op::read || payload != staging_.data())
-                return absorb(work, packet, status);
-            state_.staged = {0, std::exchange(packet.length, 0)};
-            return absorb(work, packet, status);
-        }
-        if (!window_ || window_->owner() != owner) window_ = std::make_unique<OwnerWindow>(owner);
-        state_.sent = state_.done;
-        draining_ = false;
+    std::byte* const from = source.access.pointer;
+    if (request.op == Op::send) {
+        if (from == nullptr) return fetch(work, source, nullptr, source.segment.length);
+        Packet packet = send_packet(request, offset, source.segment.length);
+        return exchange(work, destination_.peer, packet, from);
     }
-    if (window_->owner() != owner) return Status::pending;
-    if (packet.op == Op::send) {  // It may have claimed a receive before it found no route.
-        state_.claimed = (packet.flags & Packet::claimed) != 0;
-        state_.slot = packet.slot;
-    }
-    if (!window_->send(packet, payload)) return Status::inaccessible;
-    state_.sent += packet.length;
+
+    Operand destination;
+    if (const Status status = open_at(destination, work, offset, true); status != Status::ok)
+        return status;
+    const uint64_t length = std::min(source.segment.length, destination.segment.length);
+    std::byte* const to = destination.access.pointer;
+    if (from == nullptr) return fetch(work, source, to, length);
+    if (to == nullptr) return put(work, destination, from, length);
+    if (waiting_for() != nullptr) return Status::pending;
+    if (!guarded::move(to, from, length)) [[unlikely]]
+        return blame(work, {.op = Op::write, .rights = local_write, .span = length},
+                     Status::inaccessible);
+    count_moved(work, length);
     return Status::ok;
 }
 
-// Whatever is wrong with a later part is found again when its turn comes.
-void Requester::send_ahead(const WorkView& work) {
+Status Requester::run_atomic(const WorkView& work) {
+    Operand target;
+    const Status status = open(target, work, work.destinations()[0], true);
+    if (status != Status::ok) return status;
+    if (target.access.pointer != nullptr) open_foreign(target);
+    Packet packet = memory_packet(work.request.op, target, sizeof(uint64_t));
+    packet.operand = work.request.operand;
+    packet.compare = work.request.compare;
+    return exchange(work, *target.owner, packet, nullptr);
+}
+
+// The steps that move none of the request's bytes.
+Status Requester::step_unusually(const WorkView& work) {
     const WorkRequest& request = work.request;
-    if (draining_ || finishing() || state_.moved || state_.staged.length != 0 ||
-        is_atomic(request.op) || (request.op == Op::send && !state_.claimed))
-        return;
-    const Fault suspect = state_.suspect;
-    while (state_.sent < request.length && window_->has_room() &&
-           move_some(work, state_.sent) == Status::ok) {
+    if (progress_.moved || request.op == Op::send) {
+        Packet packet = send_packet(request, 0, 0);
+        return exchange(work, destination_.peer, packet, nullptr);
     }
-    state_.suspect = suspect;
+    if (is_atomic(request.op)) return run_atomic(work);
+    if (!destination_.peer) {
+        progress_.moved = true;
+        return Status::ok;
+    }
+    // It fails if the peer has gone.
+    Packet probe{.op = Op::write, .queue_pair = destination_.queue_pair, .source = source_};
+    return exchange(work, destination_.peer, probe, nullptr);
+}
+
+[[gnu::always_inline]] inline Status Requester::step(const WorkView& work) {
+    const WorkRequest& request = work.request;
+    if (request.verdict != Status::ok) [[unlikely]]
+        return request.verdict;
+    const bool atomic = is_atomic(request.op);
+    if (request.sources + request.destinations > (atomic ? 1 : 2) && progress_.done == 0 &&
+        !progress_.moved) [[unlikely]] {
+        if (const Status status = check_all_segments(work); status != Status::ok) return status;
+    }
+    if (progress_.moved || atomic || request.length == 0) [[unlikely]]
+        return step_unusually(work);
+    return move_some(work, progress_.done);
+}
+
+Status Requester::advance(const WorkView& work) {
+    for (;;) {
+        Status status = Status::ok;
+        if (waiting_for() != nullptr) [[unlikely]] {
+            status = collect(work);
+        } else if (progress_.failure == Status::ok) [[likely]] {
+            status = step(work);
+        } else if (progress_.claimed) {
+            Packet packet = send_packet(work.request, progress_.done, 0);
+            packet.flags |= Packet::abandon;
+            status = exchange(work, destination_.peer, packet, nullptr);
+        } else {
+            break;
+        }
+        // One that was cancelled while its last packet was out has still happened.
+        if (is_complete(work.request)) [[likely]]
+            break;
+        if (is_wait(status) && (status == Status::pending || progress_.failure == Status::ok))
+            return status;
+        if (status != Status::ok && progress_.failure == Status::ok) {
+            fault_ = suspect_;
+            fault_.status = progress_.failure = status;
+        }
+    }
+    const Status outcome = is_complete(work.request) ? Status::ok : progress_.failure;
+    progress_ = {};
+    if (window_) [[unlikely]] {
+        if (requests_out_ != 0) --requests_out_;
+        if (window_->empty()) window_.reset();
+    }
+    if (!staging_.empty()) [[unlikely]] {
+        staging_ = std::vector<std::byte>();
+        staged_ = {};
+    }
+    return outcome;
+}
+
+// Whatever is wrong with a part that is sent early is found again when its turn comes.
+bool Requester::send_rest(const WorkView& work) {
+    while (bytes_out_ < work.request.length) {
+        if (!window_->has_room() || move_some(work, bytes_out_) != Status::ok) return false;
+    }
+    // A notification is a packet of its own, and of another kind.
+    if (work.request.op != Op::send && work.request.opcode != ReceiveOpcode::none) return false;
+    ++requests_out_;
+    bytes_out_ = 0;
+    return true;
+}
+
+bool Requester::send_ahead(const WorkView& work) {
+    const WorkRequest& request = work.request;
+    // The later packets of a message need the receive that its first one finds.
+    const bool suits =
+        request.op == Op::send
+            ? request.length <= OwnerRequest::capacity && request.sources <= 1
+            : request.op == Op::write || request.op == Op::read || request.op == Op::copy;
+    return suits && request.verdict == Status::ok && request.length != 0 &&
+           request.sources + request.destinations <= 2 && send_rest(work);
 }
 
 Status Requester::collect(const WorkView& work) {
+    const WorkRequest& request = work.request;
+    const bool under_way =
+        request.op != Op::send || progress_.claimed || bytes_out_ == request.length;
+    if (requests_out_ == 0 && !draining_ && progress_.failure == Status::ok && !progress_.moved &&
+        staging_.empty() && !is_atomic(request.op) && request.length != 0 && under_way)
+        send_rest(work);
+
     Packet packet;
     const std::byte* bytes = nullptr;
     Status status = window_->collect(packet, bytes, wake_me_);
     if (status == Status::pending) return status;
     if (draining_) return Status::ok;
     if (status == Status::ok && packet.op == Op::read) {
-        status = store_read(work, bytes, packet.length);
-        packet.length = 0;
+        status = store_read(work, bytes, std::exchange(packet.length, 0));
+        draining_ = status != Status::ok;
+        if (draining_) return status == Status::inaccessible ? blame(work, packet, status) : status;
     }
-    draining_ = status != Status::ok || (packet.flags & Packet::fell_short) != 0 ||
-                state_.staged.length != 0;
+    draining_ =
+        status != Status::ok || (packet.flags & Packet::fell_short) != 0 || staged_.length != 0;
     if (status == Status::skipped) return Status::ok;
     status = absorb(work, packet, status);
     // A wait is met again once the window is empty.
@@ -367,57 +498,20 @@ Status Requester::collect(const WorkView& work) {
 }
 
 Status Requester::store_read(const WorkView& work, const std::byte* bytes, uint64_t length) {
-    Access destination;
-    if (work.request.op != Op::send && !deferred_) {
-        const Status status = open_at(destination, work, state_.done, true);
+    Operand destination;
+    if (work.request.op != Op::send) {
+        const Status status = open_at(destination, work, progress_.done, true);
         if (status != Status::ok) return status;
     }
-    if (destination.pointer == nullptr) {
+    if (destination.access.pointer == nullptr) {
         std::memcpy(staging(), bytes, length);
-        state_.staged = {0, length};
-    } else if (guarded::move(destination.pointer, bytes, length)) {
+        staged_ = {0, length};
+    } else if (guarded::move(destination.access.pointer, bytes, length)) {
         count_moved(work, length);
     } else {
-        return blame(destination, length, Status::inaccessible);
+        return Status::inaccessible;
     }
     return Status::ok;
-}
-
-Status Requester::absorb(const WorkView& work, const Packet& packet, Status status) {
-    const WorkRequest& request = work.request;
-    if (packet.op == Op::send) {
-        state_.slot = packet.slot;
-        state_.claimed = status == Status::ok && (packet.flags & Packet::claimed) != 0 &&
-                         (packet.flags & Packet::abandon) == 0;
-        if (status != Status::ok) state_.suspect = {.receive_capacity = packet.operand};
-        if (status != Status::ok || (packet.flags & Packet::abandon) != 0) return status;
-        if ((packet.flags & Packet::in_ring) != 0 && !lands_itself_) unlanded_ = packet.slot;
-        if (request.op == Op::send) count_moved(work, packet.length);
-        state_.arrived = !state_.claimed;
-        return status;
-    }
-    if (status != Status::ok) return status;
-    if ((packet.flags & Packet::after_ring) != 0) unlanded_.reset();
-
-    if (is_atomic(packet.op)) {
-        old_value_ = packet.operand;
-        if (request.destinations > 1) {
-            state_.suspect = {
-                .segment = work.destinations()[1], .rights = local_write, .destination = true};
-            status = write_memory(work.destinations()[1], &old_value_);
-        }
-        state_.moved = status == Status::ok;
-    } else {
-        count_moved(work, packet.length);
-    }
-    return status;
-}
-
-void Requester::count_moved(const WorkView& work, uint64_t length) {
-    state_.done += length;
-    state_.moved = state_.done == work.request.length;
-    if (state_.staged.length != 0)
-        state_.staged = {state_.staged.begin + length, state_.staged.length - length};
 }
 
 Status read_memory(const Segment& source, void* into) {

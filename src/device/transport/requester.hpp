@@ -1,8 +1,6 @@
-// Executing one request. It is cut into packets, and may stop between any two of them and go on
+// Executing requests. Each is cut into packets, and may stop between any two of them and go on
 // later, on another thread.
 #pragma once
-
-#include <optional>
 
 #include "device/transport/owner_request.hpp"
 
@@ -11,7 +9,7 @@ namespace softdpu::device {
 /// The far end of a connection.
 struct Destination {
     std::shared_ptr<fabric::Peer> peer;
-    RemoteKey endpoint = 0;
+    RemoteKey queue_pair = 0;
 };
 
 /// Why a request failed, for its finding.
@@ -20,84 +18,111 @@ struct Fault {
     Segment segment;
     uint32_t rights = 0;  ///< What was needed.
     bool destination = false;
+    bool remote = false;  ///< The segment is reached through the connection.
     uint64_t receive_capacity = 0;
 };
 
 class Requester {
 public:
     /// With `deferred`, this thread touches no destination and nothing of a peer.
-    explicit Requester(bool deferred);
+    Requester(Domains domain, bool deferred);
 
-    /// With `lands_itself`, the caller empties the peer's ring, which is in this process.
-    void connect(Destination link, bool lands_itself);
-    const Destination& link() const { return link_; }
+    /// `source` is our queue pair. With `delivers_itself`, the caller empties the peer's ring,
+    /// which is in this process.
+    void connect(RemoteKey source, Destination destination, bool delivers_itself);
+    const Destination& destination() const { return destination_; }
+    /// Whether the peer is to kick us when it ends a wait.
+    void want_wake_ups(bool wanted) { wake_me_ = wanted; }
 
-    /// Goes as far as it can. Unless the result is a wait, the request is over and the next may
-    /// be given; otherwise the same one must be. With `wake_me` the peer kicks us when it helps.
-    Status advance(const WorkView& work, bool wake_me);
+    /// Goes as far as it can. Unless the result is a wait, the request is over and the next may be
+    /// given; otherwise the same one must be.
+    Status advance(const WorkView& work);
 
-    /// A shortcut has sent a message that later requests must not overtake.
-    void left_in_ring(uint32_t slot) { unlanded_ = slot; }
+    /// How many requests, from the current one on, are out with an owner in full.
+    size_t requests_out() const { return draining_ ? 0 : requests_out_; }
+    /// Sends what it can of the request after those. True if that too is then out in full. It must
+    /// still be given to `advance` in its turn.
+    bool send_ahead(const WorkView& work);
+
     /// Makes the current request fail as soon as nobody else is working on it.
     void cancel(Status reason = Status::flushed);
     /// Who is working on it.
     const fabric::Peer* waiting_for() const {
         return window_ && !window_->empty() ? window_->owner().get() : nullptr;
     }
-    bool finishing() const { return state_.fault.status != Status::ok; }
 
+    bool has_credit(uint32_t reserved) {
+        return responder_->has_credit(destination_.queue_pair, reserved);
+    }
     uint64_t old_value() const { return old_value_; }
-    const Fault& fault() const { return last_fault_; }
+    const Fault& fault() const { return fault_; }
 
 private:
-    struct Access;
-    struct State {
+    struct Operand;
+
+    /// Of the current request.
+    struct Progress {
         uint64_t done = 0;
-        uint64_t sent = 0;  ///< While packets are out with an owner: where the next one begins.
-        Range staged;       ///< Bytes of `staging_` that have been read and await writing.
-        bool checked = false;
-        bool moved = false;
-        bool arrived = false;
-        bool claimed = false;
         uint32_t slot = 0;
-        Fault fault;
-        Fault suspect;  ///< What the packet in flight would be blamed on.
+        Status failure = Status::ok;
+        bool moved = false;     ///< All of its bytes.
+        bool received = false;  ///< It has had its receive.
+        bool claimed = false;
     };
 
+    bool is_complete(const WorkRequest& request) const {
+        return progress_.moved && (progress_.received || request.opcode == ReceiveOpcode::none);
+    }
     Status step(const WorkView& work);
+    Status step_unusually(const WorkView& work);
     Status check_all_segments(const WorkView& work);
-    Status open(Access& access, const WorkView& work, const Segment& segment, bool destination);
-    Status open_at(Access& access, const WorkView& work, uint64_t offset, bool destination);
+    Status open(Operand& operand, const WorkView& work, const Segment& segment, bool destination);
+    Status open_foreign(Operand& operand);
+    Status open_at(Operand& operand, const WorkView& work, uint64_t offset, bool destination);
     Status move_some(const WorkView& work, uint64_t offset);
-    Status fetch(const WorkView& work, const Access& source, const Access& destination,
-                 uint64_t length);
-    Status put(const WorkView& work, const Access& destination, const Access& source,
-               uint64_t offset, uint64_t length);
+    Status fetch(const WorkView& work, const Operand& source, std::byte* into, uint64_t length);
+    Status put(const WorkView& work, const Operand& destination, std::byte* from, uint64_t length);
     Status run_atomic(const WorkView& work);
-    Packet memory_packet(Op op, const Access& access, uint64_t length) const;
+    Packet memory_packet(Op op, const Operand& operand, uint64_t length);
     Packet send_packet(const WorkRequest& request, uint64_t offset, uint64_t length) const;
     Status exchange(const WorkView& work, const std::shared_ptr<fabric::Peer>& owner,
                     Packet& packet, std::byte* payload);
-    void send_ahead(const WorkView& work);
+    Status ask_owner(const WorkView& work, const std::shared_ptr<fabric::Peer>& owner,
+                     Packet& packet, std::byte* payload);
+    bool send_rest(const WorkView& work);
     Status collect(const WorkView& work);
     Status store_read(const WorkView& work, const std::byte* bytes, uint64_t length);
     Status absorb(const WorkView& work, const Packet& packet, Status status);
     void count_moved(const WorkView& work, uint64_t length);
-    Status blame(const Access& local, uint64_t length, Status status);
+    Status blame(const WorkView& work, const Packet& packet, Status status);
     std::byte* staging();
 
-    const std::shared_ptr<fabric::Peer>& self_;
+    const std::shared_ptr<fabric::Peer>& shared_self_;
+    fabric::Peer& self_;
+    Domains domain_;
     bool deferred_;
-    bool lands_itself_ = false;
+    bool delivers_itself_ = false;
     bool wake_me_ = false;
-    Destination link_;
-    std::optional<uint32_t> unlanded_;  ///< Our newest message that may still be in the ring.
-    std::unique_ptr<OwnerWindow> window_;
-    bool draining_ = false;  ///< What is still out will come back skipped, or is no longer wanted.
+    RemoteKey source_ = 0;
+    Destination destination_;
+    std::optional<Responder> responder_;  ///< The destination's.
+
+    Progress progress_;
+    std::optional<uint32_t> undelivered_;  ///< Our newest message that may still be in the ring.
+    uint32_t fenced_tries_ = 0;
+    /// Bytes that have been read from one other process and await writing.
     std::vector<std::byte> staging_;
-    State state_;
+    Range staged_;
+
+    std::unique_ptr<OwnerWindow> window_;
+    Op op_out_ = Op::none;  ///< Packets are out together only if they are of one kind.
+    size_t requests_out_ = 0;
+    uint64_t bytes_out_ = 0;  ///< Of the request after those, counted from its start.
+    bool draining_ = false;   ///< What is still out will come back skipped, or is no longer wanted.
+
     uint64_t old_value_ = 0;
-    Fault last_fault_;
+    Fault suspect_;
+    Fault fault_;
 };
 
 /// Blocking access, for calls that cannot finish later. The rights are those of a DMA.

@@ -2,7 +2,8 @@
 // owner's memory, and otherwise sends the packet to the owner, who runs the same code.
 #pragma once
 
-#include "device/memory/keys.hpp"
+#include "device/memory/resolve.hpp"
+#include "device/transport/message_ring.hpp"
 
 namespace softdpu::device {
 
@@ -11,9 +12,9 @@ struct Packet {
         claimed = 1,       ///< `slot` belongs to this message.
         abandon = 2,       ///< Give the claimed receive back.
         wake_me = 4,       ///< If there is no receive, kick the requester when there is.
-        no_kick = 8,       ///< The requester will land the message itself.
-        in_ring = 16,      ///< Result: the message waits in the ring.
-        after_ring = 32,   ///< Wait until `slot` has landed.
+        no_kick = 8,       ///< The requester will deliver the message itself.
+        in_ring = 16,      ///< Result: the message's bytes wait in the ring.
+        after_ring = 32,   ///< Wait until `slot` has been delivered.
         follows = 64,      ///< Only if the packet before it was done in full.
         fell_short = 128,  ///< Result: the owner did only its first `length` bytes.
     };
@@ -22,25 +23,49 @@ struct Packet {
     uint8_t flags = 0;
     ReceiveOpcode opcode = ReceiveOpcode::none;
     uint16_t requester = 0;  ///< The tag of its process.
-    uint32_t rights = 0;     ///< The key must grant one of these, and so must the endpoint.
-    RemoteKey endpoint = 0;  ///< 0 without a connection.
+    uint32_t rights = 0;     ///< The key must grant one of these, and so must the queue pair.
+    Domains domains = all_domains;  ///< The owner's, for which `key` was given out.
+    RemoteKey queue_pair = 0;       ///< 0 without a connection.
+    RemoteKey source = 0;           ///< The requester's queue pair.
     RemoteKey key = 0;
     uint64_t address = 0;  ///< For a send, the offset in the message.
     uint64_t length = 0;   ///< Of the payload.
     uint64_t span = 0;     ///< All that the request will touch from `address` on.
-    uint64_t operand = 0;  ///< Becomes an atomic's old value.
+    uint64_t operand = 0;  ///< Becomes an atomic's old value, or the room in a receive too small.
     uint64_t compare = 0;
     uint32_t slot = 0;
     uint32_t immediate = 0;
-    ImmediateData note{};
 };
 
-/// Does what `packet` asks in the memory of `owner`. A read fills `payload`. Where the route
-/// changes part of the way, the packet's length is cut, and the caller sends another.
-Status respond(fabric::Peer& owner, Packet& packet, std::byte* payload);
+/// Serves the packets for one queue pair of `owner`, or for none. It remembers that queue pair's
+/// ring, and how many receives it saw there.
+class Responder {
+public:
+    explicit Responder(fabric::Peer& owner) : owner_(owner) {}
 
-/// Whether the endpoint has more than `reserved` receives posted. True if it has gone, so that
-/// the caller goes on and finds that out.
-bool has_credit(fabric::Peer& owner, RemoteKey endpoint, uint32_t reserved);
+    /// A read fills `payload`. Where the route changes part of the way, the packet's length is cut,
+    /// and the caller sends another.
+    Status respond(Packet& packet, const ImmediateData& immediate, std::byte* payload);
+
+    /// Whether more than `reserved` receives are posted. True if the queue pair has gone, so that
+    /// the caller goes on and finds that out.
+    bool has_credit(RemoteKey queue_pair, uint32_t reserved);
+
+private:
+    KeyEntry* pin_queue_pair(fabric::Pin& pin, RemoteKey key);
+    Status access_memory(Packet& packet, Domains domains, std::byte* payload);
+    Status receive(const Region& queue_pair, Packet& packet, const ImmediateData& immediate,
+                   std::byte* payload);
+    bool claim_receive(Packet& packet);
+    Status scatter(Domains domains, Packet& packet, std::byte* payload);
+    Status publish(Packet& packet, Status status);
+
+    fabric::Peer& owner_;
+    std::optional<MessageRing> ring_;  ///< Valid while the queue pair is pinned.
+    uint32_t posted_ = 0;
+};
+
+/// How many messages this thread has left in other processes' rings.
+extern constinit thread_local uint32_t messages_sent_here;
 
 }  // namespace softdpu::device

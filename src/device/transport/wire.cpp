@@ -16,6 +16,7 @@ struct WireHeader {
     uint8_t is_answer = 0;
     Status status = Status::ok;
     Packet packet;
+    ImmediateData immediate;
 
     static WireHeader read(const fabric::RequestHeader& header) {
         WireHeader wire;
@@ -53,6 +54,20 @@ constexpr bool carries_payload(Op op) {
     return op == Op::write || op == Op::send;
 }
 
+/// A key without its random half can be guessed, so it counts only through a connected pair.
+Status check_sender(const fabric::Peer& sender, const Packet& packet) {
+    RemoteKey key = packet.queue_pair;
+    fabric::Pin pin;
+    const KeyEntry* entry = pin_key(pin, fabric::self(), key);
+    if (entry == nullptr || entry->region.kind != Region::Kind::queue) return Status::peer_closed;
+    if (entry->state.load() < QueueState::ready_to_receive) return Status::not_ready;
+    if (entry->region.service == Service::reliable)
+        return entry->far_process == sender.id() ? Status::ok : Status::other_sender;
+    if (key != packet.queue_pair) return Status::peer_closed;
+    return packet.key != 0 && packet.key == static_cast<Key>(packet.key) ? Status::gone
+                                                                         : Status::ok;
+}
+
 /// Processes of one machine tell each other which right they need. A remote one is not asked, and
 /// reaches memory only through a connection.
 Status admit_packet(const fabric::Peer& sender, Packet& packet, uint64_t payload_length) {
@@ -66,15 +81,16 @@ Status admit_packet(const fabric::Peer& sender, Packet& packet, uint64_t payload
         case Op::compare_swap: packet.rights = rdma_atomic; break;
         default: return Status::no_permission;
     }
-    if (packet.endpoint == 0 || packet.opcode > ReceiveOpcode::write_immediate)
+    if (packet.queue_pair == 0 || packet.opcode > ReceiveOpcode::write_immediate)
         return Status::no_permission;
+    if (const Status status = check_sender(sender, packet); status != Status::ok) return status;
     const bool fits = carries_payload(packet.op)
                           ? packet.length == payload_length
                           : payload_length == 0 && packet.length <= OwnerRequest::capacity;
     return fits && packet.length <= packet.span ? Status::ok : Status::out_of_range;
 }
 
-Status store_piece(Packet& whole, const fabric::Piece& piece) {
+Status store_piece(Packet& whole, const ImmediateData& immediate, const fabric::Piece& piece) {
     fabric::Bytes bytes = piece.bytes;
     alignas(8) std::array<std::byte, 8> word{};  // A word lands whole only from an aligned source.
     if (bytes.size() <= word.size())
@@ -87,7 +103,8 @@ Status store_piece(Packet& whole, const fabric::Piece& piece) {
         part.span -= piece.offset + done;
         part.length = bytes.size() - done;
         const Status status =
-            respond(fabric::self(), part, const_cast<std::byte*>(bytes.data() + done));
+            Responder(fabric::self())
+                .respond(part, immediate, const_cast<std::byte*>(bytes.data() + done));
         whole.flags = part.flags;
         whole.slot = part.slot;
         whole.operand = part.operand;
@@ -111,11 +128,11 @@ void serve_request(const fabric::Peer& sender, WireHeader& wire, const fabric::P
         wire.status = in_turn ? admit_packet(sender, packet, piece.total) : Status::skipped;
     }
     if (wire.status == Status::ok && carries_payload(packet.op)) {
-        wire.status = store_piece(packet, piece);
+        wire.status = store_piece(packet, wire.immediate, piece);
     } else if (wire.status == Status::ok) {
         std::vector<std::byte>& bytes = tickets.get().bytes_read;
         bytes.resize(OwnerRequest::capacity);
-        wire.status = respond(fabric::self(), packet, bytes.data());
+        wire.status = Responder(fabric::self()).respond(packet, {}, bytes.data());
         if (wire.status == Status::ok && packet.op == Op::read)
             result = {bytes.data(), packet.length};
     }
@@ -136,7 +153,7 @@ void take_answer(const fabric::Peer& sender, const WireHeader& wire, const fabri
     const bool fits = piece.total <= OwnerRequest::capacity;
     if (fits) std::ranges::copy(piece.bytes, ring.payload(wire.number) + piece.offset);
     if (!piece.last()) return;
-    ring.request(wire.number) = {wire.packet, fits ? wire.status : Status::peer_lost};
+    ring.request(wire.number) = {wire.packet, fits ? wire.status : Status::peer_lost, {}};
     ring.served.store(wire.number + 1, std::memory_order_release);
 }
 
@@ -166,10 +183,12 @@ uint64_t expect_answers(const fabric::Peer& owner, OwnerRing& ring) {
 }
 
 void send_remotely(const fabric::Peer& owner, uint64_t ticket, uint32_t number,
-                   const Packet& packet, const std::byte* payload) {
-    fabric::send_request(owner,
-                         WireHeader{.ticket = ticket, .number = number, .packet = packet}.header(),
-                         {payload, carries_payload(packet.op) ? packet.length : 0});
+                   const Packet& packet, const ImmediateData& immediate, const std::byte* payload) {
+    fabric::send_request(
+        owner,
+        WireHeader{.ticket = ticket, .number = number, .packet = packet, .immediate = immediate}
+            .header(),
+        {payload, carries_payload(packet.op) ? packet.length : 0});
 }
 
 void forget_ticket(uint64_t ticket) {

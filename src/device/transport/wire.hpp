@@ -13,7 +13,7 @@ uint64_t remote_capacity(const Packet& packet);
 /// a ticket, which must be forgotten before the ring goes.
 uint64_t expect_answers(const fabric::Peer& owner, OwnerRing& ring);
 void send_remotely(const fabric::Peer& owner, uint64_t ticket, uint32_t number,
-                   const Packet& packet, const std::byte* payload);
+                   const Packet& packet, const ImmediateData& immediate, const std::byte* payload);
 void forget_ticket(uint64_t ticket);
 
 }  // namespace softdpu::device

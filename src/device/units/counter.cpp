@@ -6,23 +6,10 @@
 namespace softdpu::device {
 namespace {
 
-// KeyEntry::wake: these bits, under a count of wake-ups. Waiters set them and the next change
-// clears them, so a waiter that dies leaves nothing behind.
-enum WakeBits : uint32_t { sleeper = 1, owner_watches = 2, importer_watches = 4, wake_bits = 7 };
-
 /// The program may store to a counter in its own memory without telling us.
 constexpr Duration plain_memory_poll = 1ms;
 /// The owner's death wakes no sleeper.
 constexpr Duration owner_check = 200ms;
-
-uint32_t wake_sleepers_of(KeyEntry& entry) {
-    uint32_t word = entry.wake.load();
-    while ((word & wake_bits) != 0 &&
-           !entry.wake.compare_exchange_weak(word, (word | wake_bits) + 1)) {
-    }
-    if ((word & sleeper) != 0) futex_wake(entry.wake);
-    return word;
-}
 
 }  // namespace
 
@@ -35,14 +22,6 @@ bool Condition::met_by(uint64_t counter) const {
         case Test::unequal: break;
     }
     return masked != value;
-}
-
-void announce_change(const fabric::Peer& owner, KeyEntry& entry) {
-    entry.wake.fetch_or(0);  // Orders the change before the look at the bits.
-    const uint32_t word = wake_sleepers_of(entry);
-    if ((word & (owner_watches | importer_watches)) != 0) {
-        owner.kick((word & importer_watches) != 0 ? uint32_t{fabric::news_relay} : 0);
-    }
 }
 
 Counter::Counter(diag::Subject subject, uint64_t* word)

@@ -18,9 +18,6 @@ struct Condition {
     uint64_t mask = UINT64_MAX;
 };
 
-/// Wakes whoever has asked, in `entry.wake`, to hear of the change just made.
-void announce_change(const fabric::Peer& owner, KeyEntry& entry);
-
 class Counter final : public fabric::DeviceJob {
 public:
     /// The value lies in the key table, or else in the program's own `word`.

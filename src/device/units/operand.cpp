@@ -11,23 +11,16 @@ namespace {
 /// The bytes of a lone segment of plain memory, if it has one of the rights `needed` and none of
 /// those `shunned`. Otherwise nothing, and the ordinary access finds out what is wrong, if
 /// anything.
-std::span<uint8_t> in_place(std::span<const Segment> segments, fabric::Pin& pin, uint32_t needed,
+std::span<uint8_t> in_place(std::span<const Segment> segments, Access& access, uint32_t needed,
                             uint32_t shunned) {
     if (segments.size() != 1) return {};
     const Segment& segment = segments.front();
-    const KeyEntry& entry = key_entry(fabric::self(), segment.key);
-    const RemoteKey key = entry.key.load(std::memory_order_relaxed);
-    if (static_cast<Key>(key) != segment.key || !pin.hold(entry.key, key)) return {};
-    const Region& region = entry.region;
-    if (region.kind != Region::Kind::memory || region.counter ||
-        !region.range.contains(segment.address, segment.length) ||
-        (needed != 0 && (region.rights & needed) == 0) || (region.rights & shunned) != 0) {
+    // The accelerators' libraries cannot be abandoned half-way, so this touches the pages first.
+    if (resolve(access, fabric::self(), all_domains, segment, needed) != Status::ok ||
+        access.pointer == nullptr || (access.entry->region.rights & shunned) != 0 ||
+        !guarded::accessible({address_of(access.pointer), segment.length}, needed != 0))
         return {};
-    }
-    const uint64_t location = region.location + (segment.address - region.range.begin);
-    // The accelerators' libraries cannot be abandoned half-way, so this looks first.
-    if (!guarded::accessible({location, segment.length}, needed != 0)) return {};
-    return {pointer_to<uint8_t>(location), segment.length};
+    return {reinterpret_cast<uint8_t*>(access.pointer), segment.length};
 }
 
 uint64_t total_length(std::span<const Segment> segments) {
@@ -43,7 +36,7 @@ Range range_of(std::span<const uint8_t> bytes) {
 }  // namespace
 
 Operands::Operands(const WorkView& work, bool secret) : destinations_(work.destinations()) {
-    input_ = in_place(work.sources(), source_pin_, 0, 0);
+    input_ = in_place(work.sources(), source_, 0, 0);
     if (input_.empty()) {
         const uint64_t length = total_length(work.sources());
         gathered_.reset(new uint8_t[length]);
@@ -54,7 +47,7 @@ Operands::Operands(const WorkView& work, bool secret) : destinations_(work.desti
             next += segment.length;
         }
     }
-    output_ = in_place(destinations_, destination_pin_, local_write | pci_write,
+    output_ = in_place(destinations_, destination_, local_write | pci_write,
                        secret ? rdma_rights | pci_rights : 0);
     if (output_.empty() || range_of(output_).overlaps(range_of(input_))) {
         const uint64_t length = total_length(destinations_);

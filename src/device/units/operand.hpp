@@ -4,8 +4,8 @@
 #include <memory>
 #include <span>
 
+#include "device/memory/resolve.hpp"
 #include "device/queue/work_request.hpp"
-#include "fabric/local/pin.hpp"
 
 namespace softdpu::device {
 
@@ -27,8 +27,8 @@ private:
     using Staging = std::unique_ptr<uint8_t[]>;  // NOLINT(modernize-avoid-c-arrays)
 
     std::span<const Segment> destinations_;
-    fabric::Pin source_pin_;
-    fabric::Pin destination_pin_;
+    Access source_;
+    Access destination_;
     Staging gathered_;
     Staging staged_;
     std::span<uint8_t> input_;

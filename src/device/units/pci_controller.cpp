@@ -95,8 +95,8 @@ std::shared_ptr<PciController> PciController::start(std::shared_ptr<lab::Emulate
     Fd role = function->take(FunctionRole::controller);
     if (!role) return nullptr;
     fabric::join_lab();
-    auto self = std::make_shared<PciController>(std::move(function), std::move(link),
-                                                std::move(role), std::move(events));
+    auto self = std::make_shared<PciController>(
+        std::move(function), std::move(link), std::move(role), std::move(sink), std::move(events));
     lab::FunctionState& state = self->state_;
     self->link_->resets_seen = state.resets_done.load();
     self->observe_closures();
@@ -110,13 +110,15 @@ std::shared_ptr<PciController> PciController::start(std::shared_ptr<lab::Emulate
     fabric::watch_descriptor(self->bell_.get(), [weak = std::weak_ptr(self)] {
         if (const auto controller = weak.lock()) drain_pipe(controller->bell_.get());
     });
-    self->open_input(std::move(sink));
+    self->start_serving();
     return self;
 }
 
 PciController::PciController(std::shared_ptr<lab::EmulatedFunction> function,
-                             std::shared_ptr<DriverLink> link, Fd role, Events events)
-    : function_(std::move(function)),
+                             std::shared_ptr<DriverLink> link, Fd role,
+                             std::shared_ptr<CompletionQueue> sink, Events events)
+    : Poller(std::move(sink), {.look = 1ms, .urgent = true}),
+      function_(std::move(function)),
       state_(function_->state()),
       link_(std::move(link)),
       role_(std::move(role)),
@@ -124,7 +126,10 @@ PciController::PciController(std::shared_ptr<lab::EmulatedFunction> function,
       events_(std::move(events)) {}
 
 void PciController::stop() {
-    close_input();
+    {
+        const std::lock_guard lock(lock_);
+        stop_serving();
+    }
     fabric::stop_watching(bell_.get());
     state_.wake_wanted = 0;
     state_.controller = 0;
@@ -133,17 +138,17 @@ void PciController::stop() {
 }
 
 bool PciController::listen(size_t doorbell, DoorbellListener& listener) {
-    const std::lock_guard lock(input_lock);
+    const std::lock_guard lock(lock_);
     return listeners_.emplace(doorbell, &listener).second;
 }
 
 void PciController::stop_listening(size_t doorbell) {
-    const std::lock_guard lock(input_lock);
+    const std::lock_guard lock(lock_);
     listeners_.erase(doorbell);
 }
 
 void PciController::resend() {
-    const std::lock_guard lock(input_lock);
+    const std::lock_guard lock(lock_);
     state_.regions_written |= writes_queued_.exchange(0);
     writes_unhandled_ = 0;
     reset_queued_ = false;
@@ -159,7 +164,7 @@ bool PciController::has_input() const {
            (state_.resets_asked.load() != link_->resets_seen.load() && !reset_queued_.load());
 }
 
-Time PciController::serve() {
+Time PciController::serve(bool /*by_reader*/) {
     // Read first, so that the stores which came before a reset are served before it.
     const bool reset_wanted = state_.resets_asked != link_->resets_seen;
     serve_doorbells();

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "device/memory/iommu.hpp"
-#include "device/queue/polled_input.hpp"
+#include "device/queue/completion_queue.hpp"
 #include "lab/emulated_function.hpp"
 
 namespace softdpu::device {
@@ -50,7 +50,7 @@ private:
     std::map<uint16_t, Fd> eventfds_;
 };
 
-class PciController final : public PolledInput {
+class PciController final : public fabric::Poller {
 public:
     /// These are called from any thread, and only queue news for the program.
     struct Events {
@@ -67,7 +67,7 @@ public:
                                                 std::shared_ptr<CompletionQueue> sink,
                                                 Events events);
     PciController(std::shared_ptr<lab::EmulatedFunction> function, std::shared_ptr<DriverLink> link,
-                  Fd role, Events events);
+                  Fd role, std::shared_ptr<CompletionQueue> sink, Events events);
     void stop();
 
     /// False if the doorbell has a listener.
@@ -84,7 +84,7 @@ public:
 
 private:
     bool has_input() const override;
-    Time serve() override;
+    Time serve(bool by_reader) override;
     void want_wake_ups(bool wanted) override { state_.wake_wanted = wanted; }
     void on_closure() override;
     void serve_doorbells();

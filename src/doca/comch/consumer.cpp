@@ -1,16 +1,11 @@
 #include "doca/comch/consumer.hpp"
 
-#include "doca/common/task/quick_posting.hpp"
+#include "doca/common/task/request_builder.hpp"
 
 namespace softdpu::doca {
 
 doca_error_t PostReceive::post(const Submission& submission) {
     auto& consumer = static_cast<Consumer&>(context());
-    if (const Buf* buf = find<Buf>(arguments.buf);
-        submission.flush && buf != nullptr && buf->view.mmap == consumer.mmap &&
-        QuickPosting::receive(*this, consumer.device, consumer.receives(), arguments.buf)) {
-        return DOCA_SUCCESS;
-    }
     RequestBuilder builder(*this, submission, consumer.device, device::Op::none);
     if (arguments.buf != nullptr) {
         const Buf& buf = live<Buf>(arguments.buf);
@@ -51,11 +46,16 @@ bool Consumer::on_start() {
     receives_ = device::ReceiveQueue::create(
         {.sink = sink,
          .subject = subject(),
-         .depth = on_dpa() ? config_.kernel_receives : std::max(1U, tasks.capacity())});
-    endpoint_.emplace(receives_, member.id, 0);
-    endpoint_->open(member.exchange->producers_process());
-    member.exchange->consumer_started({member.id, config_.immediate_capacity, endpoint_->key()},
-                                      receives_);
+         .size = on_dpa() ? config_.kernel_receives : std::max(1U, tasks.capacity())});
+    queue_pair_ = std::make_shared<device::QueuePair>(
+        device::QueuePair::Options{.sink = sink,
+                                   .subject = subject(),
+                                   .connection = member.id,
+                                   .receives = receives_,
+                                   .service = device::Service::dynamic});
+    queue_pair_->open(member.exchange->producers_process());
+    member.exchange->consumer_started(
+        {member.id, config_.immediate_capacity, queue_pair_->key().remote_key()}, receives_);
     if (on_dpa() || member.exchange->is_message_queue()) return true;
     queue()->complete(notice(Event::announced));
     return false;
@@ -69,7 +69,7 @@ bool Consumer::on_notice(const device::Completion& /*notice*/) {
 
 void Consumer::on_stopping() {
     dpa_handle_.revoke();
-    endpoint_.reset();
+    if (queue_pair_) std::exchange(queue_pair_, nullptr)->close();
     member.exchange->consumer_stopped(member.id);
     receives_->close(on_dpa() ? device::Flushed::dropped : device::Flushed::reported);
 }

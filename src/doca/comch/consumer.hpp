@@ -95,7 +95,7 @@ private:
 
     Config config_;
     std::shared_ptr<device::ReceiveQueue> receives_;
-    std::optional<device::Endpoint> endpoint_;
+    std::shared_ptr<device::QueuePair> queue_pair_;
     DeviceHandle<doca_dpa_dev_comch_consumer> dpa_handle_;
 };
 

@@ -3,7 +3,6 @@
 namespace softdpu::doca {
 namespace {
 
-constexpr uint64_t receive_buffer_size = 4096;
 constexpr size_t ended_connections_kept = 4096;
 
 std::string checked_name(const char* name) {
@@ -53,20 +52,27 @@ void ComchSend::finish(const device::Completion& completion) {
 
 class ComchContext::ReceiveBuffer final : public CompletionTarget {
 public:
-    ReceiveBuffer(ComchContext& context, std::byte* bytes)
-        : CompletionTarget(static_cast<Context*>(&context)), bytes(bytes), context_(context) {}
+    explicit ReceiveBuffer(ComchContext& context)
+        : CompletionTarget(static_cast<Context*>(&context)), context_(context) {}
+
+    /// Programs take a message for a C string, or for a larger struct, so zeroes follow it.
+    void keep(std::span<const std::byte> message) {
+        constexpr size_t slack = 64;
+        bytes_.reserve(message.size() + slack);
+        bytes_.assign(message.begin(), message.end());
+        bytes_.resize(message.size() + slack);
+    }
 
     bool report(const device::Completion& completion) override {
-        const bool called =
-            completion.status == device::Status::ok && context_.on_message(completion, bytes);
+        const bool called = completion.status == device::Status::ok &&
+                            context_.on_message(completion, bytes_.data());
         context_.repost(*this);
         return called;
     }
 
-    std::byte* const bytes;
-
 private:
     ComchContext& context_;
+    std::vector<std::byte> bytes_;
 };
 
 ComchContext::ComchContext(const Dev& dev, const char* name, uint8_t port)
@@ -86,53 +92,50 @@ doca_error_t ComchContext::allocate_send(const ComchSend::Arguments& arguments,
 
 void ComchContext::flush_tasks() {
     for (const auto& entry : connections_) {
-        if (entry.second->queue) entry.second->queue->flush();
+        entry.second->queue->flush();
     }
 }
 
 void ComchContext::open_receives() {
-    const uint32_t depth = config_.receive_queue_size;
-    receive_memory_ = Mapping::anonymous(depth * receive_buffer_size);
-    const Range range{address_of(receive_memory_.data()), receive_memory_.size()};
-    receive_key_.emplace(
-        device::Region{.range = range, .location = range.begin, .rights = device::local_write},
-        device::KeyRecord{.subject = subject()});
-    receives_ = device::ReceiveQueue::create(
-        {.sink = queue(), .subject = subject(), .depth = depth, .inline_bytes = max_message_size});
+    const auto keep = [](uint64_t cookie, std::span<const std::byte> message) {
+        static_cast<ReceiveBuffer*>(pointer_to<CompletionTarget>(cookie))->keep(message);
+    };
+    receives_ = device::ReceiveQueue::create({.sink = queue(),
+                                              .subject = subject(),
+                                              .size = config_.receive_queue_size,
+                                              .capacity = max_message_size,
+                                              .keep = keep});
     buffers_.clear();
-    for (uint32_t i = 0; i < depth; ++i) {
-        auto buffer = std::make_unique<ReceiveBuffer>(
-            *this, receive_memory_.data() + i * receive_buffer_size);
+    for (uint32_t i = 0; i < config_.receive_queue_size; ++i) {
+        auto buffer = std::make_unique<ReceiveBuffer>(*this);
         repost(*buffer);
         buffers_.push_back(std::move(buffer));
     }
 }
 
 void ComchContext::repost(ReceiveBuffer& buffer) {
-    const device::Segment room{address_of(buffer.bytes), max_message_size, receive_key_->key()};
-    std::ignore =
-        receives_->post({.cookie = buffer.cookie()}, {&room, 1});  // Its own slot is free.
+    std::ignore = receives_->post({.cookie = buffer.cookie()}, {});  // Its own slot is free.
 }
 
 ComchConnection& ComchContext::add_connection() {
     auto connection = std::make_unique<ComchConnection>(*this, ++last_id_);
-    connection->endpoint.emplace(receives_, connection->id, 0);
+    connection->queue = std::make_shared<device::QueuePair>(device::QueuePair::Options{
+        .sink = queue(),
+        .subject = subject(),
+        .connection = connection->id,
+        .receives = receives_,
+        .expects_waits = true,
+        .fault_kind = diag::FaultKind::comch,
+        // A failed send breaks the queue, and so ends the connection too.
+        .struck = [this, id = connection->id](bool /*dropped*/) {
+            queue()->complete(notice(Event::ended, id));
+        }});
     return *(connections_[last_id_] = std::move(connection));
 }
 
 void ComchContext::link(ComchConnection& connection, const device::Destination& far_end) {
-    connection.queue = std::make_shared<device::QueuePair>(device::QueuePair::Options{
-        .sink = queue(),
-        .subject = subject(),
-        .expects_waits = true,
-        .fault_kind = diag::FaultKind::comch,
-        // A failed send breaks the queue, and so ends the connection too.
-        .struck = [this, id = connection.id](bool /*dropped*/) {
-            queue()->complete(notice(Event::ended, id));
-        }});
     connection.queue->connect(far_end);
     connection.exchange = std::make_shared<Exchange>(connection.queue, cookie());
-    connection.endpoint->open(far_end.peer);
     connection.watch.emplace(far_end, [this, &connection, far_end] {
         if (was_killed(far_end)) {
             diag::report(
@@ -149,7 +152,6 @@ void ComchContext::close(ComchConnection& connection) {
     connection.watch.reset();
     if (connection.exchange) std::exchange(connection.exchange, nullptr)->disconnect();
     if (connection.queue) std::exchange(connection.queue, nullptr)->close();
-    connection.endpoint.reset();
     ended_.push_back(std::move(connections_.extract(connection.id).mapped()));
     if (ended_.size() > ended_connections_kept) ended_.pop_front();
 }
@@ -169,7 +171,6 @@ void ComchContext::on_stopped() {
     }
     while (!connections_.empty()) close(*connections_.begin()->second);
     receives_->close(device::Flushed::dropped);
-    receive_key_.reset();
 }
 
 ComchConnection* ComchContext::find_connection(uint32_t id) const {

@@ -27,7 +27,7 @@ public:
 
     ComchConnection(ComchContext& owner, uint32_t id) : owner(owner), id(id) {}
 
-    bool open() const { return endpoint && queue; }
+    bool open() const { return queue && queue->connected(); }
     /// Refuses a connection that has ended.
     const std::shared_ptr<Exchange>& open_exchange() const;
     uint64_t counter(doca_comch_counter which) const;
@@ -38,7 +38,6 @@ public:
     Counters counters;
     Counters published;  ///< As of the last `update_info`.
 
-    std::optional<device::Endpoint> endpoint;
     std::shared_ptr<device::QueuePair> queue;
     std::shared_ptr<Exchange> exchange;
     std::optional<device::DestinationWatch> watch;
@@ -121,8 +120,6 @@ private:
     ComchConnection* find_connection(uint32_t id) const;
 
     Config config_;
-    Mapping receive_memory_;
-    std::optional<device::MemoryKey> receive_key_;
     std::vector<std::unique_ptr<CompletionTarget>> buffers_;
     std::shared_ptr<device::ReceiveQueue> receives_;
     std::map<uint32_t, std::unique_ptr<ComchConnection>> connections_;

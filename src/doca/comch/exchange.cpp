@@ -13,7 +13,7 @@ Exchange::Member::~Member() {
 }
 
 Exchange::Exchange(std::shared_ptr<device::QueuePair> control, uint64_t cookie)
-    : far_end_(control->link()), control_(std::move(control)), cookie_(cookie) {}
+    : far_end_(control->destination()), control_(std::move(control)), cookie_(cookie) {}
 
 // Ids count up from 1, skip 0xffff, and are reused late.
 uint32_t Exchange::admit(Role role) {
@@ -49,16 +49,17 @@ std::string Exchange::list_members() const {
 
 void Exchange::announce(ControlKind kind, const ConsumerNews& news) {
     if (!control_) return;
-    const device::WorkRequest request{
-        .cookie = cookie_,
-        .origin = diag::current_call.site,
-        .length = sizeof news,
-        .immediate = static_cast<uint32_t>(kind),
-        .op = device::Op::send,
-        .opcode = device::ReceiveOpcode::send_immediate,
-        .flags = device::WorkRequest::flush | device::WorkRequest::silent};
+    const device::WorkRequest request{.cookie = cookie_,
+                                      .origin = diag::current_call.site,
+                                      .length = sizeof news,
+                                      .immediate = static_cast<uint32_t>(kind),
+                                      .op = device::Op::send,
+                                      .opcode = device::ReceiveOpcode::send_immediate,
+                                      .flags = device::WorkRequest::flush |
+                                               device::WorkRequest::silent |
+                                               device::WorkRequest::internal};
     std::ignore = control_->post(
-        {request, nullptr, reinterpret_cast<const std::byte*>(&news)});  // It has no depth limit.
+        {request, nullptr, reinterpret_cast<const std::byte*>(&news)});  // It takes any number.
 }
 
 void Exchange::consumer_started(const ConsumerNews& news,
@@ -79,7 +80,7 @@ void Exchange::consumer_stopped(uint32_t id) {
 
 void Exchange::add_target(const ConsumerNews& news) {
     const std::lock_guard lock(mutex_);
-    targets_[news.id] = {{producers_process(), news.endpoint}, news.immediate_capacity};
+    targets_[news.id] = {{producers_process(), news.queue_pair}, news.immediate_capacity};
 }
 
 bool Exchange::remove_target(uint32_t id) {

@@ -27,18 +27,18 @@ struct ConsumerNews {
 
     uint32_t id = 0;
     uint32_t immediate_capacity = 0;
-    device::RemoteKey endpoint = 0;
+    device::RemoteKey queue_pair = 0;
 };
 
 class Exchange {
 public:
     enum Role { producer, consumer };
     struct Target {
-        device::Destination link;
+        device::Destination far_end;
         uint32_t immediate_capacity = 0;
     };
 
-    /// An endpoint's place in the exchange.
+    /// An queue_pair's place in the exchange.
     class Member {
     public:
         Member(std::shared_ptr<Exchange> exchange, Role role);

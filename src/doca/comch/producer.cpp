@@ -1,6 +1,6 @@
 #include "doca/comch/producer.hpp"
 
-#include "doca/common/task/quick_posting.hpp"
+#include "doca/common/task/request_builder.hpp"
 
 #include <cstring>
 
@@ -14,20 +14,6 @@ doca_error_t ProducerSend::post(const Submission& submission) {
     device::QueuePair& queue = producer.queue_to(arguments.consumer, immediate_length);
     const auto* note = reinterpret_cast<const std::byte*>(
         immediate_length != 0 ? non_null(arguments.note, "the immediate data") : nullptr);
-    device::Shortcut::Message message{.opcode = device::ReceiveOpcode::send_immediate,
-                                      .immediate = producer.member.id,
-                                      .note = {note, immediate_length}};
-    if (submission.flush && QuickPosting::send(*this, producer.device, queue, arguments.buf,
-                                               message, producer.limits.comch_buffer_bytes)) {
-        producer.retries.found_work();
-        return DOCA_SUCCESS;
-    }
-    if (!queue.has_credit()) {
-        producer.retries.found_nothing();
-        return DOCA_ERROR_AGAIN;
-    }
-    producer.retries.found_work();
-
     RequestBuilder builder(*this, submission, producer.device, device::Op::send);
     device::WorkRequest& request = builder.request;
     request.opcode = device::ReceiveOpcode::send_immediate;
@@ -36,7 +22,13 @@ doca_error_t ProducerSend::post(const Submission& submission) {
     if (immediate_length != 0) std::memcpy(request.note.bytes.data(), note, immediate_length);
     if (arguments.buf != nullptr) request.length = builder.add_sources(arguments.buf, {});
     builder.limit_length(producer.limits.comch_buffer_bytes);
-    return builder.post_to(queue);
+    request.flags |= device::WorkRequest::needs_credit;
+    if (builder.post_to(queue) != DOCA_SUCCESS) {
+        producer.retries.found_nothing();
+        return DOCA_ERROR_AGAIN;
+    }
+    producer.retries.found_work();
+    return DOCA_SUCCESS;
 }
 
 bool Producer::on_start() {
@@ -76,14 +68,15 @@ Producer::Route Producer::open_route(uint32_t id) {
             return true;
         });
     }
-    auto queue = std::make_shared<device::QueuePair>(
-        device::QueuePair::Options{.sink = sink_,
-                                   .subject = subject(),
-                                   .depth = on_dpa() ? config_.kernel_sends : UINT64_MAX,
-                                   .connection = id,
-                                   .polled = !on_dpa(),
-                                   .fault_kind = diag::FaultKind::comch});
-    queue->connect(target->link);
+    auto queue = std::make_shared<device::QueuePair>(device::QueuePair::Options{
+        .sink = sink_,
+        .subject = subject(),
+        .size = on_dpa() ? config_.kernel_sends : device::QueuePair::any_size,
+        .size_setter = on_dpa() ? "doca_comch_producer_set_dev_max_num_send" : nullptr,
+        .connection = id,
+        .polled = !on_dpa(),
+        .fault_kind = diag::FaultKind::comch});
+    queue->connect(target->far_end);
     return {std::move(queue), target->immediate_capacity};
 }
 

@@ -39,8 +39,8 @@ bool ComchServer::on_notice(const device::Completion& notice) {
         return false;
     }
     ComchConnection& connection = add_connection();
-    link(connection, call->link);
-    call->accept(connection.endpoint->key(), 0);
+    link(connection, call->far_end);
+    call->accept(connection.queue->key().remote_key(), {});
     return call_back(config().connected,
                      reinterpret_cast<doca_comch_event_connection_status_changed*>(this),
                      connection.handle.get(), uint8_t{1});
@@ -81,7 +81,7 @@ bool ComchClient::on_start() {
     });
     connection_ = &add_connection();
     connector_ = device::Connector::place(
-        service_, connection_->endpoint->key(), 0, [this](device::ConnectReply answer) {
+        service_, connection_->queue->key().remote_key(), {}, [this](device::ConnectReply answer) {
             answers_.post(std::move(answer), *queue(), notice(Event::answered));
         });
     if (connector_) return false;
@@ -104,8 +104,8 @@ bool ComchClient::on_notice(const device::Completion& notice) {
         return ComchContext::on_notice(notice);
     const std::optional<device::ConnectReply> answer = answers_.take();
     if (!answer) return false;
-    if (answer->link.peer) {
-        link(*connection_, answer->link);
+    if (answer->far_end.peer) {
+        link(*connection_, answer->far_end);
         become_running();
     } else {
         diag::report({diag::peer_not_found,

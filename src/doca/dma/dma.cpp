@@ -1,15 +1,11 @@
 #include "doca/dma/dma.hpp"
 
-#include "doca/common/task/quick_posting.hpp"
+#include "doca/common/task/request_builder.hpp"
 
 namespace softdpu::doca {
 
 doca_error_t Memcpy::post(const Submission& submission) {
     const auto& dma = static_cast<Dma&>(context());
-    if (submission.flush &&
-        QuickPosting::copy(*this, dma.device, dma.work_queue(), arguments.source,
-                           arguments.destination, dma.limits.dma_task_bytes))
-        return DOCA_SUCCESS;
     const RequestBuilder::Use use{dma.limits.buf_list_length};
     RequestBuilder builder(*this, submission, dma.device, device::Op::copy);
     builder.request.length = builder.add_sources(arguments.source, use);

@@ -13,6 +13,7 @@
 namespace softdpu::doca {
 
 constinit thread_local Activation* Activation::current_ = nullptr;
+constinit thread_local uint32_t Activation::pauses_ = 0;
 
 Activation::Exit Activation::run(const void* arguments) {
     prepare_thread_for_faults();
@@ -22,6 +23,7 @@ Activation::Exit Activation::run(const void* arguments) {
     diag::trace::arrive(identity.arrow);
     const protection::DeviceRights rights;
     current_ = this;
+    ++pauses_;
     const Exit exit = enter_kernel(arguments);
     current_ = nullptr;
     if (unsent_.range.length != 0) program.windows.drop(unsent_);
@@ -61,10 +63,11 @@ void Activation::leave(Exit exit) {
 
 void Activation::idle() {
     if (ending_.load(std::memory_order_relaxed) != 0) leave(Exit::ended);
-    pacer_.found_nothing();
+    polled();
 }
 
 void Activation::fence() {
+    ++pauses_;
     checkpoint();
     if (program.windows.copies_whole_windows()) guarded([this] { program.windows.synchronise(); });
     ending_.fetch_or(0);  // A full barrier that ThreadSanitizer understands.
@@ -78,6 +81,7 @@ void Activation::wait(std::shared_ptr<device::Counter>& counter, device::Conditi
         waited_value_ = condition.value;
         waited_at_ = diag::current_call.site;
     };
+    ++pauses_;
     publish(counter.get());
     const device::Status status = counter->wait(condition, [this] { return ending_.load() != 0; });
     publish(nullptr);

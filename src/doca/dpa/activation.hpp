@@ -59,8 +59,16 @@ public:
     /// The kernel has nothing to do. That is the moment to leave, if the host wants it to.
     void idle();
     /// The kernel has looked at something that it may be spinning on.
-    void polled() { pacer_.found_nothing(); }
-    void found_work() { pacer_.found_work(); }
+    void polled() {
+        ++pauses_;
+        pacer_.found_nothing();
+    }
+    void found_work() {
+        ++pauses_;
+        pacer_.found_work();
+    }
+    /// How often this thread's kernels have begun, waited, or looked for news.
+    static uint32_t pauses() { return pauses_; }
     void fence();
     void wait(std::shared_ptr<device::Counter>& counter, device::Condition condition);
 
@@ -130,6 +138,7 @@ private:
     }
 
     static constinit thread_local Activation* current_;
+    static constinit thread_local uint32_t pauses_;
     static constinit thread_local softdpu_dpa_stack stack_;
 
     const Kernel& kernel_;

@@ -130,13 +130,14 @@ uint64_t ElementQueue::take() {
     const auto empty = [&] {
         return read_.load(std::memory_order_relaxed) == written_.load(std::memory_order_acquire);
     };
-    if (empty()) poll_sources();
+    if (empty()) poll_members();
     if (empty()) return 0;
     const std::lock_guard lock(lock_);
     if (empty()) return 0;
     const uint64_t index = read_.load(std::memory_order_relaxed);
     read_.store(index + 1, std::memory_order_relaxed);
     watchdog_.wait_ended();
+    free_slots(elements_[index & (elements_.size() - 1)].completion);
     if (diag::checking() && !armed_ && called_by_own_thread() &&
         arming_.activation == thread_->activations())
         arming_.used_up = thread_->triggers();
@@ -164,7 +165,7 @@ void ElementQueue::request_notification() {
         arming_ = {diag::current_call.site, thread_->activations(), std::nullopt};
     if (unread) watchdog_.wake();
     lock.unlock();
-    unread ? thread_->trigger() : arm_sources();
+    unread ? thread_->trigger() : arm_members();
 }
 
 void ElementQueue::close() {
@@ -201,12 +202,13 @@ void AsyncOps::start() {
     require_stopped(queue_ != nullptr, handle.subject());
     if (attached_ == nullptr) refuse_state(handle.subject(), "no completion context is attached");
     sink_ = sink_for(attached_);
-    queue_ =
-        std::make_shared<device::QueuePair>(device::QueuePair::Options{.sink = sink_,
-                                                                       .subject = handle.subject(),
-                                                                       .depth = size,
-                                                                       .connection = user_data,
-                                                                       .polled = false});
+    queue_ = std::make_shared<device::QueuePair>(
+        device::QueuePair::Options{.sink = sink_,
+                                   .subject = handle.subject(),
+                                   .size = size,
+                                   .size_setter = "doca_dpa_async_ops_create",
+                                   .connection = user_data,
+                                   .polled = false});
 }
 
 void AsyncOps::stop() {

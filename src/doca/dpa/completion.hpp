@@ -25,6 +25,7 @@ public:
     ~ElementQueue() override;
 
     void complete(const device::Completion& completion) override;
+    bool has_reader() const override { return true; }
     bool asleep() const override { return thread_ && armed_.load(); }
 
     /// The address of the next unread element, or 0.

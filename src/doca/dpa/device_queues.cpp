@@ -20,6 +20,7 @@ void post_from_kernel(device::QueuePair& queue, const KernelPost& post) {
                                               : post.destination.value_or(device::Segment{}).length,
                         .operand = post.operand,
                         .immediate = post.immediate,
+                        .pauses = Activation::pauses(),
                         .op = post.op,
                         .opcode = post.opcode,
                         .flags = static_cast<uint8_t>(
@@ -38,7 +39,8 @@ void post_from_kernel(device::QueuePair& queue, const KernelPost& post) {
             post.destination->address, request.length, post.destination->key};
     }
     if (!queue.post({request, segments.data()})) {
-        throw diag::Failure(diag::dpa_fault, "the send queue is full");
+        throw diag::Failure(diag::dpa_fault,
+                            "the send queue is full, and the kernel goes on posting");
     }
 }
 

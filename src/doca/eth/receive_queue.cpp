@@ -21,7 +21,7 @@ PerProcess<PacketArrays> packet_arrays;
 }  // namespace
 
 /// Lets the progress engine's thread look for frames itself.
-class EthReceiveQueue::Poller final : public device::Poller {
+class EthReceiveQueue::Poller final : public fabric::Pollable {
 public:
     explicit Poller(EthReceiveQueue& queue) : queue_(queue), network_(net::Datapath::get()) {}
 
@@ -35,8 +35,6 @@ public:
     void arm() override { network_.arm(); }
 
 private:
-    Time run(Time /*now*/) override { return dismissed; }
-
     EthReceiveQueue& queue_;
     net::Datapath& network_;
 };
@@ -152,7 +150,7 @@ bool EthReceiveQueue::on_start() {
     if (config_.type != DOCA_ETH_RXQ_TYPE_REGULAR) claim_memory();
     if (!on_gpu()) {
         poller_ = std::make_shared<Poller>(*this);
-        queue()->start_polling(*poller_);
+        queue()->start_polling(poller_);
         refill();
     }
     const std::lock_guard lock(net::Datapath::get());

@@ -5,10 +5,8 @@
 namespace softdpu::doca {
 
 RdmaConnection::RdmaConnection(Rdma& owner, uint32_t id, uint32_t tag,
-                               std::shared_ptr<device::ReceiveQueue> receives, uint32_t rights,
                                device::QueuePair::Options options)
     : owner(owner), id(id), tag(tag) {
-    endpoint_.emplace(std::move(receives), tag, rights);
     options.connection = tag;
     queue_ = std::make_shared<device::QueuePair>(std::move(options));
 }
@@ -25,7 +23,6 @@ device::QueuePair& RdmaConnection::queue_for(const Rdma& context) const {
 
 void RdmaConnection::connect(const device::Destination& link, std::function<void()> ended) {
     queue_->connect(link);
-    endpoint_->open(link.peer);
     watch_.emplace(link, std::move(ended));
 }
 
@@ -34,7 +31,7 @@ void RdmaConnection::close(device::Flushed flushed) {
     watch_.reset();
     if (unanswered) std::exchange(unanswered, std::nullopt)->reject();
     queue_->close(flushed);
-    endpoint_.reset();
+    open_ = false;
 }
 
 }  // namespace softdpu::doca

@@ -17,13 +17,10 @@ public:
     using CType = doca_rdma_connection;
 
     /// `tag` is `id` with a generation above it, so that a late completion names the right one.
-    RdmaConnection(Rdma& owner, uint32_t id, uint32_t tag,
-                   std::shared_ptr<device::ReceiveQueue> receives, uint32_t rights,
-                   device::QueuePair::Options options);
+    RdmaConnection(Rdma& owner, uint32_t id, uint32_t tag, device::QueuePair::Options options);
 
-    bool open() const { return endpoint_.has_value(); }
+    bool open() const { return open_; }
     bool connected() const { return queue_->connected(); }
-    device::Endpoint& endpoint() { return *endpoint_; }
     device::QueuePair& queue() const { return *queue_; }
     /// Refuses a connection that is not `context`'s, or is not up.
     device::QueuePair& queue_for(const Rdma& context) const;
@@ -48,7 +45,7 @@ public:
     Handle<CType> handle{this};
 
 private:
-    std::optional<device::Endpoint> endpoint_;
+    bool open_ = true;
     std::shared_ptr<device::QueuePair> queue_;
     std::optional<device::DestinationWatch> watch_;
 };

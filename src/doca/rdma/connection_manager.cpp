@@ -47,11 +47,12 @@ void Rdma::connect_to(const RdmaAddress& address, doca_data user_data) {
     const auto answered = [this, tag = connection.tag](device::ConnectReply answer) {
         answers_.post(std::move(answer), *queue(), notice(Event::answered, tag));
     };
+    const std::array<uint8_t, 4> own_address = device.ipv4();
     try {
         for (const unsigned node : address.nodes()) {
             connection.connector = device::Connector::place(
-                node, address.listener_names(node), connection.endpoint().key(),
-                std::bit_cast<uint32_t>(device.ipv4()), answered);
+                node, address.listener_names(node), connection.queue().key().remote_key(),
+                device::PrivateData(std::as_bytes(std::span(own_address))), answered);
             if (connection.connector) return;
         }
     } catch (...) {
@@ -66,14 +67,14 @@ void Rdma::connect_to(const RdmaAddress& address, doca_data user_data) {
     answered({});
 }
 
-void Rdma::accept(RdmaConnection& connection) {
+void Rdma::accept(RdmaConnection& connection, const device::PrivateData& private_data) {
     require_running();
     if (!connection.unanswered)
         refuse_state(connection.handle.subject(), "no request is waiting for an answer");
     const device::ConnectRequest call = *std::exchange(connection.unanswered, std::nullopt);
     queue()->complete(notice(Event::established, connection.tag));  // Ahead of its first message.
-    link(connection, call.link);
-    call.accept(connection.endpoint().key(), 0);
+    link(connection, call.far_end);
+    call.accept(connection.queue().key().remote_key(), private_data);
 }
 
 void Rdma::reject(RdmaConnection& connection) {
@@ -98,7 +99,7 @@ bool Rdma::on_called() {
         call->reject();
         return false;
     }
-    const auto caller = std::bit_cast<std::array<uint8_t, 4>>(static_cast<uint32_t>(call->detail));
+    const auto& caller = call->private_data.bytes;
     connection->address.emplace(RdmaAddress::Value{
         .text = fmt::format("{}.{}.{}.{}", caller[0], caller[1], caller[2], caller[3])});
     connection->unanswered = call;
@@ -106,11 +107,11 @@ bool Rdma::on_called() {
 }
 
 bool Rdma::on_answered(RdmaConnection& connection, const device::ConnectReply& answer) {
-    if (!answer.link.peer) {
+    if (!answer.far_end.peer) {
         disconnect(connection);
         return tell(config_.callbacks.failure, connection);
     }
-    link(connection, answer.link);
+    link(connection, answer.far_end);
     return tell(config_.callbacks.established, connection);
 }
 

@@ -44,8 +44,10 @@ bool Rdma::on_start() {
     }
     receives_ = device::ReceiveQueue::create({.sink = sink_,
                                               .subject = subject(),
-                                              .depth = receive_queue_size(),
-                                              .max_segments = config_.receive_list_length});
+                                              .domain = device_bit(device),
+                                              .size = receive_queue_size(),
+                                              .max_segments = config_.receive_list_length,
+                                              .holds_until_consumed = !for_kernels()});
     connections_.clear();
     connections_.resize(config_.max_connections);
     kernel_queues_ = std::vector<std::atomic<device::QueuePair*>>(config_.max_connections);
@@ -78,16 +80,23 @@ RdmaConnection* Rdma::open_connection() {
     // Kernels see the tag as the connection id.
     const uint32_t tag = for_kernels() ? id : (++generation_ << 16 | id);
     *slot = std::make_unique<RdmaConnection>(
-        *this, id, tag, receives_, config_.permissions & device::rdma_rights,
-        device::QueuePair::Options{.sink = on_gpu() ? gpu_queues_->send_sink(id) : sink_,
-                                   .subject = subject(),
-                                   .depth = send_queue_size(),
-                                   .receive_retries = config_.receive_retries,
-                                   .polled = !for_kernels(),
-                                   .struck = [this, tag](bool dropped) {
-                                       if (dropped && !on_dpa() && find_open(tag)->address)
-                                           queue()->complete(notice(Event::ended, tag));
-                                   }});
+        *this, id, tag,
+        device::QueuePair::Options{
+            .sink = on_gpu() ? gpu_queues_->send_sink(id) : sink_,
+            .subject = subject(),
+            .domain = device_bit(device),
+            .size = send_queue_size(),
+            .size_setter = on_dpa() ? "doca_rdma_set_send_queue_size" : nullptr,
+            .receives = receives_,
+            .service = config_.transport == DOCA_RDMA_TRANSPORT_TYPE_DC ? device::Service::dynamic
+                                                                        : device::Service::reliable,
+            .rights = config_.permissions & device::rdma_rights,
+            .receive_retries = config_.receive_retries,
+            .polled = !for_kernels(),
+            .struck = [this, tag](bool dropped) {
+                if (dropped && !on_dpa() && find_open(tag)->address)
+                    queue()->complete(notice(Event::ended, tag));
+            }});
     ++possible_senders_;
     return slot->get();
 }
@@ -107,9 +116,9 @@ RdmaConnection& Rdma::export_connection() {
     const bool dynamic = config_.transport == DOCA_RDMA_TRANSPORT_TYPE_DC;
     using Kind = device::Descriptor::Kind;
     connection.descriptor =
-        export_key(connection.endpoint().memory_key(),
+        export_key(connection.queue().key(),
                    dynamic ? Kind::dynamic_connection : Kind::reliable_connection, 0);
-    if (dynamic) connection.endpoint().open(nullptr);  // Its responder never connects.
+    if (dynamic) connection.queue().open(nullptr);  // Its responder never connects.
     return connection;
 }
 

@@ -60,7 +60,7 @@ public:
     void listen(uint16_t port);
     void stop_listening(uint16_t port);
     void connect_to(const RdmaAddress& address, doca_data user_data);
-    void accept(RdmaConnection& connection);
+    void accept(RdmaConnection& connection, const device::PrivateData& private_data);
     void reject(RdmaConnection& connection);
 
     device::ReceiveQueue& receives() const { return *receives_; }

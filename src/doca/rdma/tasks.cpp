@@ -1,7 +1,7 @@
 #include "doca/rdma/tasks.hpp"
 
 #include "doca/common/event/sync_event.hpp"
-#include "doca/common/task/quick_posting.hpp"
+#include "doca/common/task/request_builder.hpp"
 #include "doca/rdma/rdma.hpp"
 
 namespace softdpu::doca {
@@ -42,20 +42,6 @@ const RdmaArguments& checked_handles(const RdmaArguments& arguments) {
 doca_error_t RdmaRequest::post(const Submission& submission) {
     auto& rdma = static_cast<Rdma&>(context());
     device::QueuePair& queue = live<RdmaConnection>(arguments.connection).queue_for(rdma);
-    if (verb_ <= RdmaVerb::send_immediate && submission.flush) {
-        device::Shortcut::Message message{
-            .opcode = verb_ == RdmaVerb::send ? ReceiveOpcode::send : ReceiveOpcode::send_immediate,
-            .immediate = arguments.immediate};
-        if (QuickPosting::send(*this, rdma.device, queue, arguments.source, message,
-                               rdma.limits.rdma_message_bytes))
-            return DOCA_SUCCESS;
-    }
-    return post_in_full(submission, queue);
-}
-
-[[gnu::noinline]] doca_error_t RdmaRequest::post_in_full(const Submission& submission,
-                                                         device::QueuePair& queue) {
-    auto& rdma = static_cast<Rdma&>(context());
     const RdmaVerb kind = verb();
     const auto [op, arrival] = meaning_of(kind);
     RequestBuilder builder(*this, submission, rdma.device, op);
@@ -120,9 +106,6 @@ void RdmaRequest::finish(const device::Completion& completion) {
 
 doca_error_t RdmaReceive::post(const Submission& submission) {
     auto& rdma = static_cast<Rdma&>(context());
-    if (submission.flush &&
-        QuickPosting::receive(*this, rdma.device, rdma.receives(), arguments.destination))
-        return DOCA_SUCCESS;
     RequestBuilder builder(*this, submission, rdma.device, Op::none);
     if (arguments.destination != nullptr)
         builder.add_tails(arguments.destination, {rdma.config().receive_list_length});

@@ -40,7 +40,6 @@ public:
 
 private:
     RdmaVerb verb() const { return verb_; }
-    doca_error_t post_in_full(const Submission& submission, device::QueuePair& queue);
     doca_error_t post(const Submission& submission) override;
     void finish(const device::Completion& completion) override;
     void add_transfer(RequestBuilder& builder, RequestBuilder::Use local) const;

@@ -6,7 +6,7 @@ namespace softdpu::doca {
 
 /// One start of a domain. The engine polls it, so the program's collective runs only on the thread
 /// that calls start and progress, as MPI needs.
-class UromDomain::Assembly final : public device::Poller {
+class UromDomain::Assembly final : public fabric::Pollable {
 public:
     using Links = std::vector<std::shared_ptr<urom::WorkerLink>>;
 
@@ -50,8 +50,6 @@ public:
 
 private:
     enum class Stage { lengths, members, installing, done, failed };
-
-    Time run(Time /*now*/) override { return dismissed; }
 
     void gather(std::string part) {
         part_ = std::move(part);
@@ -184,7 +182,7 @@ bool UromDomain::on_start() {
         own.push_back({id, worker.link()->addresses(), buffers_});
     }
     assembly_ = std::make_shared<Assembly>(*this, std::move(links), own);
-    queue()->start_polling(*assembly_);
+    queue()->start_polling(assembly_);
     return false;
 }
 

@@ -7,7 +7,8 @@
 namespace softdpu::urom {
 
 WorkerLink::WorkerLink(Geometry geometry, Reports reports)
-    : reports_(std::move(reports)),
+    : Poller(reports.sink, {.look = 1ms, .urgent = true}),
+      reports_(std::move(reports)),
       memory_(make_memory_file("softdpu-urom", geometry.file_size())),
       channel_(memory_, geometry),
       flights_(geometry.slots) {}
@@ -24,28 +25,28 @@ void WorkerLink::open(Fd lease, const Wish& wish) {
     }
     memory_.reset();
     const auto self = std::static_pointer_cast<WorkerLink>(shared_from_this());
-    open_input(reports_.sink);
+    start_serving();
     fabric::watch_descriptor(socket_.get(), [self] {
-        const std::lock_guard lock(self->input_lock);
+        const std::lock_guard lock(self->lock_);
         self->hear_worker();
     });
     fabric::watch_descriptor(lease_.get(), [self] {
-        const std::lock_guard lock(self->input_lock);
+        const std::lock_guard lock(self->lock_);
         self->hear_service();
     });
 }
 
 void WorkerLink::detach() {
-    const std::lock_guard lock(input_lock);
+    const std::lock_guard lock(lock_);
     detached_ = true;
-    serve();
+    serve(false);
     fail_flights();
     if (!ended_) send_packet(lease_, Verb::detach);
 }
 
 void WorkerLink::close() {
-    close_input();
-    const std::lock_guard lock(input_lock);
+    const std::lock_guard lock(lock_);
+    stop_serving();
     closed_ = true;
     ended_ = true;
     if (!lease_) return;
@@ -57,13 +58,13 @@ void WorkerLink::post(News command, uint64_t cookie, diag::Site site) {
     if (command.is_small())
         std::copy_n(channel_.command(command.slot) + command.offset, command.length,
                     command.small.begin());
-    const std::lock_guard lock(input_lock);
+    const std::lock_guard lock(lock_);
     flights_[command.slot] = {cookie, site};
     if (ended_) return fail_flights();
     if (channel_.commands.push(command)) send_packet(socket_, Verb::wake);
 }
 
-Time WorkerLink::serve() {
+Time WorkerLink::serve(bool /*by_reader*/) {
     while (channel_.responses.has_news()) {
         const News news = channel_.responses.pop();
         if (news.slot >= flights_.size() || flights_[news.slot].cookie == 0) continue;
@@ -119,7 +120,7 @@ void WorkerLink::hear_service() {
     if (!packet) return;
     fabric::stop_watching(lease_.get());
     hear_worker();
-    serve();
+    serve(false);
     end(packet->body.empty() && !detached_ ? "the UROM service has ended" : packet->body);
 }
 
@@ -132,7 +133,7 @@ void WorkerLink::end(const std::string& reason) {
 }
 
 Addresses WorkerLink::addresses() {
-    const std::lock_guard lock(input_lock);
+    const std::lock_guard lock(lock_);
     return addresses_;
 }
 
@@ -142,12 +143,12 @@ void WorkerLink::install_domain(uint64_t serial, const Members& members) {
 }
 
 bool WorkerLink::has_domain(uint64_t serial) {
-    const std::lock_guard lock(input_lock);
+    const std::lock_guard lock(lock_);
     return domains_.contains(serial);
 }
 
 void WorkerLink::forget_domain(uint64_t serial) {
-    const std::lock_guard lock(input_lock);
+    const std::lock_guard lock(lock_);
     domains_.erase(serial);
     send_packet(socket_, Verb::forget, encode(serial));
 }

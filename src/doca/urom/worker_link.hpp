@@ -4,14 +4,14 @@
 #include <mutex>
 #include <set>
 
-#include "device/queue/polled_input.hpp"
+#include "device/queue/completion_queue.hpp"
 #include "diag/finding.hpp"
 #include "doca/urom/channel.hpp"
 #include "doca/urom/protocol.hpp"
 
 namespace softdpu::urom {
 
-class WorkerLink final : public device::PolledInput {
+class WorkerLink final : public fabric::Poller {
 public:
     /// What the link posts to its context.
     struct Reports {
@@ -51,7 +51,7 @@ private:
     };
 
     bool has_input() const override { return channel_.responses.has_news(); }
-    Time serve() override;
+    Time serve(bool by_reader) override;
     void want_wake_ups(bool wanted) override { channel_.responses.want_wake_up(wanted); }
 
     void hear_worker();

@@ -16,7 +16,7 @@ inline constexpr uint16_t protocol_version = 2;
 
 /// Why a process was kicked, beyond "look at your queues".
 enum News : uint32_t {
-    news_closure = 1,     ///< A peer closed an endpoint.
+    news_closure = 1,     ///< A peer closed a queue pair.
     news_relay = 2,       ///< Kick all your peers: one of them watches a counter of yours.
     news_to_pass_on = 4,  ///< Marks a remote peer's stand-in as kicked.
 };
@@ -32,8 +32,8 @@ struct ArenaHeader {
 };
 
 /// The keys that one thread is using at this moment.
-struct alignas(64) PinSlot {
-    std::array<std::atomic<uint64_t>, 7> keys;
+struct alignas(128) PinSlot {
+    std::array<std::atomic<uint64_t>, 15> keys;
     std::atomic<uint32_t> taken;
 };
 
@@ -44,7 +44,7 @@ public:
     static constexpr Range key_area{MiB, 8 * MiB};
     /// An arena is as large as it may be, unless its owner has a limit on files or address space.
     static constexpr uint64_t least_size = 16 * MiB;
-    static constexpr uint64_t most_size = GiB;
+    static constexpr uint64_t most_size = 8 * GiB;
 
     static Fd make_file(uint64_t wanted = most_size);
     /// Throws a Failure if `file` is no arena.

@@ -8,7 +8,8 @@ std::optional<Message> decode_message(std::span<const std::byte> bytes) {
     Message message;
     if (bytes.size() != sizeof message) return std::nullopt;
     std::memcpy(&message, bytes.data(), sizeof message);
-    if (message.magic != Message::expected_magic || message.type > MessageType::reject) {
+    if (message.magic != Message::expected_magic || message.type > MessageType::reject ||
+        message.private_data.length > PrivateData::capacity) {
         return std::nullopt;
     }
     if (message.type != MessageType::hello && message.version != protocol_version) {

@@ -1,6 +1,7 @@
 // What processes say to each other over their sockets.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -15,9 +16,25 @@ enum class MessageType : uint8_t {
     ready,       ///< The caller now waits for our pins before it withdraws memory.
     request,     ///< `value` is the offset, in the sender's arena, of work for the receiver to do.
     split_copy,  ///< `value` is the offset of a copy that the receiver may help with.
-    call,        ///< Asks the listener `service` for a connection to the endpoint `value`.
-    accept,      ///< Answers the call `token` with the endpoint `value`.
+    call,        ///< Asks the listener `service` for a connection to the queue pair `value`.
+    accept,      ///< Answers the call `token` with the queue pair `value`.
     reject,
+};
+
+/// What the two ends of a new connection pass to each other, for their service to interpret.
+struct PrivateData {
+    static constexpr size_t capacity = 196;  ///< As in InfiniBand's reply.
+
+    PrivateData() = default;
+    /// Takes no more than fits.
+    explicit PrivateData(std::span<const std::byte> given)
+        : length(static_cast<uint32_t>(std::min(given.size(), capacity))) {
+        std::transform(given.begin(), given.begin() + length, bytes.begin(),
+                       std::to_integer<uint8_t>);
+    }
+
+    uint32_t length = 0;
+    std::array<uint8_t, capacity> bytes{};
 };
 
 struct Message {
@@ -30,7 +47,7 @@ struct Message {
     uint64_t value = 0;
     uint64_t token = 0;
     uint64_t service = 0;
-    uint64_t detail = 0;  ///< For the service to interpret.
+    PrivateData private_data;
 };
 
 /// Nothing unless `bytes` are exactly one message. Only a hello may be of another version, so

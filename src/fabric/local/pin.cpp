@@ -13,7 +13,7 @@
 
 namespace softdpu::fabric {
 
-constinit thread_local std::atomic<uint64_t>* detail::next_pin = nullptr;
+constinit thread_local uint64_t detail::next_pin = end_of_places;
 constinit bool detail::revokers_fence = false;
 
 namespace {
@@ -27,11 +27,11 @@ pthread_key_t slot_of_thread;
     detail::revokers_fence =
         syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
     pthread_key_create(&slot_of_thread, [](void* slot) {
-        detail::next_pin = nullptr;
+        detail::next_pin = detail::end_of_places;
         static_cast<PinSlot*>(slot)->taken = 0;
     });
     pthread_atfork(nullptr, nullptr, [] {
-        detail::next_pin = nullptr;
+        detail::next_pin = detail::end_of_places;
         pthread_setspecific(slot_of_thread, nullptr);
     });
 }
@@ -56,7 +56,9 @@ void wait_for_peer(const Peer& peer, uint64_t key) {
 
 }  // namespace
 
-void detail::take_pin_slot() {
+void detail::find_place() {
+    if (next_pin != end_of_places)
+        throw diag::Failure(diag::system_failure, "a thread has pinned too many keys at once");
     const Arena& arena = self().arena();
     uint32_t count = 0;
     for (PinSlot& slot : arena.slots()) {
@@ -66,7 +68,7 @@ void detail::take_pin_slot() {
         for (uint32_t seen = used; seen < count && !used.compare_exchange_weak(seen, count);) {
         }
         pthread_setspecific(slot_of_thread, &slot);
-        next_pin = slot.keys.data();
+        next_pin = address_of(slot.keys.data());
         return;
     }
     throw diag::Failure(diag::limit_exceeded,

@@ -11,9 +11,12 @@
 namespace softdpu::fabric {
 
 namespace detail {
-/// The next free place in this thread's slot; null until the thread has one.
-extern constinit thread_local std::atomic<uint64_t>* next_pin;
-void take_pin_slot();
+/// Where a full slot's places end, within its alignment.
+inline constexpr uint64_t end_of_places = sizeof(PinSlot::keys);
+/// The address of the next free place in this thread's slot; `end_of_places` until it has one.
+extern constinit thread_local uint64_t next_pin;
+/// Gives the thread a slot, or throws if it has filled the one it has.
+void find_place();
 /// Whether the kernel lets a revoker put a fence into each of this process's other threads.
 extern constinit bool revokers_fence;
 }  // namespace detail
@@ -22,14 +25,16 @@ extern constinit bool revokers_fence;
 class Pin {
 public:
     [[gnu::always_inline]] Pin() {
-        if (detail::next_pin == nullptr) detail::take_pin_slot();
-        place_ = detail::next_pin++;
+        if (detail::next_pin % alignof(PinSlot) == detail::end_of_places) [[unlikely]]
+            detail::find_place();
+        place_ = pointer_to<std::atomic<uint64_t>>(detail::next_pin);
+        detail::next_pin += sizeof *place_;
     }
     Pin(const Pin&) = delete;
     Pin& operator=(const Pin&) = delete;
     ~Pin() {
         place_->store(0, std::memory_order_release);
-        detail::next_pin = place_;
+        detail::next_pin = address_of(place_);
     }
 
     /// Whether `current`, in the arena of its owner, holds `key`. If it does, what the key names

@@ -39,7 +39,7 @@ void follow_word(const Peer& peer, std::atomic<uint64_t>& word, uint64_t value);
 
 /// Describes a request. Only the card can read it.
 struct alignas(8) RequestHeader {
-    std::array<std::byte, 160> bytes{};
+    std::array<std::byte, 176> bytes{};
 };
 /// A request arrives in pieces, each with the same header, which the handler may write on.
 struct Piece {

@@ -29,27 +29,11 @@ public:
 private:
     /// Null unless it is plain memory of this process, and the access is allowed.
     uint8_t* locate(const device::Segment& segment, uint32_t rights) {
-        if (segment.key != key_) {
-            const fabric::Peer& self = fabric::self();
-            const device::KeyEntry& entry = device::key_entry(self, segment.key);
-            const device::RemoteKey key = entry.key.load(std::memory_order_relaxed);
-            key_ = 0;
-            if (static_cast<device::Key>(key) != segment.key || !pin_.hold_own(entry.key, key))
-                return nullptr;
-            key_ = segment.key;
-            region_ = &entry.region;
-        }
-        const bool usable = key_ != 0 && region_->kind == device::Region::Kind::memory &&
-                            (region_->rights & rights) == rights &&
-                            region_->range.contains(segment.address, segment.length);
-        return usable ? pointer_to<uint8_t>(region_->location +
-                                            (segment.address - region_->range.begin))
-                      : nullptr;
+        resolve(access_, fabric::self(), device::all_domains, segment, rights);
+        return reinterpret_cast<uint8_t*>(access_.pointer);
     }
 
-    fabric::Pin pin_;
-    device::Key key_ = 0;
-    const device::Region* region_ = nullptr;
+    device::Access access_;
 };
 
 }  // namespace softdpu::net

@@ -52,13 +52,13 @@ Mmap::Mmap(const device::Import& import, const Dev& dev, doca_data user_data)
       devices_(device_bit(dev.function())),
       imported_(true),
       ever_started_(true),
-      memory_key_(register_import(import, handle.subject())) {}
+      memory_key_(register_import(import, handle.subject(), devices_)) {}
 
 namespace {
 
 // Hosts tear down as soon as a kernel signals, and on the card its last posts are out by then.
 void finish_kernels_work() {
-    device::QueuePair::hurry_all(true);
+    device::QueuePair::hurry_kernels();
 }
 
 }  // namespace
@@ -150,14 +150,15 @@ void Mmap::start() {
     if (memory_key_) return;
     const uint32_t rights = rights_of(config_.permissions);
     if (!bus_) check_pinnable(range(), rights);
+    if (on_dpa_) devices_ = device::all_domains;  // The DPA's heap takes no add_dev.
     memory_key_ = std::make_unique<device::MemoryKey>(
         device::Region{.range = range(),
                        .location = range().begin,
                        .rights = rights,
+                       .domains = devices_,
                        .kind = bus_ ? device::Region::Kind::bus : device::Region::Kind::memory,
                        .shareable = !bus_ && fabric::looks_shareable(range().begin)},
         device::KeyRecord{.subject = handle.subject(), .bus = bus_});
-    if (on_dpa_) devices_ = UINT32_MAX;  // The DPA's heap takes no add_dev.
     ever_started_ = true;
 }
 
@@ -203,10 +204,11 @@ const device::Descriptor::Bytes& Mmap::relay_over(device::Descriptor::Kind kind,
     rights |= (rights & pci_write) != 0 ? rdma_read | rdma_write : uint32_t{rdma_read};
     if (!relay_)
         relay_ = register_import(
-            {{.rights = rights, .key = origin.remote, .range = *range_}, origin.owner},
+            {{.rights = static_cast<uint16_t>(rights), .key = origin.remote, .range = *range_},
+             origin.owner},
             handle.subject());
     exported_ = true;
-    return rdma_descriptor_ = export_key(*relay_, kind, rdma_rights);
+    return rdma_descriptor_ = export_key(*relay_, kind, rdma_rights, device_bit(dev.function()));
 }
 
 const device::Descriptor::Bytes& Mmap::export_over(device::Descriptor::Kind kind, const Dev& dev) {
@@ -223,7 +225,7 @@ const device::Descriptor::Bytes& Mmap::export_over(device::Descriptor::Kind kind
                         handle.subject());
     }
     device::Descriptor::Bytes& descriptor = pci ? pci_descriptor_ : rdma_descriptor_;
-    descriptor = export_key(*memory_key_, kind, rights);
+    descriptor = export_key(*memory_key_, kind, rights, device_bit(dev.function()));
     exported_ = true;
     return descriptor;
 }

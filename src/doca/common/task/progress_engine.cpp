@@ -46,7 +46,7 @@ void ProgressQueue::fire() {
 
 // A whole batch is taken under one lock, though only one completion is reported per call.
 bool ProgressQueue::harvest() {
-    poll_sources();
+    poll_members();
     if (!harvested_.empty()) return true;
     if (!any_incoming_.load(std::memory_order_acquire)) return false;
     const std::lock_guard lock(lock_);
@@ -57,9 +57,10 @@ bool ProgressQueue::harvest() {
 
 bool ProgressQueue::progress_slowly() {
     while (again_ || !harvested_.empty() || harvest()) {
-        if (!again_ && ++taken_ % fair_turns == 0) poll_sources();
+        if (!again_ && ++taken_ % fair_turns == 0) poll_members();
         const device::Completion completion =
             again_ ? *std::exchange(again_, {}) : harvested_.take();
+        free_slots(completion);
         pacer_.found_work();
         watchdog_.wait_ended();
         if (pointer_to<CompletionTarget>(completion.cookie)->report(completion)) return true;
@@ -100,7 +101,7 @@ void ProgressQueue::request_notification() {
         if (again_ || !harvested_.empty() || !incoming_.empty()) return fire();
         armed_ = true;
     }
-    arm_sources();
+    arm_members();
 }
 
 void ProgressQueue::clear_notification() {

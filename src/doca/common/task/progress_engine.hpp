@@ -43,16 +43,9 @@ public:
     void complete(const device::Completion& completion) override;
     bool asleep() const override { return armed_.load(); }
 
-    /// A success, from the thread that calls progress. It needs no lock unless others are ahead.
-    [[gnu::always_inline]] void complete_here(uint64_t cookie, uint32_t length) {
-        device::Completion* completion = place_for_poller();
-        if (completion == nullptr) return complete({.cookie = cookie, .length = length});
-        completion->cookie = cookie;
-        completion->length = length;
-        completion->arrow = 0;
-        completion->status = device::Status::ok;
-    }
-    [[gnu::always_inline]] device::Completion* place_for_poller() override {
+    bool has_reader() const override { return true; }
+
+    device::Completion* place_for_reader() override {
         if (any_incoming_.load(std::memory_order_relaxed) || handle_used_at_ != 0) return nullptr;
         ++arrived_here_;
         return &harvested_.append();
@@ -65,6 +58,7 @@ public:
         taken_ = turn;
         pacer_.found_work();
         const device::Completion completion = harvested_.take();
+        free_slots(completion);
         return pointer_to<CompletionTarget>(completion.cookie)->report(completion) ||
                progress_slowly();
     }

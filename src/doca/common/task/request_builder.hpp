@@ -16,8 +16,18 @@ public:
         bool remote = false;  ///< It is the peer's, and only its head counts.
     };
 
-    RequestBuilder(const Task& task, const Submission& submission, const lab::Function& device,
-                   device::Op op);
+    [[gnu::always_inline]] RequestBuilder(const Task& task, const Submission& submission,
+                                          const lab::Function& device, device::Op op)
+        : request{.cookie = task.cookie(),
+                  .origin = diag::current_call.site,
+                  .op = op,
+                  .flags = submission.flush ? uint8_t{device::WorkRequest::flush} : uint8_t{0}},
+          task_(task),
+          device_(device),
+          validate_(submission.validate) {
+        task.sources_.clear();
+        task.written_ = {};
+    }
 
     /// Adds the data sections, and returns their length. Sources come before destinations.
     uint64_t add_sources(const doca_buf* list, Use use);
@@ -27,15 +37,23 @@ public:
     void add_destinations(const doca_buf* list, Use use, uint64_t needed);
     /// Adds the first 8 bytes of the data section as a destination.
     void add_word(const doca_buf* buf, bool remote);
-    void add_segment(device::Segment segment, bool destination);
-    void limit_length(uint64_t most);
+    void add_segment(device::Segment segment, bool destination) {
+        storage_.segments[count_++] = segment;
+        ++(destination ? request.destinations : request.sources);
+    }
+    void limit_length(uint64_t most) {
+        if (request.length > most) refuse_length(most);
+    }
 
     /// Says what is wrong with the task. `try_submit` then refuses it, and after a plain submit it
     /// fails in its turn, as on the card.
     void refuse(const diag::Rule& rule, const std::string& why, diag::Subject subject = {});
     bool refused() const { return request.verdict != device::Status::ok; }
 
-    doca_error_t post_to(device::QueuePair& queue) const;
+    doca_error_t post_to(device::QueuePair& queue) const {
+        return queue.post({request, storage_.segments.data()}, true) ? DOCA_SUCCESS
+                                                                     : DOCA_ERROR_FULL;
+    }
 
     /// Posts the destinations as a receive. One that was refused fails through `sink`.
     doca_error_t post_to(device::ReceiveQueue& queue, device::CompletionQueue& sink) const;
@@ -44,7 +62,11 @@ public:
 
 private:
     Buf* first_of(const doca_buf* list, Use use);
+    bool fits_list_limit(const Buf& head, Use use);
     void add(const Buf& buf, Range range, Use use, bool destination);
+    void check(const Buf& buf, Range range, Use use, bool destination);
+    void refuse_length(uint64_t most);
+    void refuse_room(const doca_buf* list, uint64_t needed, uint64_t room);
 
     // Left uninitialised: clearing it would cost more than the rest of a submit.
     union Storage {
@@ -56,6 +78,68 @@ private:
     const lab::Function& device_;
     bool validate_;
 };
+
+[[gnu::always_inline]] inline Buf* RequestBuilder::first_of(const doca_buf* list, Use use) {
+    Buf& head = live<Buf>(list).held();
+    return use.remote || head.next() == nullptr || fits_list_limit(head, use) ? &head : nullptr;
+}
+
+[[gnu::always_inline]] inline void RequestBuilder::add(const Buf& buf, Range range, Use use,
+                                                       bool destination) {
+    if (validate_ || (buf.view.devices & device_bit(device_)) == 0 ||
+        !buf.view.whole.contains(range.begin, range.length)) [[unlikely]]
+        check(buf, range, use, destination);
+    const device::Segment segment{range.begin, range.length, buf.view.key};
+    add_segment(segment, destination);
+    if (!diag::checking()) return;
+    if (destination) {
+        const Range before = task_.written_.length != 0 ? task_.written_ : range;
+        const uint64_t begin = std::min(before.begin, range.begin);
+        task_.written_ = {begin, std::max(before.end(), range.end()) - begin};
+    } else if (request.op != device::Op::none && !refused()) {
+        task_.sources_.add(segment, buf.view.mmap);
+    }
+}
+
+[[gnu::always_inline]] inline uint64_t RequestBuilder::add_sources(const doca_buf* list, Use use) {
+    uint64_t total = 0;
+    for (const Buf* buf = first_of(list, use); buf != nullptr;
+         buf = use.remote ? nullptr : buf->next()) {
+        if (buf->view.data.length != 0) add(*buf, buf->view.data, use, false);
+        if (__builtin_add_overflow(total, buf->view.data.length, &total)) total = UINT64_MAX;
+    }
+    return total;
+}
+
+[[gnu::always_inline]] inline uint64_t RequestBuilder::add_tails(const doca_buf* list, Use use,
+                                                                 uint64_t needed) {
+    uint64_t total = 0;
+    for (const Buf* buf = first_of(list, use); buf != nullptr;
+         buf = use.remote ? nullptr : buf->next()) {
+        const uint64_t part = std::min(buf->tail().length, needed - total);
+        if (part != 0) add(*buf, {buf->tail().begin, part}, use, true);
+        total += part;
+    }
+    return total;
+}
+
+[[gnu::always_inline]] inline doca_error_t RequestBuilder::post_to(
+    device::ReceiveQueue& queue, device::CompletionQueue& sink) const {
+    if (refused()) {
+        sink.complete({.cookie = request.cookie, .status = request.verdict});
+        return DOCA_SUCCESS;
+    }
+    if ((request.flags & device::WorkRequest::flush) == 0) task_.context().note_unflushed();
+    return queue.post({request.cookie, request.origin}, {storage_.segments.data(), count_})
+               ? DOCA_SUCCESS
+               : DOCA_ERROR_FULL;
+}
+
+[[gnu::always_inline]] inline void RequestBuilder::add_destinations(const doca_buf* list, Use use,
+                                                                    uint64_t needed) {
+    if (const uint64_t room = add_tails(list, use, needed); room != needed)
+        refuse_room(list, needed, room);
+}
 
 /// Checks a buffer argument that may be null, and passes it on.
 template <class B>

@@ -87,7 +87,6 @@ protected:
 
 private:
     friend class RequestBuilder;
-    friend class QuickPosting;
     template <class T>
     friend class TaskPool;
     enum class State : uint8_t { free, owned, submitted, cancelled };

@@ -253,11 +253,13 @@ doca_error_t doca_rdma_connect_to_addr(doca_rdma* rdma, doca_rdma_addr* address,
                  [&] { live<Rdma>(rdma).connect_to(live<RdmaAddress>(address), user_data); });
 }
 
-doca_error_t doca_rdma_connection_accept(doca_rdma_connection* connection, void* /*private_data*/,
-                                         uint8_t /*length*/) {
+doca_error_t doca_rdma_connection_accept(doca_rdma_connection* connection, void* private_data,
+                                         uint8_t length) {
     return entry(__func__, [&] {
         auto& request = live<RdmaConnection>(connection);
-        request.owner.accept(request);
+        check_range(length, 0, device::PrivateData::capacity, "the length of the private data");
+        const auto* bytes = static_cast<const std::byte*>(private_data);
+        request.owner.accept(request, device::PrivateData({bytes, bytes != nullptr ? length : 0U}));
     });
 }
 
