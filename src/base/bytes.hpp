@@ -17,7 +17,8 @@ struct Range {
 
     constexpr uint64_t end() const { return begin + length; }
     constexpr bool contains(uint64_t address, uint64_t count) const {
-        return address >= begin && address - begin <= length && count <= length - (address - begin);
+        // An address below `begin` wraps round to far beyond `length`.
+        return address - begin <= length && count <= length - (address - begin);
     }
     constexpr bool overlaps(Range other) const {
         return begin < other.end() && other.begin < end();

@@ -51,16 +51,8 @@ void futex_wake(std::atomic<uint32_t>& word, int count) {
     syscall(SYS_futex, &word, FUTEX_WAKE, count);
 }
 
-bool single_processor() {
-    static const bool single = [] {
-        cpu_set_t set;
-        return sched_getaffinity(0, sizeof set, &set) == 0 && CPU_COUNT(&set) == 1;
-    }();
-    return single;
-}
-
 bool Backoff::stay_awake() {
-    const unsigned spins = single_processor() || shares_processor ? 0 : 128;
+    const unsigned spins = shares_processor ? 0 : 128;
     if (rounds_ < spins) {
         ++rounds_;
         cpu_relax();
@@ -81,7 +73,7 @@ void Backoff::pause() {
 
 void PollPacer::yield() {
     yield_processor();
-    patience_ = single_processor() || shares_processor ? 2 : std::min(4 * patience_, 512U);
+    patience_ = shares_processor ? 2 : std::min(4 * patience_, 512U);
     empty_ = 0;
 }
 

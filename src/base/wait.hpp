@@ -39,9 +39,6 @@ void futex_wait(std::atomic<uint32_t>& word, uint32_t expected, Duration limit =
 void futex_wait_cancellably(std::atomic<uint32_t>& word, uint32_t expected, Duration limit);
 void futex_wake(std::atomic<uint32_t>& word, int count = INT32_MAX);
 
-/// Whether the process is confined to one processor, where spinning only delays the other party.
-bool single_processor();
-
 /// One wait's place on the ladder.
 class Backoff {
 public:

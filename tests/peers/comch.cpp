@@ -1,5 +1,8 @@
 #include "support/comch.hpp"
 
+#include <list>
+
+#include "support/footprint.hpp"
 #include "support/test.hpp"
 
 namespace softdpu::test {
@@ -38,6 +41,36 @@ TEST(ComchControl, AClientWhoseServerStopsBecomesIdle) {
     server.stop();
     EXPECT_EQ(client.finish(), 0);
 }
+
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // Their memory would count.
+TEST(ComchControl, AClientCostsBothEndsTogetherLessThan128KiB) {
+    static constexpr int count = 100;
+    const Card card;
+    Comch server(card);
+    Child clients([](const Channel& parent) {
+        const Card own_card;
+        std::list<Comch> all;
+        while (parent.receive_or_end()) {
+            all.emplace_back(own_card).send("hello");
+            EXPECT_EQ(all.back().next_message(), "welcome");
+            parent.send("added");
+        }
+    });
+    const auto add_client = [&] {
+        clients.send("add");
+        EXPECT_EQ(server.next_message(), "hello");
+        OK(card.wait(server.send("welcome")));
+        clients.receive();
+        return kibibytes_of(getpid()) + kibibytes_of(clients.pid());
+    };
+    const int64_t with_one = add_client();
+    int64_t with_all = 0;
+    for (int i = 0; i < count; ++i) with_all = add_client();
+    RecordProperty("kibibytes", static_cast<int>((with_all - with_one) / count));
+    EXPECT_LT((with_all - with_one) / count, 128);
+    EXPECT_EQ(clients.finish(), 0);
+}
+#endif
 
 TEST(ComchDataPath, AProducerIsToldToRetryUntilThereIsAReceive) {
     static constexpr size_t size = 100'000;

@@ -1,10 +1,13 @@
 #include "support/rdma.hpp"
 
+#include <sys/wait.h>
+
 #include <list>
 #include <random>
 
 #include "base/bytes.hpp"
 #include "device/memory/descriptor.hpp"
+#include "support/confine.hpp"
 #include "support/test.hpp"
 
 namespace softdpu::test {
@@ -162,6 +165,45 @@ TEST(RdmaPeers, ThirtyTwoProcessesUseAThousandConnections) {
     OK(card.wait(*last));
     EXPECT_EQ(std::set(inbox.begin(), inbox.end()).size(), inbox.size());
     for (Child& spoke : spokes) EXPECT_EQ(spoke.finish(), 0);
+}
+
+TEST(RdmaPeers, ASendOfUpTo8KiBNeedsNeitherTheKernelNorTheReceiver) {
+    if (environment("SOFTDPU_ROUTES") == "deferred") GTEST_SKIP() << "the owner does everything";
+    static constexpr std::array<size_t, 5> lengths{8, 109, KiB, 4 * KiB, 8 * KiB};
+    const Child::Body send = [](const Channel&) {
+        Child receiver([](const Channel& parent) {
+            const Card card;
+            Rdma rdma(card);
+            rdma.connect(parent);
+            std::list<std::pair<Memory, const Op*>> inboxes;
+            for (size_t i = 0; i < lengths.size(); ++i) {
+                auto& [memory, receive] = inboxes.emplace_back(
+                    std::piecewise_construct, std::forward_as_tuple(card, std::string(MiB, 0)),
+                    std::tuple(nullptr));
+                receive = &rdma.receive(memory.destination());
+            }
+            parent.meet();
+            for (auto length = lengths.begin(); const auto& [memory, receive] : inboxes) {
+                OK(card.wait(*receive));
+                EXPECT_EQ(memory.contents().substr(0, receive->length), pattern(*length++));
+            }
+        });
+        forbid_copies_between_processes();
+        const Card card;
+        Rdma rdma(card);
+        rdma.connect(receiver);
+        receiver.meet();
+        kill(receiver.pid(), SIGSTOP);
+        siginfo_t stopped{};
+        ASSERT_EQ(waitid(P_PID, static_cast<id_t>(receiver.pid()), &stopped, WSTOPPED), 0);
+        for (const size_t length : lengths) {
+            Memory message(card, pattern(length));
+            OK(card.wait(rdma.send(message.source())));
+        }
+        kill(receiver.pid(), SIGCONT);
+        EXPECT_EQ(receiver.finish(), 0);
+    };
+    EXPECT_EQ(Child(send).finish(), 0);
 }
 
 // Many are in flight at once, so where the owner does the work they share a window. Receives come

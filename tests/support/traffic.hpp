@@ -2,6 +2,7 @@
 // test that counts allocations. Whoever receives a message checks it.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <optional>
 #include <stdexcept>
@@ -106,6 +107,11 @@ private:
     std::vector<Slot> slots_;  ///< A power of two.
 };
 
+/// Few enough to stay in a processor's cache, as the one buffer that ucx_perftest uses does.
+inline size_t buffers_of(size_t size, size_t most) {
+    return std::clamp<size_t>((size_t{256} << 10) / size, 4, most);
+}
+
 /// One end of an RDMA connection that carries sends of one size both ways.
 class RdmaTraffic {
 public:
@@ -117,8 +123,8 @@ public:
                                                       256));
                    OK(doca_rdma_set_max_num_connections(made, connections));
                }),
-          out(card, size, 64),
-          in(card, size, 256) {
+          out(card, size, buffers_of(size, 64)),
+          in(card, size, buffers_of(size, 256)) {
         in.post_receives([&](doca_buf* buf) {
             return doca_rdma_task_receive_as_task(
                 query(doca_rdma_task_receive_allocate_init, rdma.rdma, buf, doca_data{}));

@@ -23,7 +23,7 @@ enum class QueueState : uint32_t { reset, init, ready_to_receive, ready_to_send,
 
 struct Region {
     enum class Kind : uint8_t {
-        memory,  ///< `location` is an address of the owner.
+        memory,  ///< Requests use the owner's own addresses.
         cell,    ///< The entry's own `value`.
         import,  ///< Another key, which the process-local record names.
         queue,   ///< Not memory. `location` is the ring in which a queue pair receives, if any.

@@ -23,11 +23,6 @@ Status move_between(bool to_memory, std::byte* memory, std::byte* local, uint64_
                : Status::inaccessible;
 }
 
-uint64_t location_of(const Access& access) {
-    const Region& region = access.entry->region;
-    return region.location + (access.range.begin - region.range.begin);
-}
-
 /// The start of the range, if this process can address it. `mapping` keeps it so.
 std::byte* address_here(const Access& access, std::shared_ptr<std::byte>& mapping) {
     const Region region = access.entry->region;  // A copy, which a peer cannot change.
@@ -36,10 +31,9 @@ std::byte* address_here(const Access& access, std::shared_ptr<std::byte>& mappin
     if (!whole.contains(access.range.begin, access.range.length)) return nullptr;
     if (is_cell) return reinterpret_cast<std::byte*>(&access.entry->value) + access.range.begin;
     if (region.kind != Region::Kind::memory) return nullptr;
-    if (access.owner->is_self()) return pointer_to(location_of(access));
+    if (access.owner->is_self()) return pointer_to(access.range.begin);
     if (!region.shareable) return nullptr;
-    mapping = access.owner->mappings.find(*access.owner, access.entry->key, access.key,
-                                          {region.location, whole.length},
+    mapping = access.owner->mappings.find(*access.owner, access.entry->key, access.key(), whole,
                                           (region.rights & write_rights) != 0);
     return mapping ? mapping.get() + (access.range.begin - whole.begin) : nullptr;
 }
@@ -76,8 +70,8 @@ Status Access::copy(bool to_memory, std::byte* local, uint64_t& length) const {
     if (std::shared_ptr<std::byte> mapping; std::byte* memory = address_here(*this, mapping)) {
         status = move_between(to_memory, memory, local, length);
     } else if (region.kind == Region::Kind::memory) {
-        status = status_of(owner->splitter.copy(*owner, entry->key, key, to_memory,
-                                                location_of(*this), local, length));
+        status = status_of(
+            owner->splitter.copy(*owner, entry->key, key(), to_memory, range.begin, local, length));
     }
     if (status == Status::ok && to_memory && region.counter) announce_change(*owner, *entry);
     return status;

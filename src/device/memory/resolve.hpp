@@ -1,6 +1,8 @@
 // The one place where a key is checked.
 #pragma once
 
+#include <concepts>
+
 #include "device/memory/keys.hpp"
 
 namespace softdpu::device {
@@ -17,48 +19,70 @@ struct Access {
     /// `operand` becomes the word's old value.
     Status apply(Atomic atomic, uint64_t& operand, uint64_t compare) const;
 
+    RemoteKey key() const { return pin.key(); }
+
     fabric::Pin pin;
     std::byte* pointer = nullptr;  ///< Set for plain memory of this process.
     fabric::Peer* owner;
     KeyEntry* entry;
-    RemoteKey key;
     Range range;
 };
 
-/// Pins the entry that `key` names in `owner`'s table; null if there is none. A key with no high
-/// half is a Key, and only that much of it is compared.
-[[gnu::always_inline]] inline KeyEntry* pin_key(fabric::Pin& pin, const fabric::Peer& owner,
-                                                RemoteKey& key) {
+/// This process as an owner, for paths that should not have to ask whether it is.
+class OwnKeys {
+public:
+    static constexpr bool is_self() { return true; }
+    operator fabric::Peer&() const { return self_; }
+    friend KeyEntry& key_entry(const OwnKeys& own, RemoteKey key) {
+        return own.table_[key % max_keys];
+    }
+
+private:
+    fabric::Peer& self_ = fabric::self();
+    KeyEntry* table_ = &key_entry(self_, 0);
+};
+
+/// Pins the entry that `key` names in the table of `owner`, a Peer or OwnKeys; null if there is
+/// none. A Key is compared with the low half of the entry's key.
+template <class Owner, std::unsigned_integral AnyKey>
+[[gnu::always_inline]] inline KeyEntry* pin_key(fabric::Pin& pin, Owner& owner, AnyKey key) {
     KeyEntry& entry = key_entry(owner, key);
-    const RemoteKey current = entry.key.load(std::memory_order_relaxed);
-    if (key == static_cast<Key>(current)) key = current;
-    const bool held = owner.is_self() ? pin.hold_own(entry.key, key) : pin.hold(entry.key, key);
+    const RemoteKey whole = entry.key.load(std::memory_order_relaxed);
+    if (key != static_cast<Key>(whole) && key != whole) return nullptr;
+    const bool held = owner.is_self() ? pin.hold_own(entry.key, whole) : pin.hold(entry.key, whole);
     return held ? &entry : nullptr;
 }
 
 /// Checks that `key`, of `owner`, is live, is in one of `domains`, covers `range`, and grants one
 /// of `rights`, unless that is 0.
-[[gnu::always_inline]] inline Status resolve(Access& access, fabric::Peer& owner, Domains domains,
-                                             RemoteKey key, Range range, uint32_t rights) {
+template <class Owner, std::unsigned_integral AnyKey>
+[[gnu::always_inline]] inline Status resolve(Access& access, Owner& owner, Domains domains,
+                                             AnyKey key, Range range, uint32_t rights) {
     access.pointer = nullptr;
     KeyEntry* entry = pin_key(access.pin, owner, key);
-    if (entry == nullptr || entry->region.kind == Region::Kind::queue) return Status::gone;
+    if (entry == nullptr) [[unlikely]]
+        return Status::gone;
     const Region& region = entry->region;
-    if ((region.domains & domains) == 0) return Status::other_domain;
-    if (!region.range.contains(range.begin, range.length)) return Status::out_of_range;
-    if (rights != 0 && (region.rights & rights) == 0) return Status::no_permission;
+    const bool plain = region.kind == Region::Kind::memory && !region.counter;
+    if (!plain && region.kind == Region::Kind::queue) [[unlikely]]
+        return Status::gone;
+    if ((region.domains & domains) == 0) [[unlikely]]
+        return Status::other_domain;
+    if (!region.range.contains(range.begin, range.length)) [[unlikely]]
+        return Status::out_of_range;
+    if (rights != 0 && (region.rights & rights) == 0) [[unlikely]]
+        return Status::no_permission;
 
-    if (owner.is_self() && region.kind == Region::Kind::memory && !region.counter)
-        access.pointer = pointer_to(region.location + (range.begin - region.range.begin));
-    access.owner = &owner;
+    if (plain && owner.is_self()) access.pointer = pointer_to(range.begin);
+    access.owner = &static_cast<fabric::Peer&>(owner);
     access.entry = entry;
-    access.key = key;
     access.range = range;
     return Status::ok;
 }
 
 /// The same for a segment of a request.
-[[gnu::always_inline]] inline Status resolve(Access& access, fabric::Peer& owner, Domains domains,
+template <class Owner>
+[[gnu::always_inline]] inline Status resolve(Access& access, Owner& owner, Domains domains,
                                              const Segment& segment, uint32_t rights) {
     return resolve(access, owner, domains, segment.key, {segment.address, segment.length}, rights);
 }

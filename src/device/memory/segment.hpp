@@ -36,6 +36,13 @@ struct Segment {
     Key key = 0;
 };
 
+/// Word by word, because a wide load of words that were just stored stalls until the stores retire.
+[[gnu::always_inline]] inline void copy_segment(Segment& to, const Segment& from) {
+    to.address = from.address;
+    to.length = from.length;
+    to.key = from.key;
+}
+
 inline constexpr size_t max_list_length = 64;
 
 /// Each failure has one counterpart in ibv_wc_status, given here without its IBV_WC_ and _ERR.

@@ -41,9 +41,9 @@ SOFTDPU_MAY_RACE uint64_t absorb(const std::byte* bytes, uint64_t length) {
 
 }  // namespace
 
-std::optional<uint64_t> fingerprint(fabric::Peer& self, const Segment& segment) {
+std::optional<uint64_t> fingerprint(const OwnKeys& keys, const Segment& segment) {
     Access access;
-    if (resolve(access, self, all_domains, segment, 0) != Status::ok || access.pointer == nullptr)
+    if (resolve(access, keys, all_domains, segment, 0) != Status::ok || access.pointer == nullptr)
         return std::nullopt;
     uint64_t sum = 0;
 #ifdef SOFTDPU_SHORT_MOVE

@@ -3,8 +3,7 @@
 
 #include <optional>
 
-#include "device/memory/segment.hpp"
-#include "fabric/local/peer.hpp"
+#include "device/memory/resolve.hpp"
 
 namespace softdpu::device {
 
@@ -12,7 +11,7 @@ namespace softdpu::device {
 inline constexpr uint64_t unreadable_print = 0xdead'9e37'79b9'7f4b;
 
 /// Covers every byte up to 256, and under the late schedule. Otherwise it takes samples. Nothing
-/// unless the segment is plain memory of `self`, this process, with a live key.
-std::optional<uint64_t> fingerprint(fabric::Peer& self, const Segment& segment);
+/// unless the segment is plain memory of this process with a live key.
+std::optional<uint64_t> fingerprint(const OwnKeys& keys, const Segment& segment);
 
 }  // namespace softdpu::device

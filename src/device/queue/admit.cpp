@@ -7,21 +7,21 @@
 namespace softdpu::device {
 
 [[gnu::always_inline]] inline Status QueuePair::execute(const WorkView& work) {
-    const bool computes = work.request.op == Op::compute && work.request.verdict == Status::ok;
-    if (!broken_ && entry_.state.load(std::memory_order_relaxed) == QueueState::error) {
-        requester_.cancel(Status::queue_error);
-    } else if (broken_) {
-        requester_.cancel();
-    } else if (computes) {
+    if (broken_ || entry_.state.load(std::memory_order_relaxed) == QueueState::error) [[unlikely]] {
+        requester_.cancel(broken_ ? Status::flushed : Status::queue_error);
+    } else if (work.request.op == Op::compute && work.request.verdict == Status::ok) {
         return options_.accelerator(work);
     }
     return requester_.advance(work);
 }
 
+template <class Hooks>
 [[gnu::always_inline]] inline void QueuePair::finish(const WorkRequest& request, Status status,
                                                      bool by_reader) {
-    if (waiting_ != Status::ok) end_wait(status);
-    if (status != Status::ok) fail(request, status);
+    if (waiting_ != Status::ok) [[unlikely]]
+        end_wait(status);
+    if (status != Status::ok) [[unlikely]]
+        fail(request, status);
     const uint32_t index = sends_.retire();
     if (frees_when_done_ && !broken_) {
         sends_.free_unreported();
@@ -29,21 +29,26 @@ namespace softdpu::device {
         sends_.keep_until_consumed();
     }
 
-    const diag::trace::Span span("completion", status == Status::ok ? "done" : "failed");
-    diag::trace::arrive(request.arrow);
+    std::optional<diag::trace::Span> span;
+    if constexpr (Hooks::value) {
+        span.emplace("completion", status == Status::ok ? "done" : "failed");
+        diag::trace::arrive(request.arrow);
+    }
     if (status == Status::ok ? (request.flags & WorkRequest::silent) == 0
                              : flushed_ == Flushed::reported) {
-        const uint32_t arrow = diag::trace::depart();
-        options_.sink->add(by_reader, [&] {
-            return Completion{.cookie = request.cookie,
-                              .value = requester_.old_value(),
-                              .length = static_cast<uint32_t>(request.length),
-                              .connection = options_.connection,
-                              .queue = number_,
-                              .index = index,
-                              .arrow = arrow,
-                              .status = status};
-        });
+        const uint32_t arrow = Hooks::value ? diag::trace::depart() : 0;
+        options_.sink->add(
+            by_reader, [&](Completion & completion) __attribute__((always_inline)) {
+                completion.cookie = request.cookie;
+                completion.value = requester_.old_value();
+                completion.length = static_cast<uint32_t>(request.length);
+                completion.connection = options_.connection;
+                completion.queue = number_;
+                completion.index = index;
+                completion.arrow = arrow;
+                completion.kind = Completion::Kind::request;
+                completion.status = status;
+            });
     }
     if (local_receiver_ && request.opcode != ReceiveOpcode::none) local_receiver_->deliver();
 }
@@ -62,7 +67,8 @@ template <class Hooks>
 bool QueuePair::admit(const WorkView& posted, bool by_reader) {
     std::optional<diag::trace::Span> span;
     std::conditional_t<Hooks::value, WorkRequest, const WorkRequest&> request = posted.request;
-    const WorkView work{request, posted.segments, posted.payload};
+    const WorkView observed{request, posted.segments, posted.payload, nullptr, posted.note};
+    const WorkView& work = Hooks::value ? observed : posted;
     if constexpr (Hooks::value) {
         if (span.emplace("post", to_string(request.op))) {
             span->detail("bytes", request.length);
@@ -88,7 +94,7 @@ bool QueuePair::admit(const WorkView& posted, bool by_reader) {
     const Status status = at_once ? execute(work) : Status::pending;
     if (!is_wait(status)) {
         sends_.take_slot();
-        finish(request, status, by_reader);
+        finish<Hooks>(request, status, by_reader);
         return true;
     }
 
@@ -143,7 +149,8 @@ void QueuePair::execute_queued(bool by_reader) {
         const Status status = execute(entry.view());
         if (status == Status::pending && !broken_) send_ahead();
         if (is_wait(status)) return begin_waiting(status);
-        finish(entry.request, status, by_reader);
+        diag::on(diag::tracing) ? finish<Observed>(entry.request, status, by_reader)
+                                : finish<Plain>(entry.request, status, by_reader);
         sends_.pop();
     }
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/relaxed.hpp"
+#include "base/ring.hpp"
 #include "device/memory/keys.hpp"
 #include "device/queue/work_request.hpp"
 #include "fabric/poller.hpp"
@@ -15,20 +17,31 @@ class CompletionQueue : public fabric::PollSet {
 public:
     virtual void complete(const Completion& completion) = 0;
 
-    /// The same, where `make` returns the completion. It needs no lock if the caller is the reader.
-    template <class Make>
-    [[gnu::always_inline]] void add(bool by_reader, Make make) {
-        Completion* place = by_reader ? place_for_reader() : nullptr;
-        if (place == nullptr) return complete(make());
-        new (place) Completion(make());
+    /// The same, where `fill` writes the fields that its kind of completion has. It needs no lock,
+    /// and no copy, if the caller is the reader.
+    template <class Fill>
+    [[gnu::always_inline]] void add(bool by_reader, Fill fill) {
+        if (by_reader && ready_ != nullptr && !must_complete_.load(std::memory_order_relaxed))
+            [[likely]] {
+            ++added_by_reader_;
+            Completion& completion = ready_->append();
+            completion.immediate = 0;
+            return fill(completion);
+        }
+        Completion completion;
+        fill(completion);
+        complete(completion);
     }
 
     /// False if nobody takes completions one by one. A request's slot is then free once it is done.
     virtual bool has_reader() const { return false; }
 
 protected:
-    /// Where to write the next completion. Null if it must go through `complete`.
-    virtual Completion* place_for_reader() { return nullptr; }
+    /// Where the reader may itself append completions, if there is such a place.
+    Ring<Completion>* ready_ = nullptr;
+    /// Not now: others are ahead of them, or somebody must hear of them.
+    std::atomic<bool> must_complete_{false};
+    Relaxed<uint64_t> added_by_reader_;
 
     /// The reader has taken `completion`. That frees its slot, and all before it in its queue.
     [[gnu::always_inline]] void free_slots(const Completion& completion) const {

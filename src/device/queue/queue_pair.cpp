@@ -54,7 +54,7 @@ void QueuePair::open(std::shared_ptr<fabric::Peer> peer) {
 void QueuePair::connect(Destination destination) {
     const std::lock_guard lock(lock_);
     if (destination.peer->is_self() && !lab::settings().routes.deferred) {
-        RemoteKey far_end = destination.queue_pair;
+        const RemoteKey far_end = destination.queue_pair;
         if (fabric::Pin pin; pin_key(pin, *destination.peer, far_end) != nullptr)
             local_receiver_ = key_record(static_cast<Key>(far_end)).receives.lock();
     }

@@ -100,6 +100,7 @@ private:
     void execute_queued(bool by_reader);
     Status execute(const WorkView& work);
     void send_ahead();
+    template <class Hooks>
     void finish(const WorkRequest& request, Status status, bool by_reader);
     void end_wait(Status status);
     void fail(const WorkRequest& request, Status status);

@@ -14,7 +14,6 @@ namespace softdpu::device {
 namespace {
 
 constexpr uint32_t shortest_stream = 32;
-constexpr Duration stream_rest = 3us;
 
 RingShape ring_shape(const ReceiveQueue::Options& options) {
     return {.depth = std::bit_ceil(options.size), .max_segments = options.max_segments};
@@ -47,12 +46,12 @@ ReceiveQueue::ReceiveQueue(Options options)
     // A bad buffer matters only once a message needs it; then it fails the sender too.
     Key first_key = segments.empty() ? key_.key() : segments[0].key;
     Segment* shared = ring_.segments(posted_);
-    for (const Segment segment : segments) {
+    for (const Segment& segment : segments) {
         capacity += segment.length;
         if (Access access;
-            resolve(access, self_, options_.domain, segment, destination_rights) != Status::ok)
+            resolve(access, keys_, options_.domain, segment, destination_rights) != Status::ok)
             first_key = 0;
-        *shared++ = segment;
+        copy_segment(*shared++, segment);
     }
     const auto room = static_cast<uint32_t>(std::min<uint64_t>(capacity, UINT32_MAX));
     const PostedReceive posted{room, first_key, buffers_.take(room, segments.empty()),
@@ -61,7 +60,10 @@ ReceiveQueue::ReceiveQueue(Options options)
     Waiting& waiting = waiting_[posted_ & (ring_.shape().depth - 1)];
     if (waiting.posted != posted) ring_.receive(posted_) = waiting.posted = posted;
     waiting.receive = receive;
-    waiting.arrow = diag::trace::depart();
+    if (diag::on(diag::tracing)) {
+        const diag::trace::Span span("post", "receive");
+        waiting.arrow = diag::trace::depart();
+    }
 
     RingHeader& header = ring_.header();
     header.posted.store(++posted_);
@@ -76,9 +78,10 @@ bool ReceiveQueue::post(Receive receive, std::span<const Segment> segments) {
     if (options_.holds_until_consumed &&
         accepted_ - key_.entry().tail.load(std::memory_order_relaxed) >= depth)
         return false;
-    if (posted_ - delivered_ == depth) deliver_filled();
-    if (posted_ - delivered_ == depth) return false;
-    const diag::trace::Span span("post", "receive");
+    if (posted_ - delivered_ == depth) [[unlikely]] {
+        deliver_filled();
+        if (posted_ - delivered_ == depth) return false;
+    }
     append(receive, segments);
     ++accepted_;
     if (closed_ || orphaned_) fail_unclaimed(closed_ ? Status::flushed : Status::peer_lost);
@@ -97,7 +100,7 @@ bool ReceiveQueue::post(Receive receive, std::span<const Segment> segments) {
         const Segment part{segment->address, std::min<uint64_t>(segment->length, length),
                            segment->key};
         Access access;
-        Status status = resolve(access, self_, options_.domain, part, destination_rights);
+        Status status = resolve(access, keys_, options_.domain, part, destination_rights);
         if (status == Status::ok && access.pointer == nullptr) {
             status = write_memory(part, message);
         } else if (status == Status::ok && !guarded::move(access.pointer, message, part.length)) {
@@ -115,14 +118,18 @@ bool ReceiveQueue::post(Receive receive, std::span<const Segment> segments) {
     return Status::ok;
 }
 
+template <bool traced>
 [[gnu::always_inline]] inline void ReceiveQueue::deliver_one(bool by_reader) {
     const uint32_t number = delivered_;
     const Slot& slot = ring_.slot(number);
     const Waiting& waiting = waiting_[number & (ring_.shape().depth - 1)];
-    const diag::trace::Span span("completion", "received");
-    diag::trace::arrive(waiting.arrow);
-    if (span && slot.status == Status::ok)
-        diag::trace::arrive_from(ring_.arrow_id(self_.id(), self_.arena(), number));
+    std::optional<diag::trace::Span> span;
+    if constexpr (traced) {
+        span.emplace("completion", "received");
+        diag::trace::arrive(waiting.arrow);
+        if (slot.status == Status::ok)
+            diag::trace::arrive_from(ring_.arrow_id(self_.id(), self_.arena(), number));
+    }
     if (stream_length_ >= shortest_stream) __builtin_prefetch(&ring_.slot(number + 4));
 
     // The sender may be any process, so each word of the slot is read once, and checked.
@@ -156,26 +163,26 @@ bool ReceiveQueue::post(Receive receive, std::span<const Segment> segments) {
     if (status == Status::peer_closed) status = closed_ ? Status::flushed : Status::peer_lost;
     const uint32_t index = again ? completed_ : completed_++;
     if (!again && (status == Status::ok || flushed_ == Flushed::reported)) {
-        const uint32_t arrow = diag::trace::depart();
-        options_.sink->add(by_reader, [&] {
-            Completion completion{.cookie = waiting.receive.cookie,
-                                  .length = length,
-                                  .immediate = slot.immediate,
-                                  .connection = slot.connection,
-                                  .queue = key_.key(),
-                                  .index = index,
-                                  .arrow = arrow,
-                                  .kind = Completion::Kind::receive,
-                                  .opcode = opcode,
-                                  .status = status};
-            if (immediate_length != 0 && status == Status::ok) {
-                completion.note.length = immediate_length;
-                std::memcpy(completion.note.bytes.data(), slot.bytes.data(), immediate_length);
-            }
-            return completion;
-        });
+        const uint32_t arrow = traced ? diag::trace::depart() : 0;
+        options_.sink->add(
+            by_reader, [&](Completion & completion) __attribute__((always_inline)) {
+                completion.cookie = waiting.receive.cookie;
+                completion.length = length;
+                completion.immediate = slot.immediate;
+                completion.connection = slot.connection;
+                completion.queue = key_.key();
+                completion.index = index;
+                completion.arrow = arrow;
+                completion.kind = Completion::Kind::receive;
+                completion.opcode = opcode;
+                completion.status = status;
+                completion.note.length = status == Status::ok ? immediate_length : 0;
+                if (immediate_length != 0)
+                    std::memcpy(completion.note.bytes.data(), slot.bytes.data(), immediate_length);
+            });
     }
-    ring_.header().delivered.store(++delivered_, std::memory_order_release);
+    delivered_ = number + 1;
+    ring_.header().delivered.store(number + 1, std::memory_order_release);
     if (again) [[unlikely]]
         post_again(number);
 }
@@ -186,13 +193,14 @@ void ReceiveQueue::post_again(uint32_t number) {
 }
 
 void ReceiveQueue::deliver_filled(bool by_reader) {
-    for (;; deliver_one(by_reader)) {
+    for (;;) {
         while (!notices_.empty() &&
                static_cast<int32_t>(delivered_ - notices_.front().after) >= 0) {
             notices_.front().sink->complete(notices_.front().completion);
             notices_.erase(notices_.begin());
         }
         if (delivered_ == posted_ || !ring_.is_filled(delivered_)) return;
+        diag::on(diag::tracing) ? deliver_one<true>(by_reader) : deliver_one<false>(by_reader);
     }
 }
 
@@ -214,7 +222,7 @@ void ReceiveQueue::explain_failure(const Waiting& waiting, Status status, uint32
     if (status != Status::receive_unusable) return;
     for (const Segment& segment : std::span(ring_.segments(delivered_), waiting.posted.segments)) {
         Access access;
-        Status cause = resolve(access, self_, options_.domain, segment, destination_rights);
+        Status cause = resolve(access, keys_, options_.domain, segment, destination_rights);
         if (access.pointer != nullptr &&
             !guarded::accessible({address_of(access.pointer), segment.length}, true))
             cause = Status::inaccessible;
@@ -228,7 +236,7 @@ void ReceiveQueue::notify_after_messages(const Completion& notice,
     const std::lock_guard lock(lock_);
     if (closed_) return;
     uint32_t barrier = delivered_;
-    while (barrier != posted_ && ring_.claim(barrier).load().number == barrier + 1) ++barrier;
+    while (barrier != posted_ && ring_.claim(barrier).next() == barrier + 1) ++barrier;
     notices_.push_back({barrier, notice, std::move(sink)});
     deliver_filled();
 }
@@ -256,8 +264,8 @@ void ReceiveQueue::fail_unclaimed(Status status) {
 template <class Predicate>
 void ReceiveQueue::undo_claims(Predicate abandoned) {
     for (uint32_t number = delivered_; number != posted_; ++number) {
-        const Claim claim = ring_.claim(number).load();
-        if (claim.number != number + 1) break;
+        const Claim claim = ring_.claim(number);
+        if (claim.next() != number + 1) break;
         // In this order, because a sender may fill the slot and then go.
         if (!ring_.is_filled(number) && abandoned(claim) && !ring_.is_filled(number))
             fail_slot(number, Status::peer_closed);
@@ -267,7 +275,8 @@ void ReceiveQueue::undo_claims(Predicate abandoned) {
 
 void ReceiveQueue::release_claims_through(Key queue_pair) {
     const std::lock_guard lock(lock_);
-    undo_claims([&](Claim claim) { return claim.queue_pair == static_cast<uint16_t>(queue_pair); });
+    undo_claims(
+        [&](Claim claim) { return claim.queue_pair() == static_cast<uint16_t>(queue_pair); });
 }
 
 void ReceiveQueue::close(Flushed flushed) {
@@ -302,7 +311,7 @@ Time ReceiveQueue::serve(bool by_reader) {
     if (!by_reader && peers_changed_.exchange(false)) {
         undo_claims([](Claim claim) {
             return std::ranges::none_of(fabric::live_peers(), [&](const auto& peer) {
-                return peer->tag() == claim.process;
+                return peer->tag() == claim.process();
             });
         });
     }
@@ -319,8 +328,8 @@ void ReceiveQueue::note_stream(uint32_t delivered) {
         std::exchange(sent_before_stream_, messages_sent_here) != messages_sent_here;
     stream_length_ = answered ? 0 : std::min(stream_length_ + delivered, shortest_stream);
     if (stream_length_ == shortest_stream && delivered != 0 &&
-        ring_.shape().depth >= 4 * shortest_stream)
-        rests_until_.store(Clock::now() + stream_rest, std::memory_order_relaxed);
+        ring_.shape().depth >= MessageRing::deep)
+        rests_until_.store(Clock::now() + MessageRing::rest, std::memory_order_relaxed);
 }
 
 void ReceiveQueue::describe(diag::StatusReport& report) {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/relaxed.hpp"
+#include "device/memory/resolve.hpp"
 #include "device/queue/completion_queue.hpp"
 #include "device/queue/receive_buffers.hpp"
 #include "diag/status.hpp"
@@ -74,6 +75,7 @@ private:
     void append(Receive receive, std::span<const Segment> segments);
     void post_again(uint32_t number);
     void deliver_filled(bool by_reader = false);
+    template <bool traced>
     void deliver_one(bool by_reader);
     Status copy_out(const Waiting& waiting, const std::byte* message, uint32_t length);
     void explain_failure(const Waiting& waiting, Status status, uint32_t length);
@@ -86,6 +88,7 @@ private:
 
     Options options_;
     fabric::Peer& self_ = fabric::self();
+    OwnKeys keys_;
     fabric::ArenaBlock memory_;
     MessageRing ring_;
     MemoryKey key_;  ///< Its `tail` counts the completions that have been consumed.

@@ -18,7 +18,7 @@ public:
     struct Entry {
         WorkView view() const {
             return {request, spilled ? many_segments.data() : segments.data(),
-                    captured ? payload.data() : nullptr};
+                    captured ? payload.data() : nullptr, nullptr, &note};
         }
 
         WorkRequest request;
@@ -29,6 +29,7 @@ public:
         std::array<Segment, 2> segments;
         std::vector<Segment> many_segments;
         std::vector<std::byte> payload;
+        ImmediateData note;
     };
 
     /// `tail` is where the reader counts what it has consumed.
@@ -59,10 +60,12 @@ public:
         const size_t count = size_t{work.request.sources} + work.request.destinations;
         entry.request = work.request;
         entry.due = {};
+        entry.note.length = 0;
+        if (work.note->length != 0) entry.note = *work.note;
         entry.source_print.reset();
         entry.captured = entry.spilled = false;
         for (size_t i = 0; i < std::min(count, entry.segments.size()); ++i)
-            entry.segments[i] = work.segments[i];
+            copy_segment(entry.segments[i], work.segments[i]);
         if (count > entry.segments.size() || work.payload != nullptr ||
             (work.request.flags & WorkRequest::capture) != 0)
             store_rest(entry, work);

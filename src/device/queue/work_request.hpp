@@ -1,4 +1,4 @@
-// WorkView requests and completions. All of it is free of pointers, so it can lie in any memory.
+// Work requests and completions. All of it is free of pointers, so it can lie in any memory.
 #pragma once
 
 #include <array>
@@ -26,13 +26,15 @@ enum class Op : uint8_t {
 /// How a request shows up in the peer's receive queue.
 enum class ReceiveOpcode : uint8_t { none, send, send_immediate, write_immediate };
 
-/// A few bytes that travel beside a message and land in its completion.
+/// A few bytes that travel beside a message and appear in its completion.
 struct ImmediateData {
     static constexpr size_t capacity = 60;
     static constexpr size_t kernel_capacity = 32;  ///< A kernel can send no more than this.
     uint8_t length = 0;
     std::array<std::byte, capacity> bytes{};
 };
+
+inline constexpr ImmediateData no_immediate_data;
 
 struct WorkRequest {
     enum Flags : uint8_t {
@@ -60,7 +62,6 @@ struct WorkRequest {
     uint8_t flags = flush;
     uint8_t sources = 0;
     uint8_t destinations = 0;  ///< An atomic's second one receives the old value.
-    ImmediateData note{};
 };
 
 /// A request with its segments, for as long as it is being posted or executed.
@@ -69,6 +70,7 @@ struct WorkView {
     const Segment* segments = nullptr;   ///< The sources, then the destinations.
     const std::byte* payload = nullptr;  ///< If set, stands in for the sources.
     std::byte* output = nullptr;         ///< If set, stands in for the destinations.
+    const ImmediateData* note = &no_immediate_data;
 
     std::span<const Segment> sources() const { return {segments, request.sources}; }
     std::span<const Segment> destinations() const {

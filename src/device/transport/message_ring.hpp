@@ -16,6 +16,7 @@
 #include <bit>
 #include <optional>
 
+#include "base/wait.hpp"
 #include "device/queue/work_request.hpp"
 #include "fabric/local/arena.hpp"
 
@@ -60,9 +61,15 @@ struct PostedReceive {
 
 /// Who fills a slot: the tag of a process, and the queue pair that it came in by.
 struct Claim {
-    uint32_t number = 0;  ///< The message's, plus 1.
-    uint16_t process = 0;
-    uint16_t queue_pair = 0;
+    static constexpr uint64_t make(uint32_t number, uint16_t process, uint16_t queue_pair) {
+        return (number + 1) | uint64_t{process} << 32 | uint64_t{queue_pair} << 48;
+    }
+    /// The number of the message after its own.
+    uint32_t next() const { return static_cast<uint32_t>(word); }
+    uint16_t process() const { return static_cast<uint16_t>(word >> 32); }
+    uint16_t queue_pair() const { return static_cast<uint16_t>(word >> 48); }
+
+    uint64_t word;
 };
 
 struct RingShape {
@@ -86,11 +93,16 @@ struct alignas(128) RingHeader {
 /// A view of a ring whose shape has been checked.
 class MessageRing {
 public:
+    /// In a stream, a side that has caught up with the other leaves it alone for a `rest`, so that
+    /// cache lines cross in batches. A ring must be `deep` to take what gathers meanwhile.
+    static constexpr Duration rest = 3us;
+    static constexpr uint32_t deep = 128;
+
     MessageRing(RingHeader* header, RingShape shape)
         : header_(header),
           shape_(shape),
           slots_(reinterpret_cast<Slot*>(header + 1)),
-          claims_(reinterpret_cast<std::atomic<Claim>*>(slots_ + shape.depth)),
+          claims_(reinterpret_cast<std::atomic<uint64_t>*>(slots_ + shape.depth)),
           receives_(reinterpret_cast<PostedReceive*>(claims_ + shape.depth)),
           segments_(reinterpret_cast<Segment*>(receives_ + shape.depth)) {}
 
@@ -119,7 +131,7 @@ public:
     Segment* segments(uint32_t number) const {
         return segments_ + position(number) * shape_.max_segments;
     }
-    std::atomic<Claim>& claim(uint32_t number) const { return claims_[position(number)]; }
+    Claim claim(uint32_t number) const { return {claims_[position(number)].load()}; }
     bool is_filled(uint32_t number) const { return slot(number).filled.load() == number + 1; }
 
     /// Names a message in the trace. Its sender and its receiver work out the same.
@@ -138,17 +150,19 @@ public:
     /// Takes the oldest unclaimed receive. False if there is none.
     [[gnu::always_inline]] bool take(uint16_t process, uint16_t queue_pair, uint32_t& posted,
                                      uint32_t& number) const {
-        number = header_->next_claim.load(std::memory_order_relaxed);
+        uint32_t next = header_->next_claim.load(std::memory_order_relaxed);
         for (uint32_t steps = 0; steps <= 2 * shape_.depth; ++steps) {
-            Claim last = claim(number).load();
-            if (static_cast<int32_t>(last.number - number) > 0) {
-                number = last.number;  // Claims are made in order, so all up to there are taken.
-            } else if (!is_posted(number, posted)) {
+            std::atomic<uint64_t>& place = claims_[position(next)];
+            Claim last{place.load()};
+            if (static_cast<int32_t>(last.next() - next) > 0) [[unlikely]] {
+                next = last.next();  // Claims are made in order, so all up to there are taken.
+            } else if (!is_posted(next, posted)) [[unlikely]] {
                 // Unless the others have gone a whole lap since the look at the claim.
-                if (claim(number).load().number == last.number) return false;
-            } else if (claim(number).compare_exchange_strong(last,
-                                                             {number + 1, process, queue_pair})) {
-                header_->next_claim.store(number + 1, std::memory_order_relaxed);
+                if (place.load() == last.word) return false;
+            } else if (place.compare_exchange_strong(last.word,
+                                                     Claim::make(next, process, queue_pair))) {
+                header_->next_claim.store(next + 1, std::memory_order_relaxed);
+                number = next;
                 return true;
             }
         }
@@ -161,7 +175,7 @@ private:
     RingHeader* header_;
     RingShape shape_;
     Slot* slots_;
-    std::atomic<Claim>* claims_;
+    std::atomic<uint64_t>* claims_;
     PostedReceive* receives_;
     Segment* segments_;
 };

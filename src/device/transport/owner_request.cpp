@@ -114,7 +114,7 @@ OwnerWindow::OwnerWindow(std::shared_ptr<fabric::Peer> owner)
 }
 
 OwnerWindow::~OwnerWindow() {
-    if (ticket_ != 0) forget_ticket(ticket_);
+    if (window_id_ != 0) forget_window(window_id_);
     spare_rings.get().give_back(std::move(block_), owner_);
 }
 
@@ -136,8 +136,8 @@ bool OwnerWindow::send(Packet& packet, const ImmediateData& immediate, const std
     as_sent_[sent_ % OwnerRing::size] = packet;
     if (remote) {
         if (empty()) kicks_heard_ = owner_->arena().header().kicks_heard;
-        if (ticket_ == 0) ticket_ = expect_answers(*owner_, ring());
-        send_remotely(*owner_, ticket_, sent_, packet, immediate, from);
+        if (window_id_ == 0) window_id_ = expect_answers(*owner_, ring());
+        send_remotely(*owner_, window_id_, sent_, packet, immediate, from);
     } else {
         ring().request(sent_).packet = packet;
         if (packet.op == Op::send) ring().request(sent_).immediate = immediate;

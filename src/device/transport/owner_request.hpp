@@ -70,7 +70,7 @@ private:
     uint32_t collected_ = 0;
     uint64_t bytes_out_ = 0;
     // For a remote owner.
-    uint64_t ticket_ = 0;
+    uint64_t window_id_ = 0;
     uint32_t kicks_heard_ = 0;
 };
 

@@ -20,8 +20,7 @@ constexpr uint32_t remote_right(Op op, bool destination) {
 }
 
 /// What is left, from `offset` of the request on, of the segment that it falls in.
-[[gnu::always_inline]] inline Segment segment_at(const WorkView& work, uint64_t offset,
-                                                 bool destination) {
+Segment segment_at(const WorkView& work, uint64_t offset, bool destination) {
     const uint64_t rest = work.request.length - offset;
     const Segment* segment = work.segments + (destination ? work.request.sources : 0);
     for (size_t left = destination ? work.request.destinations : work.request.sources;
@@ -68,9 +67,10 @@ struct Requester::Operand {
 
 Requester::Requester(Domains domain, bool deferred)
     : shared_self_(fabric::shared_self()),
-      self_(*shared_self_),
+      tag_(shared_self_->tag()),
       domain_(domain),
-      deferred_(deferred) {}
+      deferred_(deferred),
+      under_way_(deferred) {}
 
 void Requester::connect(RemoteKey source, Destination destination, bool delivers_itself) {
     source_ = source;
@@ -82,13 +82,14 @@ void Requester::connect(RemoteKey source, Destination destination, bool delivers
 void Requester::cancel(Status reason) {
     if (progress_.failure != Status::ok) return;
     progress_.failure = reason;
+    under_way_ = true;
     fault_ = {.status = reason};
 }
 
 Status Requester::open_foreign(Operand& operand) {
     const KeyRecord& record = key_record(operand.segment.key);
     operand.owner = &shared_self_;
-    operand.key = operand.access.key;
+    operand.key = operand.access.key();
     operand.domains = all_domains;
     operand.access.pointer = nullptr;
     const Region::Kind kind = operand.access.entry->region.kind;
@@ -118,27 +119,26 @@ Status Requester::open_foreign(Operand& operand) {
     return Status::ok;
 }
 
-[[gnu::always_inline]] inline Status Requester::open(Operand& operand, const WorkView& work,
-                                                     const Segment& segment, bool destination) {
+Status Requester::open(Operand& operand, const WorkView& work, const Segment& segment,
+                       bool destination) {
     const WorkRequest& request = work.request;
     const uint32_t of_peer = source_ != 0 ? remote_right(request.op, destination) : 0;
-    operand.segment = segment;
+    copy_segment(operand.segment, segment);
     operand.destination = destination;
     operand.remote = of_peer != 0;
     operand.rights = of_peer != 0 || !destination ? of_peer : uint32_t{destination_rights};
 
     Status status = resolve(operand.access, self_, operand.remote ? all_domains : domain_, segment,
                             operand.rights);
-    if (status == Status::ok && (operand.access.pointer == nullptr || operand.remote ||
-                                 (destination && deferred_))) [[unlikely]]
+    if (status == Status::ok &&
+        (operand.access.pointer == nullptr || operand.remote || (destination && deferred_)))
         status = open_foreign(operand);
-    if (status != Status::ok) [[unlikely]]
-        suspect_ = operand.as_suspect();
+    if (status != Status::ok) suspect_ = operand.as_suspect();
     return status;
 }
 
-[[gnu::always_inline]] inline Status Requester::open_at(Operand& operand, const WorkView& work,
-                                                        uint64_t offset, bool destination) {
+Status Requester::open_at(Operand& operand, const WorkView& work, uint64_t offset,
+                          bool destination) {
     std::byte* stand_in = destination ? work.output : const_cast<std::byte*>(work.payload);
     if (stand_in == nullptr)
         return open(operand, work, segment_at(work, offset, destination), destination);
@@ -194,14 +194,13 @@ Status Requester::blame(const WorkView& work, const Packet& packet, Status statu
     return status;
 }
 
-[[gnu::always_inline]] inline void Requester::count_moved(const WorkView& work, uint64_t length) {
+void Requester::count_moved(const WorkView& work, uint64_t length) {
     progress_.done += length;
     progress_.moved = progress_.done == work.request.length;
     if (staged_.length != 0) staged_ = {staged_.begin + length, staged_.length - length};
 }
 
-[[gnu::always_inline]] inline Status Requester::absorb(const WorkView& work, const Packet& packet,
-                                                       Status status) {
+Status Requester::absorb(const WorkView& work, const Packet& packet, Status status) {
     const WorkRequest& request = work.request;
     if (packet.op == Op::send) {
         const bool abandoned = (packet.flags & Packet::abandon) != 0;
@@ -211,11 +210,10 @@ Status Requester::blame(const WorkView& work, const Packet& packet, Status statu
                             (status == Status::ok || status == Status::peer_broken);
         if (abandoned) return Status::ok;
     }
-    if (status != Status::ok) [[unlikely]]
-        return blame(work, packet, status);
+    if (status != Status::ok) return blame(work, packet, status);
 
     if (packet.op == Op::send) {
-        if ((packet.flags & Packet::in_ring) != 0 && !delivers_itself_) undelivered_ = packet.slot;
+        note_message(packet);
         if (request.op == Op::send) count_moved(work, packet.length);
         progress_.received = !progress_.claimed;
         return status;
@@ -251,24 +249,21 @@ Status Requester::ask_owner(const WorkView& work, const std::shared_ptr<fabric::
             progress_.slot = packet.slot;
         }
     }
-    if (!window_->send(packet, work.request.note, payload))
+    if (!window_->send(packet, *work.note, payload))
         return first ? blame(work, packet, Status::inaccessible) : Status::pending;
     bytes_out_ += packet.length;
     return Status::ok;
 }
 
 // Does the packet here if a route allows, or else sends it.
-[[gnu::always_inline]] inline Status Requester::exchange(const WorkView& work,
-                                                         const std::shared_ptr<fabric::Peer>& owner,
-                                                         Packet& packet, std::byte* payload) {
+Status Requester::exchange(const WorkView& work, const std::shared_ptr<fabric::Peer>& owner,
+                           Packet& packet, std::byte* payload) {
     Status status = Status::needs_owner;
     if (!deferred_ && waiting_for() == nullptr) {
-        status = packet.queue_pair != 0
-                     ? responder_->respond(packet, work.request.note, payload)
-                     : Responder(*owner).respond(packet, work.request.note, payload);
+        status = packet.queue_pair != 0 ? responder_->respond(packet, *work.note, payload)
+                                        : Responder(*owner).respond(packet, *work.note, payload);
     }
-    if (status == Status::needs_owner) [[unlikely]]
-        return ask_owner(work, owner, packet, payload);
+    if (status == Status::needs_owner) return ask_owner(work, owner, packet, payload);
     if (packet.op == Op::read && status == Status::ok && payload == staging_.data())
         staged_ = {0, std::exchange(packet.length, 0)};
     return absorb(work, packet, status);
@@ -296,23 +291,27 @@ Packet Requester::memory_packet(Op op, const Operand& operand, uint64_t length) 
 }
 
 [[gnu::always_inline]] inline Packet Requester::send_packet(const WorkRequest& request,
-                                                            uint64_t offset,
-                                                            uint64_t length) const {
-    const bool claimed = progress_.claimed && (requests_out_ == 0 || waiting_for() == nullptr);
-    // A copy that ends in a notification reports how much it copied.
+                                                            uint64_t offset, uint64_t length,
+                                                            uint64_t span, bool claimed) const {
     return {.op = Op::send,
             .flags = static_cast<uint8_t>((claimed ? Packet::claimed : 0) |
                                           (wake_me_ ? Packet::wake_me : 0) |
                                           (delivers_itself_ ? Packet::no_kick : 0)),
             .opcode = request.opcode,
-            .requester = self_.tag(),
+            .requester = tag_,
             .queue_pair = destination_.queue_pair,
             .source = source_,
             .address = offset,
             .length = length,
-            .span = request.length - offset,
+            .span = span,
             .slot = progress_.slot,
             .immediate = request.immediate};
+}
+
+Packet Requester::send_packet(const WorkRequest& request, uint64_t offset, uint64_t length) const {
+    // The span of a copy's notification says how much it copied.
+    return send_packet(request, offset, length, request.length - offset,
+                       progress_.claimed && (requests_out_ == 0 || waiting_for() == nullptr));
 }
 
 std::byte* Requester::staging() {
@@ -335,7 +334,7 @@ Status Requester::put(const WorkView& work, const Operand& destination, std::byt
     return exchange(work, *destination.owner, packet, from);
 }
 
-[[gnu::always_inline]] inline Status Requester::move_some(const WorkView& work, uint64_t offset) {
+Status Requester::move_some(const WorkView& work, uint64_t offset) {
     const WorkRequest& request = work.request;
     Operand source;
     if (staged_.length != 0) {
@@ -362,7 +361,7 @@ Status Requester::put(const WorkView& work, const Operand& destination, std::byt
     if (from == nullptr) return fetch(work, source, to, length);
     if (to == nullptr) return put(work, destination, from, length);
     if (waiting_for() != nullptr) return Status::pending;
-    if (!guarded::move(to, from, length)) [[unlikely]]
+    if (!guarded::move(to, from, length))
         return blame(work, {.op = Op::write, .rights = local_write, .span = length},
                      Status::inaccessible);
     count_moved(work, length);
@@ -397,26 +396,75 @@ Status Requester::step_unusually(const WorkView& work) {
     return exchange(work, destination_.peer, probe, nullptr);
 }
 
-[[gnu::always_inline]] inline Status Requester::step(const WorkView& work) {
+Status Requester::step(const WorkView& work) {
     const WorkRequest& request = work.request;
-    if (request.verdict != Status::ok) [[unlikely]]
-        return request.verdict;
+    if (request.verdict != Status::ok) return request.verdict;
     const bool atomic = is_atomic(request.op);
     if (request.sources + request.destinations > (atomic ? 1 : 2) && progress_.done == 0 &&
-        !progress_.moved) [[unlikely]] {
+        !progress_.moved) {
         if (const Status status = check_all_segments(work); status != Status::ok) return status;
     }
-    if (progress_.moved || atomic || request.length == 0) [[unlikely]]
-        return step_unusually(work);
+    if (progress_.moved || atomic || request.length == 0) return step_unusually(work);
     return move_some(work, progress_.done);
 }
 
-Status Requester::advance(const WorkView& work) {
-    for (;;) {
-        Status status = Status::ok;
-        if (waiting_for() != nullptr) [[unlikely]] {
+// The first step of the commonest requests, where it is known that nothing has happened yet. Most
+// are over after it, and then they leave no progress to record or to clear.
+template <Op op>
+Status Requester::begin(const WorkView& work) {
+    const WorkRequest& request = work.request;
+    const Segment* segments = work.segments;
+    const uint64_t length = request.length;
+    Status status = Status::ok;
+    if (request.sources == 1 && request.destinations == (op == Op::copy ? 1 : 0) &&
+        request.verdict == Status::ok && work.payload == nullptr && segments[0].length == length)
+        [[likely]] {
+        Access source;
+        resolve(source, self_, domain_, segments[0], 0);
+        if constexpr (op == Op::copy) {
+            Access destination;
+            resolve(destination, self_, domain_, segments[1], destination_rights);
+            if (source.pointer != nullptr && destination.pointer != nullptr &&
+                segments[1].length == length && request.opcode == ReceiveOpcode::none &&
+                guarded::move(destination.pointer, source.pointer, length)) [[likely]]
+                return Status::ok;
+        } else if (source.pointer != nullptr) [[likely]] {
+            Packet packet = send_packet(request, 0, length, length, false);
+            status = responder_->respond(packet, *work.note, source.pointer);
+            if (status == Status::no_receive) return status;
+            if (status == Status::ok && (packet.flags & Packet::claimed) == 0) [[likely]] {
+                note_message(packet);
+                return status;
+            }
+            status = status == Status::needs_owner
+                         ? ask_owner(work, destination_.peer, packet, source.pointer)
+                         : absorb(work, packet, status);
+        }
+    }
+    return go_on(work, status);
+}
+
+template Status Requester::begin<Op::copy>(const WorkView&);
+template Status Requester::begin<Op::send>(const WorkView&);
+
+// `status` is that of the step before.
+Status Requester::go_on(const WorkView& work, Status status) {
+    under_way_ = true;
+    // One that was cancelled while its last packet was out has still happened.
+    while (!is_complete(work.request)) {
+        if (is_wait(status) && (status == Status::pending || progress_.failure == Status::ok)) {
+            under_way_ = deferred_ || window_ || progress_.done != 0 || progress_.moved ||
+                         progress_.claimed || progress_.failure != Status::ok ||
+                         staged_.length != 0;
+            return status;
+        }
+        if (status != Status::ok && progress_.failure == Status::ok) {
+            fault_ = suspect_;
+            fault_.status = progress_.failure = status;
+        }
+        if (waiting_for() != nullptr) {
             status = collect(work);
-        } else if (progress_.failure == Status::ok) [[likely]] {
+        } else if (progress_.failure == Status::ok) {
             status = step(work);
         } else if (progress_.claimed) {
             Packet packet = send_packet(work.request, progress_.done, 0);
@@ -425,26 +473,18 @@ Status Requester::advance(const WorkView& work) {
         } else {
             break;
         }
-        // One that was cancelled while its last packet was out has still happened.
-        if (is_complete(work.request)) [[likely]]
-            break;
-        if (is_wait(status) && (status == Status::pending || progress_.failure == Status::ok))
-            return status;
-        if (status != Status::ok && progress_.failure == Status::ok) {
-            fault_ = suspect_;
-            fault_.status = progress_.failure = status;
-        }
     }
     const Status outcome = is_complete(work.request) ? Status::ok : progress_.failure;
     progress_ = {};
-    if (window_) [[unlikely]] {
+    if (window_) {
         if (requests_out_ != 0) --requests_out_;
         if (window_->empty()) window_.reset();
     }
-    if (!staging_.empty()) [[unlikely]] {
+    if (!staging_.empty()) {
         staging_ = std::vector<std::byte>();
         staged_ = {};
     }
+    under_way_ = deferred_ || window_;
     return outcome;
 }
 

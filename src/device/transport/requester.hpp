@@ -36,7 +36,12 @@ public:
 
     /// Goes as far as it can. Unless the result is a wait, the request is over and the next may be
     /// given; otherwise the same one must be.
-    Status advance(const WorkView& work);
+    [[gnu::always_inline]] Status advance(const WorkView& work) {
+        if (under_way_) return go_on(work, Status::ok);
+        const WorkRequest& request = work.request;
+        if (request.op == Op::copy) return begin<Op::copy>(work);
+        return request.op == Op::send ? begin<Op::send>(work) : go_on(work, Status::ok);
+    }
 
     /// How many requests, from the current one on, are out with an owner in full.
     size_t requests_out() const { return draining_ ? 0 : requests_out_; }
@@ -73,6 +78,9 @@ private:
     bool is_complete(const WorkRequest& request) const {
         return progress_.moved && (progress_.received || request.opcode == ReceiveOpcode::none);
     }
+    template <Op op>
+    Status begin(const WorkView& work);
+    Status go_on(const WorkView& work, Status status);
     Status step(const WorkView& work);
     Status step_unusually(const WorkView& work);
     Status check_all_segments(const WorkView& work);
@@ -85,6 +93,8 @@ private:
     Status run_atomic(const WorkView& work);
     Packet memory_packet(Op op, const Operand& operand, uint64_t length);
     Packet send_packet(const WorkRequest& request, uint64_t offset, uint64_t length) const;
+    Packet send_packet(const WorkRequest& request, uint64_t offset, uint64_t length, uint64_t span,
+                       bool claimed) const;
     Status exchange(const WorkView& work, const std::shared_ptr<fabric::Peer>& owner,
                     Packet& packet, std::byte* payload);
     Status ask_owner(const WorkView& work, const std::shared_ptr<fabric::Peer>& owner,
@@ -93,12 +103,16 @@ private:
     Status collect(const WorkView& work);
     Status store_read(const WorkView& work, const std::byte* bytes, uint64_t length);
     Status absorb(const WorkView& work, const Packet& packet, Status status);
+    void note_message(const Packet& packet) {
+        if ((packet.flags & Packet::in_ring) != 0 && !delivers_itself_) undelivered_ = packet.slot;
+    }
     void count_moved(const WorkView& work, uint64_t length);
     Status blame(const WorkView& work, const Packet& packet, Status status);
     std::byte* staging();
 
     const std::shared_ptr<fabric::Peer>& shared_self_;
-    fabric::Peer& self_;
+    OwnKeys self_;
+    uint16_t tag_;
     Domains domain_;
     bool deferred_;
     bool delivers_itself_ = false;
@@ -107,6 +121,8 @@ private:
     Destination destination_;
     std::optional<Responder> responder_;  ///< The destination's.
 
+    /// Something is known of the current request, or it goes through an owner in any case.
+    bool under_way_;
     Progress progress_;
     std::optional<uint32_t> undelivered_;  ///< Our newest message that may still be in the ring.
     uint32_t fenced_tries_ = 0;

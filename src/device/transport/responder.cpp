@@ -10,27 +10,6 @@ namespace softdpu::device {
 
 constinit thread_local uint32_t messages_sent_here = 0;
 
-namespace {
-
-constexpr bool is_requesters_mistake(Status status) {
-    // An inaccessible byte may as well be the requester's own.
-    return status >= Status::gone && status <= Status::receive_unusable &&
-           status != Status::inaccessible;
-}
-
-}  // namespace
-
-[[gnu::always_inline]] inline KeyEntry* Responder::pin_queue_pair(fabric::Pin& pin, RemoteKey key) {
-    KeyEntry* entry = pin_key(pin, owner_, key);
-    if (entry == nullptr || entry->region.kind != Region::Kind::queue) return nullptr;
-    if (!ring_) [[unlikely]] {
-        ring_ = MessageRing::open(owner_.arena(), entry->region.location);
-        if (!ring_) return nullptr;
-        posted_ = ring_->header().posted.load();
-    }
-    return entry;
-}
-
 Status Responder::access_memory(Packet& packet, Domains domains, std::byte* payload) {
     if (packet.length > packet.span) return Status::out_of_range;
     Access access;
@@ -52,11 +31,77 @@ Status Responder::access_memory(Packet& packet, Domains domains, std::byte* payl
     return access.copy(packet.op == Op::write, payload, packet.length);
 }
 
+// Writes the payload, or its start, into the segment of the receive that it falls in.
+Status Responder::scatter(Domains domains, uint32_t number, uint64_t offset, std::byte* payload,
+                          uint64_t& length) {
+    const uint32_t count = std::min(ring_->receive(number).segments, ring_->shape().max_segments);
+    for (const Segment segment : std::span(ring_->segments(number), count)) {
+        if (offset >= segment.length) {
+            offset -= segment.length;
+            continue;
+        }
+        length = std::min(length, segment.length - offset);
+        Packet write{.op = Op::write,
+                     .rights = destination_rights,
+                     .key = segment.key,
+                     .address = segment.address + offset,
+                     .length = length,
+                     .span = length};
+        const Status status = access_memory(write, domains, payload);
+        length = write.length;
+        return status;
+    }
+    return Status::out_of_range;
+}
+
+bool Responder::open_ring(uint64_t offset) {
+    ring_ = MessageRing::open(owner_.arena(), offset);
+    if (ring_) posted_ = ring_->header().posted.load();
+    return ring_.has_value();
+}
+
+void Responder::trace_message(uint32_t number) const {
+    const diag::trace::Span span("wire", "message");
+    diag::trace::depart_for(ring_->arrow_id(owner_.id(), owner_.arena(), number));
+}
+
+namespace {
+
+constexpr bool is_requesters_mistake(Status status) {
+    // An inaccessible byte may as well be the requester's own.
+    return status >= Status::gone && status <= Status::receive_unusable &&
+           status != Status::inaccessible;
+}
+
+}  // namespace
+
+[[gnu::always_inline]] inline KeyEntry* Responder::pin_queue_pair(fabric::Pin& pin, RemoteKey key) {
+    KeyEntry* entry = pin_key(pin, owner_, key);
+    if (entry == nullptr || entry->region.kind != Region::Kind::queue) return nullptr;
+    return ring_ || open_ring(entry->region.location) ? entry : nullptr;
+}
+
+// Each look at the count of receives takes its cache line from a receiver that is busy adding to
+// it. So a sender that has run out of a deep ring lets a few gather. Always false.
+bool Responder::rest() {
+    if (!owner_.is_self() && ring_->shape().depth >= MessageRing::deep)
+        rests_until_ = Clock::now() + MessageRing::rest;
+    return false;
+}
+
+[[gnu::always_inline]] inline bool Responder::is_resting() {
+    if (rests_until_ == Time{}) return false;
+    if (Clock::now() < rests_until_) return true;
+    rests_until_ = {};
+    return false;
+}
+
 [[gnu::always_inline]] inline bool Responder::claim_receive(Packet& packet) {
     const auto queue_pair = static_cast<uint16_t>(packet.queue_pair);
+    if ((packet.flags & Packet::wake_me) == 0 && is_resting()) return false;
     for (bool asked_for_kick = false;; asked_for_kick = true) {
         if (ring_->take(packet.requester, queue_pair, posted_, packet.slot)) return true;
-        if ((packet.flags & Packet::wake_me) == 0 || asked_for_kick) return false;
+        if ((packet.flags & Packet::wake_me) == 0 || asked_for_kick) return rest();
         std::atomic<uint32_t>& starved = ring_->header().starved;
         if (uint32_t waiting = 0; !starved.compare_exchange_strong(waiting, packet.requester) &&
                                   waiting != packet.requester)
@@ -66,8 +111,7 @@ Status Responder::access_memory(Packet& packet, Domains domains, std::byte* payl
 
 [[gnu::always_inline]] inline Status Responder::publish(Packet& packet, Status status) {
     Slot& slot = ring_->slot(packet.slot);
-    const diag::trace::Span span("wire", "message");
-    if (span) diag::trace::depart_for(ring_->arrow_id(owner_.id(), owner_.arena(), packet.slot));
+    if (diag::on(diag::tracing)) trace_message(packet.slot);
     slot.status = status;
     slot.filled.store(packet.slot + 1);
     packet.flags &= ~Packet::claimed;
@@ -78,28 +122,19 @@ Status Responder::access_memory(Packet& packet, Domains domains, std::byte* payl
     return status;
 }
 
-// Writes the payload, or its start, into the segment of the receive that it falls in.
-Status Responder::scatter(Domains domains, Packet& packet, std::byte* payload) {
-    const uint32_t count =
-        std::min(ring_->receive(packet.slot).segments, ring_->shape().max_segments);
-    uint64_t offset = packet.address;
-    for (const Segment segment : std::span(ring_->segments(packet.slot), count)) {
-        if (offset >= segment.length) {
-            offset -= segment.length;
-            continue;
-        }
-        const uint64_t length = std::min(packet.length, segment.length - offset);
-        Packet write{.op = Op::write,
-                     .rights = destination_rights,
-                     .key = segment.key,
-                     .address = segment.address + offset,
-                     .length = length,
-                     .span = length};
-        const Status status = access_memory(write, domains, payload);
-        packet.length = write.length;
-        return status;
-    }
-    return Status::out_of_range;
+// Starts taking the cache lines that later messages of this size will need from the receiver.
+[[gnu::always_inline]] inline void Responder::prepare_for_more(uint32_t number, Passage passage,
+                                                               uint64_t length) const {
+    constexpr uint32_t ahead = 4;
+    if (posted_ - number <= ahead) return;
+    const Slot& later = ring_->slot(number + ahead);
+    prefetch_to_write(&later);
+    if (passage == Passage::in_slot && offsetof(Slot, bytes) + length > 64)
+        prefetch_to_write(&later.bytes.back());
+    if (passage != Passage::in_buffer) return;
+    const auto* buffer = owner_.arena().at<std::byte>(ring_->receive(number + 1).buffer *
+                                                      PostedReceive::buffer_unit);
+    for (uint64_t offset = 0; offset < length; offset += 64) prefetch_to_write(buffer + offset);
 }
 
 [[gnu::always_inline]] inline Status Responder::receive(const Region& queue_pair, Packet& packet,
@@ -111,8 +146,8 @@ Status Responder::scatter(Domains domains, Packet& packet, std::byte* payload) {
         return Status::out_of_range;
     const bool begins = (packet.flags & Packet::claimed) == 0;
     if (begins && !claim_receive(packet)) return Status::no_receive;
-    if (!begins && (ring_->claim(packet.slot).load().number != packet.slot + 1 ||
-                    ring_->is_filled(packet.slot)))
+    if (!begins &&
+        (ring_->claim(packet.slot).next() != packet.slot + 1 || ring_->is_filled(packet.slot)))
         return Status::peer_closed;
     packet.flags |= Packet::claimed;
     if ((packet.flags & Packet::abandon) != 0) {
@@ -153,7 +188,9 @@ Status Responder::scatter(Domains domains, Packet& packet, std::byte* payload) {
             status = Status::inaccessible;
     } else {
         slot.passage = passage = Passage::in_place;
-        status = scatter(queue_pair.domains, packet, payload);
+        uint64_t length = packet.length;
+        status = scatter(queue_pair.domains, packet.slot, packet.address, payload, length);
+        packet.length = length;
         if (status == Status::needs_owner || status == Status::peer_lost) return status;
         if (status != Status::ok &&
             guarded::accessible({address_of(payload), packet.length}, false))
@@ -172,11 +209,7 @@ Status Responder::scatter(Domains domains, Packet& packet, std::byte* payload) {
     // The receive is not to blame for a source that cannot be read, and is posted again.
     publish(packet, status == Status::inaccessible ? Status::peer_closed : status);
 
-    constexpr uint32_t ahead = 4;
-    if (posted_ - packet.slot > ahead) prefetch_to_write(&ring_->slot(packet.slot + ahead));
-    if (posted_ - packet.slot > ahead && passage == Passage::in_slot &&
-        total + immediate.length > 44)
-        prefetch_to_write(&ring_->slot(packet.slot + ahead).bytes[44]);
+    if (!owner_.is_self()) prepare_for_more(packet.slot, passage, total + immediate.length);
     return status;
 }
 
@@ -221,10 +254,11 @@ bool Responder::has_credit(RemoteKey queue_pair, uint32_t reserved) {
         return ring_->is_posted(
             ring_->header().next_claim.load(std::memory_order_relaxed) + reserved, posted_);
     };
+    if (is_resting()) return false;
     if (ring_ && is_posted())
         return true;  // With no pin: if the ring has gone, any answer will do.
     fabric::Pin pin;
-    return owner_.dead() || pin_queue_pair(pin, queue_pair) == nullptr || is_posted();
+    return owner_.dead() || pin_queue_pair(pin, queue_pair) == nullptr || is_posted() || rest();
 }
 
 }  // namespace softdpu::device

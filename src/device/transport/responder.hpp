@@ -57,12 +57,19 @@ private:
     Status receive(const Region& queue_pair, Packet& packet, const ImmediateData& immediate,
                    std::byte* payload);
     bool claim_receive(Packet& packet);
-    Status scatter(Domains domains, Packet& packet, std::byte* payload);
+    Status scatter(Domains domains, uint32_t number, uint64_t offset, std::byte* payload,
+                   uint64_t& length);
+    void prepare_for_more(uint32_t number, Passage passage, uint64_t length) const;
+    bool rest();
+    bool is_resting();
+    bool open_ring(uint64_t offset);
+    void trace_message(uint32_t number) const;
     Status publish(Packet& packet, Status status);
 
     fabric::Peer& owner_;
     std::optional<MessageRing> ring_;  ///< Valid while the queue pair is pinned.
     uint32_t posted_ = 0;
+    Time rests_until_{};
 };
 
 /// How many messages this thread has left in other processes' rings.

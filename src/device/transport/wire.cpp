@@ -11,7 +11,7 @@ namespace {
 
 /// What a header holds.
 struct WireHeader {
-    uint64_t ticket = 0;
+    uint64_t window = 0;
     uint32_t number = 0;
     uint8_t is_answer = 0;
     Status status = Status::ok;
@@ -31,7 +31,7 @@ struct WireHeader {
 };
 static_assert(sizeof(WireHeader) <= sizeof(fabric::RequestHeader));
 
-struct Tickets {
+struct Windows {
     struct Awaited {
         const fabric::Peer* owner;
         OwnerRing* ring;
@@ -42,13 +42,13 @@ struct Tickets {
 
     // The device thread's own.
     std::vector<std::byte> bytes_read;
-    /// The sender, ticket and number of packets that were done in full. A packet that follows one
+    /// The sender, window and number of packets that were done in full. A packet that follows one
     /// which has been forgotten is skipped, and is then sent again.
     using Done = std::tuple<uint64_t, uint64_t, uint32_t>;
     std::array<Done, 256> last_done;
 };
 
-PerProcess<Tickets> tickets;
+PerProcess<Windows> windows;
 
 constexpr bool carries_payload(Op op) {
     return op == Op::write || op == Op::send;
@@ -56,14 +56,13 @@ constexpr bool carries_payload(Op op) {
 
 /// A key without its random half can be guessed, so it counts only through a connected pair.
 Status check_sender(const fabric::Peer& sender, const Packet& packet) {
-    RemoteKey key = packet.queue_pair;
     fabric::Pin pin;
-    const KeyEntry* entry = pin_key(pin, fabric::self(), key);
+    const KeyEntry* entry = pin_key(pin, fabric::self(), packet.queue_pair);
     if (entry == nullptr || entry->region.kind != Region::Kind::queue) return Status::peer_closed;
     if (entry->state.load() < QueueState::ready_to_receive) return Status::not_ready;
     if (entry->region.service == Service::reliable)
         return entry->far_process == sender.id() ? Status::ok : Status::other_sender;
-    if (key != packet.queue_pair) return Status::peer_closed;
+    if (pin.key() != packet.queue_pair) return Status::peer_closed;
     return packet.key != 0 && packet.key == static_cast<Key>(packet.key) ? Status::gone
                                                                          : Status::ok;
 }
@@ -92,7 +91,8 @@ Status admit_packet(const fabric::Peer& sender, Packet& packet, uint64_t payload
 
 Status store_piece(Packet& whole, const ImmediateData& immediate, const fabric::Piece& piece) {
     fabric::Bytes bytes = piece.bytes;
-    alignas(8) std::array<std::byte, 8> word{};  // A word lands whole only from an aligned source.
+    alignas(8) std::array<std::byte, 8>
+        word{};  // A word is delivered whole only from an aligned source.
     if (bytes.size() <= word.size())
         bytes = {word.begin(), std::copy(bytes.begin(), bytes.end(), word.begin())};
 
@@ -120,17 +120,17 @@ Status store_piece(Packet& whole, const ImmediateData& immediate, const fabric::
 void serve_request(const fabric::Peer& sender, WireHeader& wire, const fabric::Piece& piece) {
     Packet& packet = wire.packet;
     fabric::Bytes result;
-    Tickets::Done& last = tickets.get().last_done[(sender.id() + wire.ticket) % 256];
+    Windows::Done& last = windows.get().last_done[(sender.id() + wire.window) % 256];
     const uint64_t length = packet.length;
     if (piece.offset == 0) {
         const bool in_turn = (packet.flags & Packet::follows) == 0 ||
-                             last == Tickets::Done{sender.id(), wire.ticket, wire.number - 1};
+                             last == Windows::Done{sender.id(), wire.window, wire.number - 1};
         wire.status = in_turn ? admit_packet(sender, packet, piece.total) : Status::skipped;
     }
     if (wire.status == Status::ok && carries_payload(packet.op)) {
         wire.status = store_piece(packet, wire.immediate, piece);
     } else if (wire.status == Status::ok) {
-        std::vector<std::byte>& bytes = tickets.get().bytes_read;
+        std::vector<std::byte>& bytes = windows.get().bytes_read;
         bytes.resize(OwnerRequest::capacity);
         wire.status = Responder(fabric::self()).respond(packet, {}, bytes.data());
         if (wire.status == Status::ok && packet.op == Op::read)
@@ -138,15 +138,15 @@ void serve_request(const fabric::Peer& sender, WireHeader& wire, const fabric::P
     }
     if (!piece.last()) return;
     if (wire.status == Status::ok && packet.length == length)
-        last = {sender.id(), wire.ticket, wire.number};
+        last = {sender.id(), wire.window, wire.number};
     wire.is_answer = 1;
     fabric::send_request(sender, wire.header(), result);
 }
 
 void take_answer(const fabric::Peer& sender, const WireHeader& wire, const fabric::Piece& piece) {
-    Tickets& all = tickets.get();
+    Windows& all = windows.get();
     const std::lock_guard lock(all.mutex);
-    const auto found = all.awaited.find(wire.ticket);
+    const auto found = all.awaited.find(wire.window);
     if (found == all.awaited.end() || found->second.owner != &sender) return;
     OwnerRing& ring = *found->second.ring;
     if (wire.number != ring.served || wire.number - ring.collected >= OwnerRing::size) return;
@@ -176,25 +176,25 @@ uint64_t remote_capacity(const Packet& packet) {
 }
 
 uint64_t expect_answers(const fabric::Peer& owner, OwnerRing& ring) {
-    Tickets& all = tickets.get();
+    Windows& all = windows.get();
     const std::lock_guard lock(all.mutex);
     all.awaited[++all.last] = {&owner, &ring};
     return all.last;
 }
 
-void send_remotely(const fabric::Peer& owner, uint64_t ticket, uint32_t number,
+void send_remotely(const fabric::Peer& owner, uint64_t window, uint32_t number,
                    const Packet& packet, const ImmediateData& immediate, const std::byte* payload) {
     fabric::send_request(
         owner,
-        WireHeader{.ticket = ticket, .number = number, .packet = packet, .immediate = immediate}
+        WireHeader{.window = window, .number = number, .packet = packet, .immediate = immediate}
             .header(),
         {payload, carries_payload(packet.op) ? packet.length : 0});
 }
 
-void forget_ticket(uint64_t ticket) {
-    Tickets& all = tickets.get();
+void forget_window(uint64_t window) {
+    Windows& all = windows.get();
     const std::lock_guard lock(all.mutex);
-    all.awaited.erase(ticket);
+    all.awaited.erase(window);
 }
 
 }  // namespace softdpu::device

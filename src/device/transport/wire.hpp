@@ -10,10 +10,10 @@ namespace softdpu::device {
 uint64_t remote_capacity(const Packet& packet);
 
 /// Outcomes, and a read's bytes, will be left in `ring` just as a local owner leaves them. Returns
-/// a ticket, which must be forgotten before the ring goes.
+/// an id for the window, which must be forgotten before the ring goes.
 uint64_t expect_answers(const fabric::Peer& owner, OwnerRing& ring);
-void send_remotely(const fabric::Peer& owner, uint64_t ticket, uint32_t number,
+void send_remotely(const fabric::Peer& owner, uint64_t window, uint32_t number,
                    const Packet& packet, const ImmediateData& immediate, const std::byte* payload);
-void forget_ticket(uint64_t ticket);
+void forget_window(uint64_t window);
 
 }  // namespace softdpu::device

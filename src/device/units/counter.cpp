@@ -28,7 +28,6 @@ Counter::Counter(diag::Subject subject, uint64_t* word)
     : owner_(fabric::shared_self()), in_table_(word == nullptr) {
     memory_key_ = std::make_unique<MemoryKey>(
         Region{.range = {address_of(word), 8},
-               .location = address_of(word),
                .rights = local_write | rdma_rights | pci_rights,
                .kind = in_table_ ? Region::Kind::cell : Region::Kind::memory,
                .counter = true},

@@ -18,12 +18,12 @@ doca_error_t ProducerSend::post(const Submission& submission) {
     device::WorkRequest& request = builder.request;
     request.opcode = device::ReceiveOpcode::send_immediate;
     request.immediate = producer.member.id;
-    request.note.length = immediate_length;
-    if (immediate_length != 0) std::memcpy(request.note.bytes.data(), note, immediate_length);
+    device::ImmediateData data{immediate_length};
+    if (immediate_length != 0) std::memcpy(data.bytes.data(), note, immediate_length);
     if (arguments.buf != nullptr) request.length = builder.add_sources(arguments.buf, {});
     builder.limit_length(producer.limits.comch_buffer_bytes);
     request.flags |= device::WorkRequest::needs_credit;
-    if (builder.post_to(queue) != DOCA_SUCCESS) {
+    if (builder.post_to(queue, data) != DOCA_SUCCESS) {
         producer.retries.found_nothing();
         return DOCA_ERROR_AGAIN;
     }
@@ -81,7 +81,9 @@ Producer::Route Producer::open_route(uint32_t id) {
 }
 
 device::QueuePair& Producer::queue_to(uint32_t id, uint8_t immediate_length) {
-    const std::lock_guard lock(routes_lock_);
+    // Only kernels post from several threads.
+    std::unique_lock lock(routes_lock_, std::defer_lock);
+    if (on_dpa()) lock.lock();
     auto route = routes_.find(id);
     if (route == routes_.end()) route = routes_.emplace(id, open_route(id)).first;
     if (immediate_length > route->second.immediate_capacity) {

@@ -25,8 +25,7 @@ void post_from_kernel(device::QueuePair& queue, const KernelPost& post) {
                         .opcode = post.opcode,
                         .flags = static_cast<uint8_t>(
                             (flush ? WorkRequest::flush : 0) | (silent ? WorkRequest::silent : 0) |
-                            (capture ? WorkRequest::capture : 0) | WorkRequest::watch),
-                        .note = post.note};
+                            (capture ? WorkRequest::capture : 0) | WorkRequest::watch)};
     if (post.source && post.destination && post.destination->length < request.length) {
         throw diag::Failure(diag::buf_destination_full,
                             fmt::format("{} bytes do not fit a destination of {}", request.length,
@@ -38,7 +37,7 @@ void post_from_kernel(device::QueuePair& queue, const KernelPost& post) {
         segments[request.sources + request.destinations++] = {
             post.destination->address, request.length, post.destination->key};
     }
-    if (!queue.post({request, segments.data()})) {
+    if (!queue.post({request, segments.data(), nullptr, nullptr, &post.note})) {
         throw diag::Failure(diag::dpa_fault,
                             "the send queue is full, and the kernel goes on posting");
     }

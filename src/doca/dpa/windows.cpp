@@ -43,8 +43,8 @@ uint64_t Windows::external_pointer(device::Key key, uint64_t address) {
         status = device::Status::no_permission;
     }
     require_access(status, "opening a window", wanted, false);
-    if (!imported && diag::checking()) remember_own({region.location, region.range.length, key});
-    if (!imported) return region.location + (address - region.range.begin);
+    if (!imported && diag::checking()) remember_own({region.range.begin, region.range.length, key});
+    if (!imported) return address;
 
     const std::lock_guard lock(mutex_);
     const auto known = std::find_if(windows_.begin(), windows_.end(),

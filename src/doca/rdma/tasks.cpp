@@ -63,7 +63,8 @@ doca_error_t RdmaRequest::post(const Submission& submission) {
     return builder.post_to(queue);
 }
 
-void RdmaRequest::add_transfer(RequestBuilder& builder, RequestBuilder::Use local) const {
+[[gnu::always_inline]] inline void RdmaRequest::add_transfer(RequestBuilder& builder,
+                                                             RequestBuilder::Use local) const {
     if (arguments.source == nullptr) return;
     device::WorkRequest& request = builder.request;
     request.length =

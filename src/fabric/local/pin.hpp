@@ -46,11 +46,14 @@ public:
 
     /// The same for a key of this process, which spares the accessor its fence.
     [[gnu::always_inline]] bool hold_own(const std::atomic<uint64_t>& current, uint64_t key) {
-        if (!detail::revokers_fence) return hold(current, key);
+        if (!detail::revokers_fence) [[unlikely]]
+            return hold(current, key);
         place_->store(key, std::memory_order_release);
         std::atomic_signal_fence(std::memory_order_seq_cst);
         return key != 0 && current.load() == key;
     }
+
+    uint64_t key() const { return place_->load(std::memory_order_relaxed); }
 
 private:
     std::atomic<uint64_t>* place_;

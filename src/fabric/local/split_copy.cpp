@@ -113,7 +113,7 @@ void help_to_copy(const std::shared_ptr<Peer>& caller, const Message& message) {
 CopyOutcome SplitCopier::copy(Peer& peer, const std::atomic<uint64_t>& current, uint64_t key,
                               bool to_peer, uint64_t address, std::byte* local, uint64_t length) {
     std::unique_lock lock(in_use_, std::defer_lock);
-    if (length < shortest_split || !peer.may_copy() || single_processor() || !lock.try_lock())
+    if (length < shortest_split || !peer.may_copy() || !lock.try_lock())
         return peer.copy(to_peer, address, local, length);
     if (!shared_) shared_.emplace(sizeof(SplitCopy));
     auto& split = *reinterpret_cast<SplitCopy*>(shared_->data());

@@ -153,7 +153,6 @@ void Mmap::start() {
     if (on_dpa_) devices_ = device::all_domains;  // The DPA's heap takes no add_dev.
     memory_key_ = std::make_unique<device::MemoryKey>(
         device::Region{.range = range(),
-                       .location = range().begin,
                        .rights = rights,
                        .domains = devices_,
                        .kind = bus_ ? device::Region::Kind::bus : device::Region::Kind::memory,

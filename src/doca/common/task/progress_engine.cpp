@@ -26,13 +26,16 @@ ProgressQueue::ProgressQueue(diag::Subject subject)
                               waiting()),
                   handle_used_at_, subject_};
           }),
-      status_(subject, [this](diag::StatusReport& report) { describe(report); }) {}
+      status_(subject, [this](diag::StatusReport& report) { describe(report); }) {
+    ready_ = &harvested_;
+}
 
 void ProgressQueue::complete(const device::Completion& completion) {
     const std::lock_guard lock(lock_);
     incoming_.push(completion);
     ++arrived_;
     if (event_) watchdog_.wake();
+    must_complete_.store(true, std::memory_order_relaxed);
     any_incoming_.store(true, std::memory_order_release);
     if (armed_.load(std::memory_order_relaxed)) fire();
 }
@@ -52,6 +55,7 @@ bool ProgressQueue::harvest() {
     const std::lock_guard lock(lock_);
     std::swap(incoming_, harvested_);
     any_incoming_.store(false, std::memory_order_relaxed);
+    must_complete_.store(handle_used_at_ != 0, std::memory_order_relaxed);
     return !harvested_.empty();
 }
 
@@ -77,18 +81,19 @@ void ProgressQueue::forget(const void* owner) {
     harvested_.erase_if(owned);
     const std::lock_guard lock(lock_);
     incoming_.erase_if(owned);
-    arrived_ = taken_ + harvested_.size() + incoming_.size() - arrived_here_;
+    arrived_ = taken_ + harvested_.size() + incoming_.size() - added_by_reader_;
 }
 
 uint64_t ProgressQueue::waiting() const {
     const uint64_t taken = taken_;
-    return std::max<uint64_t>(arrived_ + arrived_here_, taken) - taken;
+    return std::max<uint64_t>(arrived_ + added_by_reader_, taken) - taken;
 }
 
 int ProgressQueue::notification_handle() {
     const std::lock_guard lock(lock_);
     if (!event_) event_ = make_eventfd();
     handle_used_at_ = diag::current_call.site;
+    must_complete_ = true;
     watchdog_.wake();
     return event_.get();
 }

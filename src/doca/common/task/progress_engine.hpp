@@ -45,12 +45,6 @@ public:
 
     bool has_reader() const override { return true; }
 
-    device::Completion* place_for_reader() override {
-        if (any_incoming_.load(std::memory_order_relaxed) || handle_used_at_ != 0) return nullptr;
-        ++arrived_here_;
-        return &harvested_.append();
-    }
-
     /// Runs at most one callback.
     [[gnu::always_inline]] bool progress() {
         const uint64_t turn = taken_ + 1;
@@ -96,7 +90,6 @@ private:
 
     diag::Subject subject_;
     Relaxed<uint64_t> arrived_;
-    Relaxed<uint64_t> arrived_here_;
     Relaxed<uint64_t> taken_;
     Relaxed<diag::Site> handle_used_at_;  ///< The last call about notification.
     bool fired_ = false;                  ///< Since the last clear.

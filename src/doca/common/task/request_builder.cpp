@@ -19,6 +19,23 @@ bool RequestBuilder::fits_list_limit(const Buf& head, Use use) {
     return false;
 }
 
+uint64_t RequestBuilder::add_data_of_list(const Buf& head, Use use) {
+    uint64_t total = 0;
+    for (const Buf* buf = fits_list_limit(head, use) ? &head : nullptr; buf != nullptr;
+         buf = buf->next()) {
+        if (__builtin_add_overflow(total, add_data(*buf, use), &total)) total = UINT64_MAX;
+    }
+    return total;
+}
+
+uint64_t RequestBuilder::add_tails_of_list(const Buf& head, Use use, uint64_t needed) {
+    uint64_t total = 0;
+    for (const Buf* buf = fits_list_limit(head, use) ? &head : nullptr; buf != nullptr;
+         buf = buf->next())
+        total += add_tail(*buf, use, needed - total);
+    return total;
+}
+
 void RequestBuilder::check(const Buf& buf, Range range, Use use, bool destination) {
     const auto mmap = [&] { return device::key_history(buf.view.key).subject; };
     if (!use.remote && (buf.view.devices & device_bit(device_)) == 0) {

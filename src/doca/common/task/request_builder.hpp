@@ -37,9 +37,8 @@ public:
     void add_destinations(const doca_buf* list, Use use, uint64_t needed);
     /// Adds the first 8 bytes of the data section as a destination.
     void add_word(const doca_buf* buf, bool remote);
-    void add_segment(device::Segment segment, bool destination) {
-        storage_.segments[count_++] = segment;
-        ++(destination ? request.destinations : request.sources);
+    void add_segment(const device::Segment& segment, bool destination) {
+        next_segment(destination) = segment;
     }
     void limit_length(uint64_t most) {
         if (request.length > most) refuse_length(most);
@@ -50,9 +49,11 @@ public:
     void refuse(const diag::Rule& rule, const std::string& why, diag::Subject subject = {});
     bool refused() const { return request.verdict != device::Status::ok; }
 
-    doca_error_t post_to(device::QueuePair& queue) const {
-        return queue.post({request, storage_.segments.data()}, true) ? DOCA_SUCCESS
-                                                                     : DOCA_ERROR_FULL;
+    doca_error_t post_to(device::QueuePair& queue,
+                         const device::ImmediateData& note = device::no_immediate_data) const {
+        return queue.post({request, storage_.segments.data(), nullptr, nullptr, &note}, true)
+                   ? DOCA_SUCCESS
+                   : DOCA_ERROR_FULL;
     }
 
     /// Posts the destinations as a receive. One that was refused fails through `sink`.
@@ -61,7 +62,14 @@ public:
     device::WorkRequest request;
 
 private:
-    Buf* first_of(const doca_buf* list, Use use);
+    device::Segment& next_segment(bool destination) {
+        return storage_
+            .segments[destination ? request.sources + request.destinations++ : request.sources++];
+    }
+    uint64_t add_data(const Buf& buf, Use use);
+    uint64_t add_tail(const Buf& buf, Use use, uint64_t needed);
+    uint64_t add_data_of_list(const Buf& head, Use use);
+    uint64_t add_tails_of_list(const Buf& head, Use use, uint64_t needed);
     bool fits_list_limit(const Buf& head, Use use);
     void add(const Buf& buf, Range range, Use use, bool destination);
     void check(const Buf& buf, Range range, Use use, bool destination);
@@ -73,24 +81,20 @@ private:
         Storage() {}  // NOLINT(modernize-use-equals-default)
         std::array<device::Segment, 2 * device::max_list_length> segments;
     } storage_;
-    size_t count_ = 0;
     const Task& task_;
     const lab::Function& device_;
     bool validate_;
 };
 
-[[gnu::always_inline]] inline Buf* RequestBuilder::first_of(const doca_buf* list, Use use) {
-    Buf& head = live<Buf>(list).held();
-    return use.remote || head.next() == nullptr || fits_list_limit(head, use) ? &head : nullptr;
-}
-
 [[gnu::always_inline]] inline void RequestBuilder::add(const Buf& buf, Range range, Use use,
                                                        bool destination) {
-    if (validate_ || (buf.view.devices & device_bit(device_)) == 0 ||
-        !buf.view.whole.contains(range.begin, range.length)) [[unlikely]]
+    if (validate_ || (buf.view.devices >> device_.index & 1) == 0 ||
+        (!destination && !buf.view.whole.contains(range.begin, range.length))) [[unlikely]]
         check(buf, range, use, destination);
-    const device::Segment segment{range.begin, range.length, buf.view.key};
-    add_segment(segment, destination);
+    device::Segment& segment = next_segment(destination);
+    segment.address = range.begin;
+    segment.length = range.length;
+    segment.key = buf.view.key;
     if (!diag::checking()) return;
     if (destination) {
         const Range before = task_.written_.length != 0 ? task_.written_ : range;
@@ -101,26 +105,30 @@ private:
     }
 }
 
+[[gnu::always_inline]] inline uint64_t RequestBuilder::add_data(const Buf& buf, Use use) {
+    const Range data = buf.view.data;
+    if (data.length != 0) add(buf, data, use, false);
+    return data.length;
+}
+
+[[gnu::always_inline]] inline uint64_t RequestBuilder::add_tail(const Buf& buf, Use use,
+                                                                uint64_t needed) {
+    const Range tail = buf.tail();
+    const uint64_t part = std::min(tail.length, needed);
+    if (part != 0) add(buf, {tail.begin, part}, use, true);
+    return part;
+}
+
 [[gnu::always_inline]] inline uint64_t RequestBuilder::add_sources(const doca_buf* list, Use use) {
-    uint64_t total = 0;
-    for (const Buf* buf = first_of(list, use); buf != nullptr;
-         buf = use.remote ? nullptr : buf->next()) {
-        if (buf->view.data.length != 0) add(*buf, buf->view.data, use, false);
-        if (__builtin_add_overflow(total, buf->view.data.length, &total)) total = UINT64_MAX;
-    }
-    return total;
+    const Buf& head = live<Buf>(list).held();
+    return use.remote || head.next() == nullptr ? add_data(head, use) : add_data_of_list(head, use);
 }
 
 [[gnu::always_inline]] inline uint64_t RequestBuilder::add_tails(const doca_buf* list, Use use,
                                                                  uint64_t needed) {
-    uint64_t total = 0;
-    for (const Buf* buf = first_of(list, use); buf != nullptr;
-         buf = use.remote ? nullptr : buf->next()) {
-        const uint64_t part = std::min(buf->tail().length, needed - total);
-        if (part != 0) add(*buf, {buf->tail().begin, part}, use, true);
-        total += part;
-    }
-    return total;
+    const Buf& head = live<Buf>(list).held();
+    return use.remote || head.next() == nullptr ? add_tail(head, use, needed)
+                                                : add_tails_of_list(head, use, needed);
 }
 
 [[gnu::always_inline]] inline doca_error_t RequestBuilder::post_to(
@@ -130,7 +138,8 @@ private:
         return DOCA_SUCCESS;
     }
     if ((request.flags & device::WorkRequest::flush) == 0) task_.context().note_unflushed();
-    return queue.post({request.cookie, request.origin}, {storage_.segments.data(), count_})
+    return queue.post({request.cookie, request.origin},
+                      {storage_.segments.data(), request.destinations})
                ? DOCA_SUCCESS
                : DOCA_ERROR_FULL;
 }

@@ -20,10 +20,13 @@ public:
     void clear() { count_ = 0; }
 
     void add(const device::Segment& segment, const doca_mmap* mmap) {
-        const std::optional<uint64_t> print = device::fingerprint(self_, segment);
+        const std::optional<uint64_t> print = device::fingerprint(keys_, segment);
         if (!print) return;
         if (count_ > more_.size()) more_.emplace_back();
-        (count_ == 0 ? first_ : more_[count_ - 1]) = {segment, mmap, *print};
+        Source& source = count_ == 0 ? first_ : more_[count_ - 1];
+        copy_segment(source.segment, segment);
+        source.mmap = mmap;
+        source.print = *print;
         ++count_;
     }
 
@@ -31,14 +34,14 @@ public:
     const Source* changed() const {
         for (size_t i = 0; i < count_; ++i) {
             const Source& source = i == 0 ? first_ : more_[i - 1];
-            if (device::fingerprint(self_, source.segment).value_or(source.print) != source.print)
+            if (device::fingerprint(keys_, source.segment).value_or(source.print) != source.print)
                 return &source;
         }
         return nullptr;
     }
 
 private:
-    fabric::Peer& self_ = fabric::self();
+    device::OwnKeys keys_;
     size_t count_ = 0;
     Source first_{};
     std::vector<Source> more_;

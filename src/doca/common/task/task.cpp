@@ -53,9 +53,8 @@ bool Task::may_have_written(Range range, uint64_t turn) const {
         {diag::buffer_changed_in_flight,
          fmt::format("the source of this {}, {} bytes at {:#x}, {} before its completion{}", type_,
                      source.length, source.address,
-                     device::fingerprint(fabric::self(), source) != device::unreadable_print
-                         ? "changed"
-                         : "was unmapped",
+                     device::fingerprint({}, source) != device::unreadable_print ? "changed"
+                                                                                 : "was unmapped",
                      peers_write ? "; a peer may have written it" : ""),
          submitted_at_, key.subject, peers_write ? diag::Severity::note : diag::Severity::warning});
 }
