@@ -1,9 +1,13 @@
-// Frames of 64 bytes between two processes, counted where they are received.
+// Frames between two processes or through two ports, counted where they are received.
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <future>
+#include <latch>
 #include <random>
 
+#include "base/os.hpp"
 #include "net/support/ethernet.hpp"
 #include "row.hpp"
 #include "support/child.hpp"
@@ -15,13 +19,18 @@ using namespace test;
 
 constexpr uint16_t frame_batch = 64;
 
+struct Traffic {
+    uint32_t frame_bytes = 64;
+    uint32_t flows = 1;  ///< Each frame's source address is one of so many, at random.
+    uint8_t to_port = 0;
+};
+
 class Generator {
 public:
-    /// Each frame's source address is one of `flows`, at random.
-    Generator(const Card& card, uint32_t flows)
+    Generator(const Card& card, Traffic traffic)
         : card_(card),
-          flows_(flows),
-          memory_(card, std::string(64 * frame_batch, 0)),
+          traffic_(traffic),
+          memory_(card, std::string(traffic.frame_bytes * frame_batch, 0)),
           sender_(card, [](doca_eth_txq* queue) {
               constexpr auto ignore = [](doca_task_batch*, uint16_t, doca_data, doca_data,
                                          doca_data*, doca_buf**, doca_error_t*) {};
@@ -32,18 +41,20 @@ public:
         doca_data* unused = nullptr;
         batch_ = query(doca_eth_txq_task_batch_send_allocate, sender_.queue, frame_batch,
                        doca_data{}, &packets, &unused);
+        std::string frame = Packet{.payload = pattern(traffic.frame_bytes - 42)}.bytes();
+        frame[5] = static_cast<char>(1 + traffic.to_port);
         for (size_t i = 0; i < frame_batch; ++i) {
-            Packet{}.bytes().copy(memory_.data + 64 * i, 64);
-            packets[i] = memory_.source(64 * i, 64);
+            frame.copy(memory_.data + frame.size() * i, frame.size());
+            packets[i] = memory_.source(frame.size() * i, frame.size());
         }
     }
     Generator(const Generator&) = delete;
     ~Generator() { doca_task_batch_free(batch_); }
 
     void send_batch() {
-        for (size_t i = 0; flows_ > 1 && i < frame_batch; ++i) {
-            const uint32_t source = DOCA_HTOBE32(static_cast<uint32_t>(random_() % flows_));
-            std::memcpy(memory_.data + 64 * i + 26, &source, 4);
+        for (size_t i = 0; traffic_.flows > 1 && i < frame_batch; ++i) {
+            const uint32_t source = DOCA_HTOBE32(static_cast<uint32_t>(random_() % traffic_.flows));
+            std::memcpy(memory_.data + traffic_.frame_bytes * i + 26, &source, 4);
         }
         doca_task_batch_submit(batch_);
         while (doca_task_batch_get_status(batch_) == DOCA_ERROR_IN_PROGRESS)
@@ -52,14 +63,14 @@ public:
 
 private:
     const Card& card_;
-    uint32_t flows_;
+    Traffic traffic_;
     Memory memory_;
     Sender sender_;
     doca_task_batch* batch_ = nullptr;
     std::minstd_rand random_;
 };
 
-uint64_t frames_received = 0;
+thread_local uint64_t frames_received = 0;
 
 void count_in_batches(doca_eth_rxq* queue) {
     constexpr auto count = [](auto*, uint16_t frames, doca_data, doca_error_t, doca_buf** packets) {
@@ -72,26 +83,124 @@ void count_in_batches(doca_eth_rxq* queue) {
                                                       count));
 }
 
-double received_rate(uint32_t entries) {
-    const Card card;
-    Receiver receiver(card, count_in_batches);
-    const Pipeline flow(card);
-    doca_flow_pipe* pipe =
-        flow.pipe({.match = entries > 1 ? five_tuple(any_packet) : doca_flow_match{},
-                   .forward = receiver.forward(),
-                   .capacity = entries});
-    for (uint32_t source = 0; source < entries; ++source) flow.add(pipe, five_tuple({source}));
+/// Keeps each sender within the buffers of its receiver, as memif's ring does, since a queue with
+/// no buffer drops. It lies in a file that both processes map.
+class Window {
+public:
+    struct Direction {
+        bool open() const { return sent - received.load(std::memory_order_relaxed) < 512; }
+
+        alignas(64) uint64_t sent;
+        alignas(64) std::atomic<uint64_t> received;
+    };
+
+    Window() {
+        const Fd file(checked(open("window", O_RDWR | O_CREAT | O_CLOEXEC, 0600), "open a file"));
+        checked(ftruncate(file.get(), 2 * sizeof(Direction)), "size a file");
+        memory_ = Mapping::shared(file.get(), 0, 2 * sizeof(Direction));
+    }
+    Direction& to(unsigned port) const {
+        return reinterpret_cast<Direction*>(memory_.data())[port];
+    }
+
+private:
+    Mapping memory_;
+};
+
+/// One process's port, which receives everything and may send to the other port.
+class Station {
+public:
+    Station(uint8_t port, Traffic traffic, bool sends)
+        : port_(port), card_(port), receiver_(card_, count_in_batches), flow_(card_) {
+        doca_flow_pipe* pipe =
+            flow_.pipe({.match = traffic.flows > 1 ? five_tuple(any_packet) : doca_flow_match{},
+                        .forward = receiver_.forward(),
+                        .capacity = traffic.flows});
+        for (uint32_t source = 0; source < (port == 0 ? traffic.flows : 1); ++source)
+            flow_.add(pipe, five_tuple({source}));
+        traffic.to_port = 1 - port;
+        if (sends) generator_.emplace(card_, traffic);
+    }
+
+    void step() {
+        if (Window::Direction& out = window_.to(1 - port_); generator_ && out.open()) {
+            generator_->send_batch();
+            out.sent += frame_batch;
+        }
+        doca_pe_progress(card_.pe);
+        if (std::exchange(reported_, frames_received) != frames_received)
+            window_.to(port_).received.store(frames_received, std::memory_order_relaxed);
+    }
+
+    /// Throws if a frame that was sent here is lost.
+    void finish(const Channel& other) {
+        other.meet();
+        card_.progress_until([&] { return frames_received == window_.to(port_).sent; });
+    }
+
+private:
+    uint8_t port_;
+    Card card_;
+    Receiver receiver_;
+    Pipeline flow_;
+    Window window_;
+    std::optional<Generator> generator_;
+    uint64_t reported_ = 0;
+};
+
+/// What one of the two processes receives.
+double received_rate(Traffic traffic, bool both_ways = false) {
+    Station station(0, traffic, both_ways);
     const Child sender([](const Channel& parent) {
-        const Card own(1);
-        for (Generator generator(own, static_cast<uint32_t>(std::stoul(parent.receive())));;)
-            generator.send_batch();
+        Traffic asked;
+        parent.receive().copy(reinterpret_cast<char*>(&asked), sizeof asked);
+        Station own(1, asked, true);
+        parent.meet();
+        while (!parent.has_message()) {
+            for (int i = 0; i < 1000; ++i) own.step();
+        }
+        own.finish(parent);
     });
-    sender.send(std::to_string(entries));
-    card.progress_until([] { return frames_received != 0; });
-    uint64_t awaited = frames_received;
-    return frame_batch / microseconds_each([&] {
-               for (awaited += frame_batch; frames_received < awaited;) doca_pe_progress(card.pe);
-           });
+    sender.send(as_text(&traffic, sizeof traffic));
+    sender.meet();
+    uint64_t awaited = 0;
+    const double each = microseconds_each([&] {
+        for (awaited += frame_batch; frames_received < awaited;) station.step();
+    });
+    station.finish(sender);
+    return frame_batch / each;
+}
+
+// Each thread sends to its own port, whose pipe rewrites the frames and forwards them to a queue.
+double rate_of_threads(uint8_t threads) {
+    const std::array<Card, 2> cards{Card(0), Card(1)};
+    const Pipeline flow(cards[0]);
+    const std::array ports{flow.port, Pipeline::start_port(cards[1], 1)};
+    std::mutex setting_up;
+    std::latch ready(threads);
+    const auto work = [&](uint8_t port) {
+        std::unique_lock lock(setting_up);
+        Receiver receiver(cards[port], count_in_batches);
+        flow.add(flow.pipe({.match = five_tuple(any_packet),
+                            .actions = {.outer = {.eth = {.src_mac = {2, 0, 0, 0, 0, 9}}}},
+                            .forward = receiver.forward()},
+                           ports[port]),
+                 five_tuple({}));
+        OK(doca_flow_entries_process(ports[port], 0, 0, 0));
+        Generator generator(cards[port], {.to_port = port});
+        lock.unlock();
+        ready.arrive_and_wait();
+        uint64_t awaited = 0;
+        return frame_batch / microseconds_each([&] {
+                   generator.send_batch();
+                   for (awaited += frame_batch; frames_received < awaited;)
+                       doca_pe_progress(cards[port].pe);
+               });
+    };
+    std::future<double> second;
+    if (threads == 2) second = std::async(std::launch::async, work, 1);
+    const double first = work(0);
+    return first + (second.valid() ? second.get() : 0);
 }
 
 // The frames go to a forwarding process and come back, with a few batches under way.
@@ -112,7 +221,7 @@ double forwarded_rate() {
     Receiver receiver(card, count_in_batches);
     const Pipeline flow(card);
     flow.add(flow.pipe({.forward = receiver.forward()}));
-    Generator generator(card, 1);
+    Generator generator(card, {});
     forwarder.meet();
     for (int i = 0; i < 7; ++i) generator.send_batch();
     uint64_t awaited = 0;
@@ -123,8 +232,9 @@ double forwarded_rate() {
 }
 
 /// Two testpmd processes over memif, one on each of the first two processors.
-double memif_rate(const std::string& server_mode, const Command& client_mode) {
-    const auto testpmd = [](int processor, const char* role, Command mode) {
+double memif_rate(const std::string& server_mode, const std::string& client_mode,
+                  uint32_t frame_bytes = 64) {
+    const auto testpmd = [&](int processor, const char* role, Command mode) {
         Command command{"stdbuf",
                         "-oL",
                         "dpdk-testpmd",
@@ -140,7 +250,8 @@ double memif_rate(const std::string& server_mode, const Command& client_mode) {
                         "--",
                         "--total-num-mbufs=8192",
                         "--stats-period=1",
-                        "--port-topology=loop"};
+                        "--port-topology=loop",
+                        fmt::format("--txpkts={}", frame_bytes)};
         command.insert(command.end(), mode.begin(), mode.end());
         return command;
     };
@@ -148,25 +259,42 @@ double memif_rate(const std::string& server_mode, const Command& client_mode) {
         testpmd(0, "server",
                 {"--forward-mode=" + server_mode, "--no-lsc-interrupt", "--disable-link-check"}));
     server.await_line("Rx-pps");
-    const Program client(testpmd(1, "client", client_mode));
+    const Program client(testpmd(1, "client", {"--forward-mode=" + client_mode}));
     while (figure_in(server.await_line("Rx-pps"), "Rx-pps: +([0-9]+)") == 0) continue;
     return figure_in(server.await_line("Rx-pps"), "Rx-pps: +([0-9]+)") / 1e6;
 }
 
+Row frames_row(uint32_t bytes, bool both_ways) {
+    return {"M/s",
+            {fmt::format("Ethernet, {} B, {}", bytes,
+                         both_ways ? "both ways at once" : "between processes"),
+             [=] { return received_rate({.frame_bytes = bytes}, both_ways); }},
+            {"DPDK memif",
+             [=] {
+                 return both_ways ? memif_rate("flowgen", "flowgen", bytes)
+                                  : memif_rate("rxonly", "txonly", bytes);
+             }},
+            {.at_least = 0.5}};
+}
+
 const Rows rate_rows([] {
-    return std::vector<Row>{
-        {"M/s",
-         {"Ethernet, 64 B, between processes", [] { return received_rate(1); }},
-         {"DPDK memif", [] { return memif_rate("rxonly", {"--forward-mode=txonly"}); }},
-         {.at_least = 1}},
-        {"M/s",
-         {"Flow, 5-tuple pipe of a million entries", [] { return received_rate(1'000'000); }},
-         {"a thousand entries", [] { return received_rate(1000); }},
-         {.at_least = 0.3}},
-        {"M/s",
-         {"Flow, forwarding there and back", forwarded_rate},
-         {"testpmd over memif", [] { return memif_rate("io", {"--forward-mode=flowgen"}); }},
-         {.at_least = 0.5}}};
+    return std::vector<Row>{frames_row(64, false),
+                            frames_row(1500, false),
+                            frames_row(64, true),
+                            frames_row(1500, true),
+                            {"M/s",
+                             {"Flow, 5-tuple pipe of a million entries",
+                              [] { return received_rate({.flows = 1'000'000}); }},
+                             {"a thousand entries", [] { return received_rate({.flows = 1000}); }},
+                             {.at_least = 0.3}},
+                            {"M/s",
+                             {"Flow, forwarding there and back", forwarded_rate},
+                             {"testpmd over memif", [] { return memif_rate("io", "flowgen"); }},
+                             {.at_least = 0.5}},
+                            {"M/s",
+                             {"Flow, two ports on two threads", [] { return rate_of_threads(2); }},
+                             {"one port", [] { return rate_of_threads(1); }},
+                             {.at_least = 1.6}}};
 });
 
 }  // namespace

@@ -108,7 +108,7 @@ int rte_eth_rx_queue_setup(uint16_t id, uint16_t queue, uint16_t depth, unsigned
                 rte_pktmbuf_data_room_size(pool) <= RTE_PKTMBUF_HEADROOM)
                 return -EINVAL;
             port.receive_queues[queue] =
-                std::make_unique<ReceiveQueue>(id, pool, depth != 0 ? depth : 1024);
+                std::make_unique<ReceiveQueue>(*port.wire, id, pool, depth != 0 ? depth : 1024);
             return 0;
         },
         id, queue, depth, socket, config, pool);
@@ -243,11 +243,10 @@ int rte_eth_stats_get(uint16_t id, rte_eth_stats* stats) {
     return port_call(
         rte_eth_stats_get, __func__,
         [&](Port& port) {
-            const std::lock_guard lock(net::Datapath::get());
-            const net::Port& wire = *port.wire;
-            doca::out(stats) = {.ipackets = wire.received,
-                                .opackets = wire.sent,
-                                .imissed = wire.drops[static_cast<size_t>(net::Drop::queue_full)]};
+            net::Port& wire = *port.wire;
+            doca::out(stats) = {.ipackets = wire.received.packets(),
+                                .opackets = wire.sent.packets(),
+                                .imissed = wire.drops(net::Drop::queue_full).packets()};
             return 0;
         },
         id, stats);

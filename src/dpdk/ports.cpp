@@ -4,6 +4,7 @@
 
 #include "base/fork.hpp"
 #include "doca/common/dev/representor_names.hpp"
+#include "net/wire/datapath.hpp"
 
 namespace softdpu::dpdk {
 namespace {
@@ -35,7 +36,7 @@ uint16_t add_port(std::shared_ptr<net::Port> wire, doca_dev* dev, std::optional<
                            .uplink = uplink.value_or(id),
                            .flags = uplink ? RTE_ETH_DEV_REPRESENTOR : 0U};
     port_devices.get()[id] = dev;
-    const std::lock_guard lock(net::Datapath::get());
+    const net::TableChange change;
     net::Datapath::get().dpdk_ports[id] = std::move(wire);
     return id;
 }
@@ -78,7 +79,7 @@ void Port::start(uint16_t id) {
     path.tx_pkt_prepare = nullptr;
     started = true;
     wire->listen();
-    const std::lock_guard lock(net::Datapath::get());
+    const net::TableChange change;
     wire->queues = std::move(queues);
     wire->dpdk_send_queues = send_queues.size();
 }
@@ -90,7 +91,7 @@ void Port::stop(uint16_t /*id*/) {
     for (const auto& queue : send_queues) {
         if (queue) SendQueue::burst(queue.get(), nullptr, 0);
     }
-    const std::lock_guard lock(net::Datapath::get());
+    const net::TableChange change;
     wire->queues.clear();
     wire->dpdk_send_queues = 0;
 }
@@ -103,7 +104,7 @@ Port* find_port(uint16_t id) {
 void remove_port(uint16_t id) {
     const auto removed = all_ports.get().extract(id);
     removed.mapped().stop(id);
-    const std::lock_guard lock(net::Datapath::get());
+    const net::TableChange change;
     net::Datapath::get().dpdk_ports.erase(id);
 }
 

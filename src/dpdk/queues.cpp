@@ -31,6 +31,11 @@ void note_misuse(const char* what) {
                   .severity = diag::Severity::warning});
 }
 
+/// Mbufs are released without looking at completions.
+struct NoCompletions final : device::CompletionQueue {
+    void complete(const device::Completion& /*completion*/) override {}
+};
+
 }  // namespace
 
 net::Drop ReceiveQueue::receive(net::Frame& frame) {
@@ -85,11 +90,10 @@ rte_mbuf* ReceiveQueue::wrap(const Waiting& frame) const {
 uint16_t ReceiveQueue::burst(void* queue, rte_mbuf** packets, uint16_t count) {
     if (queue == nullptr) return 0;
     auto& self = *static_cast<ReceiveQueue*>(queue);
-    net::Datapath& network = net::Datapath::get();
     uint16_t taken = 0;
     for (const bool after_poll : {false, true}) {
-        if (after_poll && taken == 0) network.poll();
-        const std::lock_guard lock(network);
+        if (after_poll && taken == 0) self.input_->poll_for_reader();
+        const std::lock_guard lock(self.outlet_lock);
         for (; taken < count && !self.waiting_.empty(); self.waiting_.pop()) {
             rte_mbuf* packet = self.wrap(self.waiting_.front());
             if (packet == nullptr) break;
@@ -98,6 +102,20 @@ uint16_t ReceiveQueue::burst(void* queue, rte_mbuf** packets, uint16_t count) {
     }
     taken != 0 ? self.pacer_.found_work() : self.pacer_.found_nothing();
     return taken;
+}
+
+SendQueue::SendQueue(net::Port& port)
+    : port_(port),
+      key_({.range = {0, UINT64_MAX}, .domains = port.domain()}, {}),
+      work_queue_(std::make_shared<device::QueuePair>(device::QueuePair::Options{
+          .sink = std::make_shared<NoCompletions>(),
+          .domain = port.domain(),
+          .polled = false,
+          .accelerator = [this](const device::WorkView& work) { return execute(work); }})) {}
+
+SendQueue::~SendQueue() {
+    work_queue_->close(device::Flushed::dropped);
+    release_sent();
 }
 
 // Sent mbufs are kept, with a second reference, until the next burst. So a program that also frees
@@ -112,36 +130,76 @@ void SendQueue::release_sent() {
     sent_.clear();
 }
 
-void SendQueue::send(net::Datapath& network, const rte_mbuf& packet) {
+void SendQueue::add(const rte_mbuf& packet) {
     if (packet.pkt_len > net::max_frame) return port_.count_drop(net::Drop::oversized);
-    uint8_t* into = network.frame.reset(packet.pkt_len);
-    const void* bytes = rte_pktmbuf_read(&packet, 0, packet.pkt_len, into);
-    if (bytes == nullptr) return port_.count_drop(net::Drop::runt);
-    if (bytes != into) std::memcpy(into, bytes, packet.pkt_len);
-    network.frame.fill_checksums((packet.ol_flags & RTE_MBUF_F_TX_IP_CKSUM) != 0,
-                                 (packet.ol_flags & RTE_MBUF_F_TX_L4_MASK) != 0);
-    if (rte_flow_dynf_metadata_avail() != 0 &&
-        (packet.ol_flags & RTE_MBUF_DYNFLAG_TX_METADATA) != 0) {
-        net::store(network.frame.meta.words.data(), 4, *RTE_FLOW_DYNF_METADATA(&packet));
+    net::OutgoingFrame frame{.segments = 0,
+                             .l3_checksum = (packet.ol_flags & RTE_MBUF_F_TX_IP_CKSUM) != 0,
+                             .l4_checksum = (packet.ol_flags & RTE_MBUF_F_TX_L4_MASK) != 0};
+    for (const rte_mbuf* part = &packet; part != nullptr && frame.length < packet.pkt_len;
+         part = part->next) {
+        const uint32_t length = std::min<uint32_t>(part->data_len, packet.pkt_len - frame.length);
+        if (length == 0) continue;
+        segments_.push_back({address_of(part->buf_addr) + part->data_off, length, key_.key()});
+        frame.length += length;
+        ++frame.segments;
     }
-    network.transmit(port_);
+    if (frame.length != packet.pkt_len) {
+        segments_.resize(segments_.size() - frame.segments);
+        return port_.count_drop(net::Drop::runt);
+    }
+    if (rte_flow_dynf_metadata_avail() != 0 &&
+        (packet.ol_flags & RTE_MBUF_DYNFLAG_TX_METADATA) != 0)
+        frame.metadata = *RTE_FLOW_DYNF_METADATA(&packet);
+    frames_.push_back(frame);
+}
+
+void SendQueue::post() {
+    device::WorkRequest request{.op = device::Op::frames,
+                                .flags = device::WorkRequest::flush | device::WorkRequest::silent,
+                                .sources = static_cast<uint16_t>(segments_.size()),
+                                .slots = static_cast<uint8_t>(frames_.size())};
+    for (const net::OutgoingFrame& frame : frames_) request.length += frame.length;
+    if (!frames_.empty()) std::ignore = work_queue_->post({request, segments_.data()});
+}
+
+// DPDK has no way to fail a send, so a frame that cannot be read is dropped and the rest go on.
+device::Status SendQueue::execute(const device::WorkView& work) {
+    const device::Segment* sources = work.segments;
+    for (std::span rest(frames_); !rest.empty();) {
+        const size_t sent = net::transmit(port_, {work.request, sources}, rest);
+        if (sent == rest.size()) break;
+        port_.count_drop(net::Drop::memory_gone);
+        for (const net::OutgoingFrame& frame : rest.first(sent + 1)) sources += frame.segments;
+        rest = rest.subspan(sent + 1);
+    }
+    return device::Status::ok;
+}
+
+// Returns once the outstanding request has left, if --schedule was holding it back.
+void SendQueue::finish_request() {
+    work_queue_->hurry();
+    frames_.clear();
+    segments_.clear();
 }
 
 uint16_t SendQueue::burst(void* queue, rte_mbuf** packets, uint16_t count) {
     if (queue == nullptr) return 0;
     auto& self = *static_cast<SendQueue*>(queue);
+    self.finish_request();
     self.release_sent();
-    net::Datapath& network = net::Datapath::get();
-    const std::lock_guard lock(network);
     for (rte_mbuf* packet : std::span(packets, count)) {
         if (!is_live(packet)) {
             note_misuse(
                 "rte_eth_tx_burst was given a pointer that is not a live mbuf; it is skipped");
             continue;
         }
-        self.send(network, *packet);
+        self.add(*packet);
         const bool plain =
             rte_mbuf_refcnt_read(packet) == 1 && packet->next == nullptr && RTE_MBUF_DIRECT(packet);
+        if (!plain || self.frames_.size() == net::burst_size) {
+            self.post();
+            self.finish_request();
+        }
         if (plain) {
             packet->ol_flags |= sent_flag;
             rte_mbuf_refcnt_set(packet, 2);
@@ -150,6 +208,7 @@ uint16_t SendQueue::burst(void* queue, rte_mbuf** packets, uint16_t count) {
             rte_pktmbuf_free(packet);
         }
     }
+    self.post();
     return count;
 }
 

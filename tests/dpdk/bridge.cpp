@@ -88,6 +88,24 @@ TEST_F(Dpdk, AnMbufCarriesWhatFlowSetAndCanBeSentOnlyOnce) {
     EXPECT_TRUE(rte_mempool_full(pool));
 }
 
+TEST_F(Dpdk, AnMbufWhoseDataIsUnmappedIsDroppedAndTheRestAreSent) {
+    OK(doca_dpdk_port_probe(card.dev, ""));
+    start(0);
+    const std::string frame = frame_to();
+    std::array<rte_mbuf*, 2> packets{};
+    for (rte_mbuf*& packet : packets) {
+        packet = rte_pktmbuf_alloc(pool);
+        frame.copy(rte_pktmbuf_append(packet, frame.size()), frame.size());
+    }
+    void* own = std::exchange(packets[0]->buf_addr, nullptr);
+    EXPECT_EQ(rte_eth_tx_burst(0, 0, packets.data(), 2), 2);
+    rte_mbuf* arrived = next_from(0);
+    packets[0]->buf_addr = own;
+    EXPECT_EQ(as_text(rte_pktmbuf_mtod(arrived, char*), arrived->pkt_len), frame);
+    rte_pktmbuf_free(arrived);
+    EXPECT_FINDINGS("mmap-gone");
+}
+
 TEST_F(Dpdk, APortsDeviceIsLentAndOutlastsThePort) {
     Card third(2);
     doca_dev* dev = third.dev;

@@ -7,7 +7,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
     using namespace softdpu::net;
     static Frame frame;
     if (size < min_frame || size > 4096) return 0;
-    frame.assign({bytes, size});
+    frame.view({bytes, size});
     for (uint8_t layer = 0; layer < static_cast<uint8_t>(Layer::meta); ++layer) {
         const bool facts =
             layer < 2 * static_cast<uint8_t>(Layer::inner) &&
@@ -36,7 +36,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
         action::Wrap{std::make_shared<Wrapping>(Wrapping{header, false, 14, 34, 0, 23})},
         action::Unwrap{std::make_shared<std::vector<uint8_t>>(14)}, action::PushVlan{0x81000001}};
     for (size_t first = 0; first < actions.size(); ++first) {
-        frame.assign({bytes, size});
+        frame.view({bytes, size});
         apply(std::span(actions).subspan(first), frame, nullptr);
     }
     make_segment(frame, {bytes, size / 2}, {bytes, size}, 0, 1 + bytes[1]);

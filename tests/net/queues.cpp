@@ -37,6 +37,16 @@ TEST_F(Ethernet, OffloadsFillChecksumsOnlyWhereHeadersParse) {
     EXPECT_EQ(receiver.next().bytes, filler);
 }
 
+TEST_F(Ethernet, ChecksumsAreVerifiedAtEveryLength) {
+    receive_everything();
+    for (size_t length = 1; length < 2000; length += 1 + length / 200) {
+        std::string frame = Packet{.payload = pattern(length)}.bytes();
+        ASSERT_EQ(through(frame).l4_ok, 1) << length;
+        frame[42 + length * 2 / 3] ^= 0x10;
+        ASSERT_EQ(through(frame).l4_ok, 0) << length;
+    }
+}
+
 TEST_F(Ethernet, ALargeSendBecomesValidSegments) {
     receive_everything();
     Sender large(far_card, [](doca_eth_txq* queue) {

@@ -134,6 +134,7 @@ const char* to_string(Op op) {
         case Op::store: return "set";
         case Op::fetch_add: return "fetch-and-add";
         case Op::compare_swap: return "compare-and-swap";
+        case Op::frames: return "send of frames";
         case Op::compute:
         case Op::none: break;
     }

@@ -9,7 +9,8 @@ namespace softdpu::device {
 [[gnu::always_inline]] inline Status QueuePair::execute(const WorkView& work) {
     if (broken_ || entry_.state.load(std::memory_order_relaxed) == QueueState::error) [[unlikely]] {
         requester_.cancel(broken_ ? Status::flushed : Status::queue_error);
-    } else if (work.request.op == Op::compute && work.request.verdict == Status::ok) {
+    } else if ((work.request.op == Op::compute || work.request.op == Op::frames) &&
+               work.request.verdict == Status::ok) {
         return options_.accelerator(work);
     }
     return requester_.advance(work);
@@ -22,7 +23,7 @@ template <class Hooks>
         end_wait(status);
     if (status != Status::ok) [[unlikely]]
         fail(request, status);
-    const uint32_t index = sends_.retire();
+    const uint32_t index = sends_.retire(request.slots);
     if (frees_when_done_ && !broken_) {
         sends_.free_unreported();
     } else if ((request.flags & WorkRequest::silent) == 0) {
@@ -80,7 +81,7 @@ bool QueuePair::admit(const WorkView& posted, bool by_reader) {
     const std::lock_guard lock(lock_);
     if (std::exchange(pauses_, request.pauses) != request.pauses && !broken_)
         sends_.free_unreported();
-    if (!broken_ && sends_.occupied() >= sends_.size() && overflows(work)) return false;
+    if (!broken_ && !sends_.has_room(request.slots) && overflows(work)) return false;
     if ((request.flags & WorkRequest::needs_credit) != 0 && !finds_credit(by_reader)) return false;
     Time due{};
     if constexpr (Hooks::value) {
@@ -93,7 +94,7 @@ bool QueuePair::admit(const WorkView& posted, bool by_reader) {
     const bool at_once = rings && sends_.nothing_waits() && due == Time{};
     const Status status = at_once ? execute(work) : Status::pending;
     if (!is_wait(status)) {
-        sends_.take_slot();
+        sends_.take_slots(request.slots);
         finish<Hooks>(request, status, by_reader);
         return true;
     }
@@ -101,7 +102,7 @@ bool QueuePair::admit(const WorkView& posted, bool by_reader) {
     const bool watched = (request.flags & WorkRequest::watch) != 0 && diag::checking();
     const std::optional<uint64_t> source_print = watched ? watch_source(work) : std::nullopt;
     SendQueue::Entry& entry = sends_.store(work);
-    sends_.take_slot();
+    sends_.take_slots(request.slots);
     entry.due = due;
     if (source_print) entry.source_print = source_print;
     if (at_once) {
@@ -122,7 +123,7 @@ template bool QueuePair::admit<QueuePair::Plain>(const WorkView&, bool);
 bool QueuePair::overflows(const WorkView& work) {
     constexpr size_t most_beyond_size = 65536;  // A kernel that never stops must not use up memory.
     run_now();                                  // A delay must not be what fills the queue.
-    if (sends_.occupied() < sends_.size()) return false;
+    if (sends_.has_room(work.request.slots)) return false;
     if (options_.size_setter == nullptr || sends_.waiting() > sends_.size() + most_beyond_size)
         return true;
     if (sends_.occupied() != sends_.size()) return false;

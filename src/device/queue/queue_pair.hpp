@@ -40,7 +40,8 @@ public:
         uint8_t receive_retries = retry_for_ever;
         bool polled = true;          ///< Somebody usually polls the sink.
         bool expects_waits = false;  ///< A full receiver is flow control, not a mistake.
-        /// Executes `Op::compute`, on any thread. It reports its own failures, as `refused`.
+        /// Executes `Op::compute` and `Op::frames`, on any thread. It reports its own failures, as
+        /// `refused`.
         std::function<Status(const WorkView&)> accelerator{};
         diag::FaultKind fault_kind = diag::FaultKind::rdma;  ///< Of requests on a connection.
         /// Called from `post` when --fault is about to fail a request, or to drop the connection.

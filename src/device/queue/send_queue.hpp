@@ -37,9 +37,10 @@ public:
 
     uint32_t size() const { return size_; }
     uint32_t occupied() const { return head_ - tail_.load(std::memory_order_relaxed); }
-    void take_slot() { ++head_; }
-    /// The oldest request is done. Returns how many were posted before it.
-    uint32_t retire() { return (++completed_) - 1; }
+    bool has_room(uint32_t slots) const { return uint64_t{occupied()} + slots <= size_; }
+    void take_slots(uint32_t slots) { head_ += slots; }
+    /// The oldest request is done. Returns how many slots were taken before its last.
+    uint32_t retire(uint32_t slots) { return (completed_ += slots) - 1; }
     uint32_t completed() const { return completed_; }
     /// The request just retired has a completion, which only its reader can free.
     void keep_until_consumed() { reported_ = completed_; }

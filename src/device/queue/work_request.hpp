@@ -21,6 +21,7 @@ enum class Op : uint8_t {
     fetch_add,
     compare_swap,
     compute,  ///< An accelerator's, which knows the rest from the cookie.
+    frames,   ///< The sources go on the wire. The Ethernet queue knows where each frame ends.
 };
 
 /// How a request shows up in the peer's receive queue.
@@ -60,8 +61,9 @@ struct WorkRequest {
     ReceiveOpcode opcode = ReceiveOpcode::none;
     Status verdict = Status::ok;  ///< A failure already known; it is still reported in order.
     uint8_t flags = flush;
-    uint8_t sources = 0;
-    uint8_t destinations = 0;  ///< An atomic's second one receives the old value.
+    uint16_t sources = 0;
+    uint16_t destinations = 0;  ///< An atomic's second one receives the old value.
+    uint8_t slots = 1;  ///< That it takes in its queue: a batch of frames takes one for each.
 };
 
 /// A request with its segments, for as long as it is being posted or executed.

@@ -21,10 +21,10 @@ doca_error_t Memcpy::post(const Submission& submission) {
 bool Dma::on_start() {
     constexpr uint32_t kernel_queue_depth = 4096;
     if (!on_gpu()) return LocalContext::on_start();
-    for_kernels_ = GpuQueue::open(gpu(), {subject(), kernel_queue_depth,
-                                          [this](const softdpu_gpu_work& work, uint32_t position) {
-                                              return GpuQueue::post(work_queue(), work, position);
-                                          }});
+    for_kernels_ = gpu().open_ring(
+        {subject(), kernel_queue_depth, [this](const softdpu_gpu_work& work, uint32_t position) {
+             return device::GpuRing::post(work_queue(), work, position);
+         }});
     open_work_queue(for_kernels_->sink);
     return true;
 }

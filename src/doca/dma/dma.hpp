@@ -2,7 +2,7 @@
 
 #include <doca_dma.h>
 
-#include "doca/common/dev/gpu_queue.hpp"
+#include "doca/common/dev/gpu_context.hpp"
 #include "doca/common/task/local_context.hpp"
 #include "doca/common/task/request_builder.hpp"
 
@@ -42,7 +42,7 @@ private:
     void on_stopping() override;
     bool runs_on_gpu() const override { return true; }
 
-    std::shared_ptr<GpuQueue> for_kernels_;
+    std::shared_ptr<device::GpuRing> for_kernels_;
 };
 
 }  // namespace softdpu::doca

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/fork.hpp"
+#include "device/observe/explain.hpp"
 #include "doca/eth/chosen_id.hpp"
-#include "net/wire/keyed_memory.hpp"
 
 namespace softdpu::doca {
 namespace {
@@ -21,22 +21,22 @@ PerProcess<PacketArrays> packet_arrays;
 }  // namespace
 
 /// Lets the progress engine's thread look for frames itself.
-class EthReceiveQueue::Poller final : public fabric::Pollable {
+class EthReceiveQueue::Reader final : public fabric::Pollable {
 public:
-    explicit Poller(EthReceiveQueue& queue) : queue_(queue), network_(net::Datapath::get()) {}
+    explicit Reader(EthReceiveQueue& queue) : queue_(queue), input_(queue.port_->input()) {}
 
     bool poll() override {
         if (queue_.running()) queue_.refill();
         if (!queue_.running() && !queue_.busy()) queue_.reconsider_stop();
-        if (!queue_.queue()->asleep()) network_.poll();
+        if (!queue_.queue()->asleep()) input_->poll_for_reader();
         return true;
     }
 
-    void arm() override { network_.arm(); }
+    void arm() override { input_->arm_for_reader(); }
 
 private:
     EthReceiveQueue& queue_;
-    net::Datapath& network_;
+    std::shared_ptr<net::PortInput> input_;
 };
 
 uint32_t estimate_receive_memory(doca_eth_rxq_type type, uint64_t held_bytes,
@@ -108,7 +108,7 @@ uint16_t EthReceiveQueue::id() const {
 
 void EthReceiveQueue::apply_id(uint16_t id) {
     require_running();
-    const std::lock_guard lock(net::Datapath::get());
+    const net::TableChange change;
     choose_queue_id<net::Receiver>(*this, this, id, port_->chosen_receivers, port_->queues.size());
 }
 
@@ -132,9 +132,9 @@ void EthReceiveQueue::claim_memory() {
         store_.emplace(std::min<uint64_t>(slots, 4 * std::bit_ceil(config_.burst)));
         return;
     }
+    filled_slots_ = 0;
     for_kernels_ = gpu().make<doca_gpu_eth_rxq>(slots * sizeof(doca_gpu_buf));
-    *for_kernels_ = {{[](void* network) { static_cast<net::Datapath*>(network)->serve(); },
-                      &net::Datapath::get()},
+    *for_kernels_ = {{[](void* /*card*/) { net::Datapath::get().receive_on_all_ports(); }, this},
                      reinterpret_cast<doca_gpu_buf*>(for_kernels_.get() + 1),
                      slots};
     for (uint64_t i = 0; i < slots; ++i)
@@ -149,35 +149,38 @@ bool EthReceiveQueue::on_start() {
     port_ = net::Port::open(device);
     if (config_.type != DOCA_ETH_RXQ_TYPE_REGULAR) claim_memory();
     if (!on_gpu()) {
-        poller_ = std::make_shared<Poller>(*this);
-        queue()->start_polling(poller_);
+        reader_ = std::make_shared<Reader>(*this);
+        queue()->start_polling(reader_);
         refill();
     }
-    const std::lock_guard lock(net::Datapath::get());
+    const net::TableChange change;
     id_ = net::Datapath::get().add_receiver(*this);
     return true;
 }
 
 void EthReceiveQueue::on_stopping() {
-    const std::lock_guard lock(net::Datapath::get());
-    net::Datapath::get().remove_receiver(id_);
-    forget_queue_id<net::Receiver>(this, port_->chosen_receivers);
+    {
+        const net::TableChange change;
+        net::Datapath::get().remove_receiver(id_);
+        forget_queue_id<net::Receiver>(this, port_->chosen_receivers);
+    }
+    const std::lock_guard lock(outlet_lock);
     while (!posted_.empty())
         queue()->complete({.cookie = posted_.take()->cookie(), .status = device::Status::flushed});
-    while (!empty_.empty()) empty_.take()->drop_reference();
+    while (!empty_.empty()) empty_.take().buf->drop_reference();
     while (!arrived_.empty()) arrived_.take().buf->drop_reference();
     with_card_ = 0;
     announced_ = false;
 }
 
 void EthReceiveQueue::on_stopped() {
-    poller_.reset();
+    reader_.reset();
     store_.reset();
     port_.reset();
 }
 
 bool EthReceiveQueue::post(FrameReceive& task) {
-    const std::lock_guard lock(net::Datapath::get());
+    const std::lock_guard lock(outlet_lock);
     if (posted_.size() == std::bit_ceil(config_.burst)) return false;
     posted_.push(&task);
     return true;
@@ -185,37 +188,51 @@ bool EthReceiveQueue::post(FrameReceive& task) {
 
 // Buffers are taken here, on the program's thread, because that is where they are released.
 void EthReceiveQueue::refill() {
-    Mmap* mmap = store_ && store_->available() != 0 ? find<Mmap>(config_.memory.mmap) : nullptr;
+    const size_t wanted = 2 * std::bit_ceil(config_.burst) - with_card_;
+    const size_t count = store_ && wanted != 0 ? std::min<size_t>(wanted, store_->available()) : 0;
+    Mmap* mmap = count != 0 ? find<Mmap>(config_.memory.mmap) : nullptr;
     if (mmap == nullptr) return;
-    fresh_.clear();
-    for (; store_->available() != 0 && with_card_ < 2 * std::bit_ceil(config_.burst);
-         ++with_card_) {
-        Buf& buf = store_->take(mmap);
-        const uint64_t slot = buf.view.mmap != nullptr
-                                  ? buf.view.whole.begin
-                                  : memory_.begin + (store_->made() - 1) * config_.slot_bytes();
-        buf.view = {{slot, config_.slot_bytes()},
-                    {slot + config_.headroom, 0},
-                    config_.memory.mmap,
-                    key_,
-                    mmap->devices()};
-        fresh_.push_back(&buf);
+    const uint64_t slot_bytes = config_.slot_bytes();
+    const uint32_t devices = mmap->devices();
+    fresh_.resize(count);
+    for (Buf*& buf : fresh_) {
+        buf = &store_->take(mmap);
+        Buf::View& view = buf->view;
+        const uint64_t slot = view.mmap != nullptr
+                                  ? view.whole.begin
+                                  : memory_.begin + (store_->made() - 1) * slot_bytes;
+        view = {
+            {slot, slot_bytes}, {slot + config_.headroom, 0}, config_.memory.mmap, key_, devices};
     }
-    if (fresh_.empty()) return;
-    const std::lock_guard lock(net::Datapath::get());
-    for (Buf* buf : fresh_) empty_.push(buf);
+    with_card_ += count;
+    const std::lock_guard lock(outlet_lock);
+    for (Buf* buf : fresh_) empty_.push({buf, buf->view.data.begin});
 }
 
-FrameDetails EthReceiveQueue::details_of(net::Frame& frame) const {
+inline void EthReceiveQueue::describe(net::Frame& frame, FrameDetails& details) const {
     frame.verify_checksums();
     const net::Facts& facts = frame.facts();
-    return {config_.time ? net::card_time() : 0,
-            frame.length(),
-            static_cast<uint32_t>(net::load(frame.meta.words.data(), 4)),
-            static_cast<uint32_t>(net::load(frame.meta.mark.data(), 4)),
-            config_.hash ? frame.hash() : 0,
-            facts.l3_checksum_ok,
-            facts.l4_checksum_ok};
+    details.l3_ok = facts.l3_checksum_ok;
+    details.l4_ok = facts.l4_checksum_ok;
+    details.time = config_.time ? net::card_time() : 0;
+    details.length = frame.length();
+    details.metadata = static_cast<uint32_t>(net::load(frame.meta.words.data(), 4));
+    details.tag = static_cast<uint32_t>(net::load(frame.meta.mark.data(), 4));
+    details.hash = config_.hash ? frame.hash() : 0;
+}
+
+[[gnu::always_inline]] inline bool EthReceiveQueue::write(const device::Segment& destination,
+                                                          const uint8_t* from) {
+    const device::Status status = registered_.write(destination, from);
+    if (status == device::Status::inaccessible) report_unmapped(destination);
+    return status == device::Status::ok;
+}
+
+[[gnu::cold]] void EthReceiveQueue::report_unmapped(const device::Segment& destination) {
+    if (std::exchange(reported_unmapped_, true)) return;
+    diag::report(device::explain(
+        {.status = device::Status::inaccessible, .segment = destination, .destination = true},
+        "receive", 0, subject()));
 }
 
 net::Drop EthReceiveQueue::receive(net::Frame& frame) {
@@ -223,52 +240,57 @@ net::Drop EthReceiveQueue::receive(net::Frame& frame) {
     if (config_.type == DOCA_ETH_RXQ_TYPE_REGULAR) return receive_into_task(frame);
     if (config_.type == DOCA_ETH_RXQ_TYPE_CYCLIC) return receive_for_kernel(frame);
     if (empty_.empty()) return net::Drop::queue_full;
-    if (net::KeyedMemory().write({empty_.front()->view.data.begin, frame.length(), key_},
-                                 frame.data()) != device::Status::ok)
+    if (constexpr size_t ahead = 4; empty_.size() > ahead)
+        prefetch_to_write(pointer_to(empty_[ahead].address));
+    if (!write({empty_.front().address, frame.length(), key_}, frame.data()))
         return net::Drop::memory_gone;
-    arrived_.push({empty_.take(), details_of(frame)});
+    Arrival& arrival = arrived_.append();
+    arrival.buf = empty_.take().buf;
+    describe(frame, arrival.details);
     return net::Drop::none;
 }
 
-net::Drop EthReceiveQueue::receive_into_task(net::Frame& frame) {
-    if (posted_.empty()) return net::Drop::queue_full;
-    FrameReceive& task = *posted_.front();
+[[gnu::noinline]] net::Drop EthReceiveQueue::receive_into_task(net::Frame& frame) {
+    if (filled_tasks_ == posted_.size()) return net::Drop::queue_full;
+    FrameReceive& task = *posted_[filled_tasks_];
     uint64_t room = 0;
     for (const device::Segment& part : task.room) room += part.length;
     if (room < frame.length()) return net::Drop::buffer_too_small;
-    net::KeyedMemory memory;
     uint64_t done = 0;
     for (device::Segment part : task.room) {
         part.length = std::min(part.length, frame.length() - done);
-        if (part.length != 0 && memory.write(part, frame.data() + done) != device::Status::ok)
-            return net::Drop::memory_gone;
+        if (part.length != 0 && !write(part, frame.data() + done)) return net::Drop::memory_gone;
         done += part.length;
     }
-    task.details = details_of(frame);
-    queue()->complete({.cookie = posted_.take()->cookie()});
+    describe(frame, task.details);
+    ++filled_tasks_;
     return net::Drop::none;
 }
 
-net::Drop EthReceiveQueue::receive_for_kernel(net::Frame& frame) {
+[[gnu::noinline]] net::Drop EthReceiveQueue::receive_for_kernel(net::Frame& frame) {
     doca_gpu_eth_rxq& ring = *for_kernels_;
-    if (ring.filled - std::atomic_ref(ring.released).load(std::memory_order_acquire) == ring.count)
+    if (filled_slots_ - std::atomic_ref(ring.released).load(std::memory_order_acquire) ==
+        ring.count)
         return net::Drop::queue_full;
-    doca_gpu_buf& slot = ring.slots[ring.filled % ring.count];
+    doca_gpu_buf& slot = ring.slots[filled_slots_ % ring.count];
     // Real kernels sum a little past the frame, and count on zeroes there.
     static constexpr std::array<uint8_t, 64> zeroes{};
-    net::KeyedMemory memory;
-    if (memory.write({slot.address, frame.length(), key_}, frame.data()) != device::Status::ok)
-        return net::Drop::memory_gone;
-    memory.write({slot.address + frame.length(),
-                  std::min<uint64_t>(zeroes.size(), slot.size - frame.length()), key_},
-                 zeroes.data());
+    if (!write({slot.address, frame.length(), key_}, frame.data())) return net::Drop::memory_gone;
+    write({slot.address + frame.length(),
+           std::min<uint64_t>(zeroes.size(), slot.size - frame.length()), key_},
+          zeroes.data());
     slot.frame_bytes = frame.length();
     slot.time = net::card_time();
-    std::atomic_ref(ring.filled).store(ring.filled + 1, std::memory_order_release);
+    ++filled_slots_;
     return net::Drop::none;
 }
 
 void EthReceiveQueue::end_burst() {
+    if (config_.type == DOCA_ETH_RXQ_TYPE_CYCLIC)
+        return std::atomic_ref(for_kernels_->filled)
+            .store(filled_slots_, std::memory_order_release);
+    for (; filled_tasks_ != 0; --filled_tasks_)
+        queue()->complete({.cookie = posted_.take()->cookie()});
     if (arrived_.size() >= config_.handler.least && !std::exchange(announced_, true))
         queue()->complete(notice(Event::arrived));
 }
@@ -281,11 +303,10 @@ Buf& EthReceiveQueue::hand_over(const Arrival& arrival) const {
 }
 
 bool EthReceiveQueue::on_notice(const device::Completion& /*notice*/) {
-    taken_.clear();
     {
-        const std::lock_guard lock(net::Datapath::get());
-        while (!arrived_.empty() && taken_.size() < config_.handler.most)
-            taken_.push_back(arrived_.take());
+        const std::lock_guard lock(outlet_lock);
+        taken_.resize(std::min<size_t>(arrived_.size(), config_.handler.most));
+        for (Arrival& arrival : taken_) arrival = arrived_.take();
         announced_ = false;
         end_burst();
     }

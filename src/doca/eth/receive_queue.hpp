@@ -3,11 +3,12 @@
 #include <doca_eth_rxq_cpu_data_path.h>
 
 #include "doca/common/dev/dev.hpp"
-#include "doca/common/dev/gpu_queue.hpp"
+#include "doca/common/dev/gpu_context.hpp"
 #include "doca/common/memory/mmap.hpp"
 #include "doca/common/task/request_builder.hpp"
 #include "doca/eth/limits.hpp"
 #include "net/wire/datapath.hpp"
+#include "net/wire/frame_memory.hpp"
 
 namespace softdpu::doca {
 
@@ -130,8 +131,13 @@ public:
     Handle<CType> handle{this};
 
 private:
-    class Poller;
+    class Reader;
     enum class Event { arrived = 1 };
+
+    struct Slot {
+        Buf* buf;
+        uint64_t address;  ///< Where its frame goes.
+    };
 
     struct Arrival {
         Buf* buf;
@@ -148,17 +154,20 @@ private:
     void refill();
     Buf& hand_over(const Arrival& arrival) const;
 
-    // With the network locked.
+    // With `outlet_lock` held.
     net::Drop receive(net::Frame& frame) override;
     void end_burst() override;
     net::Drop receive_into_task(net::Frame& frame);
     net::Drop receive_for_kernel(net::Frame& frame);
-    FrameDetails details_of(net::Frame& frame) const;
+    bool write(const device::Segment& destination, const uint8_t* from);
+    void report_unmapped(const device::Segment& destination);
+    void describe(net::Frame& frame, FrameDetails& details) const;
 
     ReceiveConfig config_;
     std::shared_ptr<net::Port> port_;
-    std::shared_ptr<Poller> poller_;
+    std::shared_ptr<Reader> reader_;
     uint16_t id_ = 0;
+    const net::FrameMemory registered_{device_bit(device)};
     Range memory_;
     device::Key key_ = 0;
     std::optional<BufStore> store_;
@@ -169,11 +178,14 @@ private:
     std::vector<Arrival> taken_;
     size_t with_card_ = 0;  ///< Buffers that are empty or have arrived.
 
-    // These need the network's lock.
+    // These need `outlet_lock`.
     Ring<FrameReceive*> posted_;
-    Ring<Buf*> empty_;
+    size_t filled_tasks_ = 0;    ///< The first of `posted_`, which complete when the burst ends.
+    uint64_t filled_slots_ = 0;  ///< Kernels learn of them when the burst ends.
+    Ring<Slot> empty_;
     Ring<Arrival> arrived_;
     bool announced_ = false;
+    bool reported_unmapped_ = false;
 };
 
 }  // namespace softdpu::doca

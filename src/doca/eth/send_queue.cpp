@@ -2,9 +2,8 @@
 
 #include <thread>
 
-#include "device/observe/explain.hpp"
 #include "doca/eth/chosen_id.hpp"
-#include "net/wire/keyed_memory.hpp"
+#include "net/wire/tables.hpp"
 
 namespace softdpu::doca {
 namespace {
@@ -17,19 +16,26 @@ Time wait_until_card_time(uint64_t time) {
         const std::chrono::nanoseconds left(std::min<uint64_t>(time - now, 1'000'000'000));
         if (left > spun_wait) return Clock::now() + left - spun_wait;
     }
-    return GpuQueue::done;
+    return device::GpuRing::done;
 }
 
 }  // namespace
 
-void send_current_frame(net::Datapath& network, net::Port& port, uint16_t offloads,
-                        uint32_t metadata) {
-    if (offloads != 0)
-        network.frame.fill_checksums((offloads & DOCA_ETH_TXQ_OL_FLAGS_L3_CSUM) != 0,
-                                     (offloads & DOCA_ETH_TXQ_OL_FLAGS_L4_CSUM) != 0);
-    if (metadata != 0) net::store(network.frame.meta.words.data(), 4, metadata);
-    network.transmit(port);
-}
+/// A kernel's request has its position as its cookie, and is silent unless it asks to notify.
+class SendQueue::KernelCompletions final : public device::CompletionQueue {
+public:
+    explicit KernelCompletions(SendQueue& queue) : queue_(queue) {}
+
+    void complete(const device::Completion& completion) override {
+        const auto position = static_cast<uint32_t>(completion.cookie);
+        if (completion.status == device::Status::ok) return queue_.report_sent(position);
+        queue_.for_kernels_->sink->complete(completion);
+        queue_.tell(Event::failed, position);
+    }
+
+private:
+    SendQueue& queue_;
+};
 
 void SendQueue::require_metadata() const {
     if (config_.metadata_words == 0)
@@ -43,7 +49,7 @@ doca_gpu_eth_txq* SendQueue::gpu_handle() const {
 
 void SendQueue::apply_id(uint16_t id) {
     require_running();
-    const std::lock_guard lock(net::Datapath::get());
+    const net::TableChange change;
     choose_queue_id<const void>(*this, this, id, port_->chosen_senders, port_->dpdk_send_queues);
 }
 
@@ -60,9 +66,17 @@ void SendQueue::ring_for_kernels() {
 }
 
 std::function<device::Status(const device::WorkView&)> SendQueue::accelerator() {
+    if (on_gpu()) {
+        return [this](const device::WorkView& work) {
+            net::OutgoingFrame frame{.length = static_cast<uint32_t>(work.request.length)};
+            set_offloads(frame, config_.offloads);
+            return net::transmit(*port_, work, {&frame, 1}) == 1 ? device::Status::ok
+                                                                 : device::Status::refused;
+        };
+    }
     return [](const device::WorkView& work) {
         return static_cast<Sending*>(pointer_to<CompletionTarget>(work.request.cookie))
-            ->execute(work.request.origin);
+            ->execute(work);
     };
 }
 
@@ -70,7 +84,11 @@ bool SendQueue::on_start() {
     if (config_.waits && !on_gpu())
         refuse_argument("only a queue on the GPU can wait for a time", DOCA_ERROR_NOT_SUPPORTED);
     port_ = net::Port::open(device);
-    if (!on_gpu()) return LocalContext::on_start();
+    if (!on_gpu()) {
+        open_work_queue(queue(), config_.burst);
+        return true;
+    }
+    open_work_queue(std::make_shared<KernelCompletions>(*this));
     rung_ = 0;
     const auto check_time = [this](const softdpu_gpu_work& work) {
         const uint64_t now = work.op == SOFTDPU_GPU_WAIT ? net::card_time() : 0;
@@ -80,53 +98,66 @@ bool SendQueue::on_start() {
                                   work.source, (now - work.source) / 1000),
                       work.site, subject()});
     };
-    for_kernels_ = GpuQueue::open(gpu(), {subject(), config_.burst,
-                                          [this](const softdpu_gpu_work& work, uint32_t position) {
-                                              return execute_for_kernel(work, position);
-                                          },
-                                          check_time});
+    for_kernels_ = gpu().open_ring({subject(), config_.burst,
+                                    [this](const softdpu_gpu_work& work, uint32_t position) {
+                                        return execute_for_kernel(work, position);
+                                    },
+                                    check_time});
     return true;
 }
 
 void SendQueue::on_stopping() {
-    on_gpu() ? for_kernels_->close() : LocalContext::on_stopping();
+    if (!on_gpu()) return LocalContext::on_stopping();
+    for_kernels_->close();
+    work_queue().close(device::Flushed::dropped);
 }
 
 void SendQueue::on_stopped() {
     LocalContext::on_stopped();
-    if (const std::lock_guard lock(net::Datapath::get()); port_)
+    if (const net::TableChange change; port_)
         forget_queue_id<const void>(this, port_->chosen_senders);
     port_.reset();
 }
 
-Time SendQueue::execute_for_kernel(const softdpu_gpu_work& work, uint32_t position) {
+void SendQueue::post_for_kernel(const softdpu_gpu_work& work, uint32_t position) {
+    using Request = device::WorkRequest;
+    const device::Segment source{work.source,
+                                 in_range(work.length, 1, net::max_frame, "the frame's length"),
+                                 work.source_key};
+    const bool notifies = (work.flags & SOFTDPU_GPU_NOTIFY) != 0;
+    const Request request{
+        .cookie = position,
+        .origin = work.site,
+        .length = work.length,
+        .op = device::Op::frames,
+        .flags = static_cast<uint8_t>(Request::flush | (notifies ? 0 : Request::silent)),
+        .sources = 1};
+    std::ignore = work_queue().post({request, &source});
+    // The kernel's slot is free once this returns, and the kernel may then reuse the buffer.
+    work_queue().hurry();
+}
+
+Time SendQueue::execute_for_kernel(const softdpu_gpu_work& work, uint32_t position) try {
     if (config_.proxied && position == rung_) return Clock::now() + 1s;
-    try {
-        if (work.op == SOFTDPU_GPU_WAIT) {
-            if (!config_.waits)
-                refuse_state(subject(),
-                             "a kernel waits for a time, but doca_eth_txq_set_wait_on_time_offload "
-                             "was not called");
-            if (const Time again = wait_until_card_time(work.source); again != GpuQueue::done)
-                return again;
-        } else {
-            const device::Segment source{
-                work.source, in_range(work.length, 1, net::max_frame, "the frame's length"),
-                work.source_key};
-            net::Datapath& network = net::Datapath::get();
-            const std::lock_guard lock(network);
-            device::require_access(
-                net::KeyedMemory().read(source, network.frame.reset(work.length)), "send", source,
-                false);
-            send_current_frame(network, *port_, config_.offloads, 0);
-        }
-    } catch (const diag::Failure&) {
-        tell(Event::failed, position);
-        throw;
+    if (work.op != SOFTDPU_GPU_WAIT) {
+        post_for_kernel(work, position);
+        return device::GpuRing::done;
     }
-    if ((work.flags & SOFTDPU_GPU_NOTIFY) == 0) return GpuQueue::done;
+    if (!config_.waits)
+        refuse_state(subject(),
+                     "a kernel waits for a time, but doca_eth_txq_set_wait_on_time_offload "
+                     "was not called");
+    const Time again = wait_until_card_time(work.source);
+    if (again == device::GpuRing::done && (work.flags & SOFTDPU_GPU_NOTIFY) != 0)
+        report_sent(position);
+    return again;
+} catch (const diag::Failure&) {
+    tell(Event::failed, position);
+    throw;
+}
+
+void SendQueue::report_sent(uint32_t position) {
     config_.completes_on_gpu ? for_kernels_->sink->complete({}) : tell(Event::sent, position);
-    return GpuQueue::done;
 }
 
 void SendQueue::tell(Event event, uint32_t position) {

@@ -2,7 +2,7 @@
 
 #include <doca_eth_txq_gpu_data_path.h>
 
-#include "doca/common/dev/gpu_queue.hpp"
+#include "doca/common/dev/gpu_context.hpp"
 #include "doca/common/task/local_context.hpp"
 #include "doca/eth/send_tasks.hpp"
 
@@ -71,6 +71,7 @@ public:
     Handle<CType> handle{this};
 
 private:
+    class KernelCompletions;
     enum class Event { sent = 1, failed };
 
     bool on_start() override;
@@ -79,19 +80,17 @@ private:
     bool on_notice(const device::Completion& notice) override;
     bool runs_on_gpu() const override { return true; }
     std::function<device::Status(const device::WorkView&)> accelerator() override;
+    void post_for_kernel(const softdpu_gpu_work& work, uint32_t position);
     Time execute_for_kernel(const softdpu_gpu_work& work, uint32_t position);
+    void report_sent(uint32_t position);
     void tell(Event event, uint32_t position);
 
     Config config_;
     std::shared_ptr<net::Port> port_;
-    std::shared_ptr<GpuQueue> for_kernels_;
+    std::shared_ptr<device::GpuRing> for_kernels_;
     std::atomic<uint32_t> rung_{0};  ///< A proxied queue sends what is before this position.
     SentEvent sent_;
     SendErrorEvent failed_;
 };
-
-/// The network must be locked.
-void send_current_frame(net::Datapath& network, net::Port& port, uint16_t offloads,
-                        uint32_t metadata);
 
 }  // namespace softdpu::doca

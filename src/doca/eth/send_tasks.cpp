@@ -1,10 +1,7 @@
 #include "doca/eth/send_tasks.hpp"
 
-#include "device/observe/explain.hpp"
 #include "doca/common/object/entry.hpp"
 #include "doca/eth/send_queue.hpp"
-#include "net/pipeline/segmentation.hpp"
-#include "net/wire/keyed_memory.hpp"
 
 namespace softdpu::doca {
 
@@ -12,89 +9,81 @@ SendQueue& Sending::queue() const {
     return static_cast<SendQueue&>(context());
 }
 
-void Sending::clear() {
+RequestBuilder Sending::begin(const Submission& submission) {
     frames_.clear();
     segments_.clear();
     headers_.clear();
+    return {*this, submission, queue().device, device::Op::frames};
 }
 
-bool Sending::add(const FrameToSend& frame, bool large, const Submission& submission) {
-    const SendQueue::Config& config = queue().config();
-    const Buf& head = live<Buf>(frame.packet).held();
-    const auto refuse = [&](const diag::Rule& rule, const std::string& why) {
-        if (submission.validate)
-            throw Violation(rule, DOCA_ERROR_INVALID_VALUE, why, head.handle.subject());
-        diag::report({rule, why, diag::current_call.site, head.handle.subject()});
-        return false;
-    };
-    uint32_t count = 0;
-    uint64_t length = 0;
-    for (const Buf* buf = &head; buf != nullptr; buf = buf->next(), ++count) {
-        if ((buf->view.devices & device_bit(queue().device)) == 0)
-            return refuse(diag::mmap_permission,
-                          "the queue's device was not added to the buffer's mmap");
-        segments_.push_back({buf->view.data.begin, buf->view.data.length, buf->view.key});
-        length += std::min(buf->view.data.length, GiB);
-    }
-    size_t header_bytes = 0;
-    for (const doca_gather_list* part = large ? frame.headers : nullptr; part != nullptr;
-         part = part->next) {
-        if (part->len > config.header_bytes - header_bytes)
-            return refuse(diag::limit_exceeded,
-                          fmt::format("the headers are longer than the queue's {} bytes",
-                                      config.header_bytes));
+uint16_t Sending::add_headers(RequestBuilder& builder, const doca_gather_list* list,
+                              const Buf& payload) {
+    const uint16_t most = queue().config().header_bytes;
+    size_t length = 0;
+    for (const doca_gather_list* part = list; part != nullptr; part = part->next) {
+        if (part->len > most - length) {
+            builder.refuse(diag::limit_exceeded,
+                           fmt::format("the headers are longer than the queue's {} bytes", most),
+                           payload.handle.subject());
+            break;
+        }
         const auto* bytes = static_cast<const uint8_t*>(non_null(part->addr, "a header's address"));
         headers_.insert(headers_.end(), bytes, bytes + part->len);
-        header_bytes += part->len;
+        length += part->len;
     }
-    if (count > config.list_length)
-        return refuse(diag::argument_invalid,
-                      fmt::format("the buffer list has {} elements, and the limit is {}", count,
-                                  config.list_length));
+    return static_cast<uint16_t>(length);
+}
+
+void Sending::add(RequestBuilder& builder, const FrameToSend& frame, bool large) {
+    const Buf& head = live<Buf>(frame.packet).held();
+    const auto refuse = [&](const diag::Rule& rule, const std::string& why) {
+        builder.refuse(rule, why, head.handle.subject());
+    };
+    if (const uint32_t most = queue().config().list_length; head.next() != nullptr) {
+        size_t count = 0;
+        for (const Buf* buf = &head; buf != nullptr; buf = buf->next()) ++count;
+        if (count > most)
+            return refuse(
+                diag::argument_invalid,
+                fmt::format("the buffer list has {} elements, and the limit is {}", count, most));
+    }
+    net::OutgoingFrame& outgoing = frames_.emplace_back();
+    uint64_t length = 0;
+    outgoing.segments = 0;
+    for (const Buf* buf = &head; buf != nullptr; buf = buf->next()) {
+        if (buf->view.data.length == 0) continue;
+        const auto [address, size, key] = builder.segment_of(*buf, buf->view.data, {}, false);
+        device::Segment& segment = segments_.emplace_back();
+        segment.address = address;  // One by one: a copy of the whole waits for these stores.
+        segment.length = size;
+        segment.key = key;
+        length += std::min(size, GiB);
+        ++outgoing.segments;
+    }
+    if (large) outgoing.header_bytes = add_headers(builder, frame.headers, head);
     if (length == 0) return refuse(diag::buf_empty_source, "the packet has no data");
     if (const uint64_t most = large ? eth_limits::message_bytes : net::max_frame; length > most) {
         return refuse(diag::limit_exceeded,
                       fmt::format("the packet has {} bytes, and the limit is {}", length, most));
     }
-    frames_.push_back({count, static_cast<uint32_t>(length), frame.metadata,
-                       static_cast<uint16_t>(header_bytes),
-                       large ? checked_mss(frame.mss) : uint16_t{0}, frame.offloads});
-    return true;
+    if (large) outgoing.mss = checked_mss(frame.mss);
+    outgoing.length = static_cast<uint32_t>(length);
+    outgoing.metadata = frame.metadata;
+    set_offloads(outgoing, frame.offloads);
+    builder.request.length += length;
 }
 
-doca_error_t Sending::post_frames(bool valid, const Submission& submission) {
-    RequestBuilder builder(*this, submission, queue().device, device::Op::compute);
-    if (!valid) builder.request.verdict = device::Status::refused;
-    return builder.post_to(queue().work_queue());
+doca_error_t Sending::post_frames(RequestBuilder& builder, size_t count) {
+    builder.request.sources = builder.refused() ? 0 : static_cast<uint16_t>(segments_.size());
+    builder.request.slots = static_cast<uint8_t>(count);
+    return queue().work_queue().post({builder.request, segments_.data()}, true) ? DOCA_SUCCESS
+                                                                                : DOCA_ERROR_FULL;
 }
 
-device::Status Sending::execute(diag::Site origin) {
-    net::Datapath& network = net::Datapath::get();
-    net::Port& port = queue().port();
-    net::KeyedMemory memory;
-    const device::Segment* segment = segments_.data();
-    const uint8_t* headers = headers_.data();
-    const std::lock_guard lock(network);
-    for (const Prepared& frame : frames_) {
-        if (frame.mss != 0) payload_.resize(frame.length);
-        uint8_t* into = frame.mss != 0 ? payload_.data() : network.frame.reset(frame.length);
-        for (uint32_t i = 0; i < frame.segments; ++i, into += segment++->length) {
-            if (const device::Status status = memory.read(*segment, into);
-                status != device::Status::ok) {
-                diag::report(device::explain({status, *segment}, "send", origin));
-                return device::Status::refused;
-            }
-        }
-        for (size_t offset = 0; offset < frame.length;
-             offset += frame.mss != 0 ? frame.mss : frame.length) {
-            if (frame.mss != 0)
-                net::make_segment(network.frame, {headers, frame.header_bytes}, payload_, offset,
-                                  frame.mss);
-            send_current_frame(network, port, frame.offloads, frame.metadata);
-        }
-        headers += frame.header_bytes;
-    }
-    return device::Status::ok;
+device::Status Sending::execute(const device::WorkView& work) const {
+    return net::transmit(queue().port(), work, frames_, headers_) == frames_.size()
+               ? device::Status::ok
+               : device::Status::refused;
 }
 
 SendBatch& SendBatch::of(const doca_task_batch* batch) {
@@ -104,12 +93,10 @@ SendBatch& SendBatch::of(const doca_task_batch* batch) {
 }
 
 doca_error_t SendBatch::post(const Submission& submission) {
-    clear();
-    bool valid = true;
-    for (size_t i = 0; valid && i < arguments.count; ++i)
-        valid = add({packets[i], headers[i], metadata[i], mss[i], offloads[i]}, arguments.large,
-                    submission);
-    return post_frames(valid, {.validate = submission.validate});
+    RequestBuilder builder = begin({.validate = submission.validate});
+    for (size_t i = 0; i < arguments.count && !builder.refused(); ++i)
+        add(builder, {packets[i], headers[i], metadata[i], mss[i], offloads[i]}, arguments.large);
+    return post_frames(builder, arguments.count);
 }
 
 template <class Callback>

@@ -6,7 +6,7 @@
 #include "doca/common/task/request_builder.hpp"
 #include "doca/common/task/task_batch.hpp"
 #include "doca/eth/limits.hpp"
-#include "net/wire/datapath.hpp"
+#include "net/wire/transmit.hpp"
 
 namespace softdpu::doca {
 
@@ -20,6 +20,11 @@ struct FrameToSend {
     uint16_t offloads = 0;
 };
 
+inline void set_offloads(net::OutgoingFrame& frame, uint16_t offloads) {
+    frame.l3_checksum = (offloads & DOCA_ETH_TXQ_OL_FLAGS_L3_CSUM) != 0;
+    frame.l4_checksum = (offloads & DOCA_ETH_TXQ_OL_FLAGS_L4_CSUM) != 0;
+}
+
 class Sending : public Task {
 public:
     using Task::Task;
@@ -27,30 +32,20 @@ public:
     SendQueue& queue() const;
 
     /// On any thread.
-    device::Status execute(diag::Site origin);
+    device::Status execute(const device::WorkView& work) const;
 
 protected:
     /// Begins a `post`.
-    void clear();
-
-    /// False if the frame is wrong, which has been reported.
-    bool add(const FrameToSend& frame, bool large, const Submission& submission);
-    doca_error_t post_frames(bool valid, const Submission& submission);
+    RequestBuilder begin(const Submission& submission);
+    void add(RequestBuilder& builder, const FrameToSend& frame, bool large);
+    doca_error_t post_frames(RequestBuilder& builder, size_t count);
 
 private:
-    struct Prepared {
-        uint32_t segments;
-        uint32_t length;
-        uint32_t metadata;
-        uint16_t header_bytes;
-        uint16_t mss;  ///< 0 unless it is a large send.
-        uint16_t offloads;
-    };
+    uint16_t add_headers(RequestBuilder& builder, const doca_gather_list* list, const Buf& payload);
 
-    std::vector<Prepared> frames_;
+    std::vector<net::OutgoingFrame> frames_;
     std::vector<device::Segment> segments_;
     std::vector<uint8_t> headers_;
-    std::vector<uint8_t> payload_;
 };
 
 template <bool Large>
@@ -62,8 +57,9 @@ public:
 
 private:
     doca_error_t post(const Submission& submission) override {
-        clear();
-        return post_frames(add(arguments, Large, submission), submission);
+        RequestBuilder builder = begin(submission);
+        add(builder, arguments, Large);
+        return post_frames(builder, 1);
     }
 };
 

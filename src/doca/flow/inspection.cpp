@@ -31,23 +31,23 @@ std::string pipe_text(const FlowPipe& pipe) {
             text += fmt::format("    and {} more\n", table.size - most_entries_shown);
             break;
         }
-        text +=
-            fmt::format("    entry {}: {} [{} packets, {} bytes]\n", entry.rule.serial,
-                        describe(entry.rule), entry.rule.counter.packets, entry.rule.counter.bytes);
+        text += fmt::format("    entry {}: {} [{} packets, {} bytes]\n", entry.rule.serial,
+                            describe(entry.rule), entry.rule.counter.packets(),
+                            entry.rule.counter.bytes());
     }
-    return text +
-           fmt::format("    miss -> {} [{} packets]\n", describe(table.miss), table.misses.packets);
+    return text + fmt::format("    miss -> {} [{} packets]\n", describe(table.miss),
+                              table.misses.packets());
 }
 
 std::string port_text(const FlowPort& port) {
-    const net::Port& wire = *port.wire;
-    std::string text = fmt::format("port {} ({}): {} received, {} sent\n", wire.steering.id,
-                                   printable(wire.identity.name), wire.received, wire.sent);
-    for (size_t reason = 1; reason < wire.drops.size(); ++reason) {
+    net::Port& wire = *port.wire;
+    std::string text =
+        fmt::format("port {} ({}): {} received, {} sent\n", wire.steering.id,
+                    printable(wire.identity.name), wire.received.packets(), wire.sent.packets());
+    for (size_t reason = 1; reason < static_cast<size_t>(net::Drop::count); ++reason) {
         const net::DropText why = describe(static_cast<net::Drop>(reason));
-        if (wire.drops[reason] != 0)
-            text +=
-                fmt::format("  dropped {} ({}): {}\n", wire.drops[reason], why.name, why.meaning);
+        if (const uint64_t count = wire.drops(static_cast<net::Drop>(reason)).packets(); count != 0)
+            text += fmt::format("  dropped {} ({}): {}\n", count, why.name, why.meaning);
     }
     for (const FlowPipe& pipe : port.pipes) text += pipe_text(pipe);
     return text;
@@ -81,26 +81,27 @@ std::string graph_text(const Flow& flow) {
             std::map<std::string, uint64_t> packets;
             for (const FlowEntry& entry : pipe.entries) {
                 if (!entry.removed)
-                    packets[target(entry.rule.forward)] += entry.rule.counter.packets;
+                    packets[target(entry.rule.forward)] += entry.rule.counter.packets();
             }
             for (const auto& [to, count] : packets)
                 text += fmt::format("  {} -> {} [label={}]\n", from, to, count);
             text += fmt::format("  {} -> {} [style=dashed, label={}]\n", from,
-                                target(pipe.table->miss), pipe.table->misses.packets);
+                                target(pipe.table->miss), pipe.table->misses.packets());
         }
     }
     return text + "}\n";
 }
 
 std::string trace_text(const Flow& flow, uint64_t id, net::Bytes bytes) {
-    net::Datapath& network = net::Datapath::get();
     for (const FlowPort& port : flow.ports) {
         if (port.wire->steering.id != id) continue;
         std::string text;
         net::Drop drop = bytes.size() < net::min_frame ? net::Drop::runt : net::Drop::oversized;
         if (bytes.size() >= net::min_frame && bytes.size() <= net::max_frame) {
-            network.frame.assign(bytes);
-            drop = steer_ingress(network, *port.wire, &text);
+            net::Pause unused;
+            net::Burst burst(unused);
+            burst.frame().view(bytes);
+            drop = rehearse_ingress(burst, *port.wire, text);
         }
         return drop == net::Drop::none
                    ? text
@@ -113,12 +114,12 @@ std::string trace_text(const Flow& flow, uint64_t id, net::Bytes bytes) {
 }  // namespace
 
 std::string describe_pipe(FlowPipe& pipe) {
-    const std::lock_guard lock(net::Datapath::get());
+    const std::lock_guard lock(flow_lock());
     return pipe_text(pipe);
 }
 
 std::string describe_port(const FlowPort& port) {
-    const std::lock_guard lock(net::Datapath::get());
+    const std::lock_guard lock(flow_lock());
     return port_text(port);
 }
 
@@ -146,7 +147,7 @@ void Inspection::answer(Flow& flow) const {
     std::vector<uint8_t> request(net::max_frame + 4);
     const ssize_t length = recv(client.get(), request.data(), request.size(), 0);
     std::string text;
-    if (const std::lock_guard lock(net::Datapath::get()); request[0] == 'g') {
+    if (const std::lock_guard lock(flow_lock()); request[0] == 'g') {
         text = graph_text(flow);
     } else if (request[0] == 'p' && length >= 3) {
         text = trace_text(flow, net::load(&request[1], 2),

@@ -18,7 +18,7 @@ private:
     std::string path_;
 };
 
-/// These take the network's lock.
+/// These take Flow's lock.
 std::string describe_pipe(FlowPipe& pipe);
 std::string describe_port(const FlowPort& port);
 

@@ -222,8 +222,9 @@ void FlowPipe::add(doca_flow_pipe_type type, const EntryRequest& request,
         entry.rule.tests = acl_tests(settings.match, match, *non_null(request.mask, "the mask"));
     }
 
-    std::unique_lock lock(net::Datapath::get());
+    std::unique_lock lock(flow_lock());
     entry.rule.serial = next_serial_;
+    std::optional<net::TableChange> change(std::in_place);
     if (keyed) {
         // The card rounds its tables up.
         if (table->size >= std::bit_ceil(uint64_t{std::max(table->capacity, 64U)})) {
@@ -241,6 +242,7 @@ void FlowPipe::add(doca_flow_pipe_type type, const EntryRequest& request,
     }
     ++next_serial_;
     install(entry, std::move(behaviour));
+    change.reset();
     entries.splice(entries.end(), fresh);
     if (added != nullptr) *added = entry.handle.get();
     Flow::get().changed();
@@ -252,18 +254,20 @@ void FlowPipe::add(doca_flow_pipe_type type, const EntryRequest& request,
 void FlowPipe::update(FlowEntry& entry, const EntryRequest& request) {
     check_queue(request.queue);
     Behaviour behaviour = behaviour_for(request);
-    const std::lock_guard lock(net::Datapath::get());
+    const std::lock_guard lock(flow_lock());
     if (&entry.pipe != this || entry.removed) refuse_argument("the entry is not in this pipe");
     if (request.forward == nullptr) behaviour.forward = entry.rule.forward;
+    const net::TableChange change;
     install(entry, std::move(behaviour));
     port.enqueue(request.queue, entry, DOCA_FLOW_ENTRY_OP_UPD);
 }
 
 void FlowPipe::remove(FlowEntry& entry, uint16_t queue) {
     check_queue(queue);
-    const std::lock_guard lock(net::Datapath::get());
+    const std::lock_guard lock(flow_lock());
     if (std::exchange(entry.removed, true))
         refuse_state(entry.handle.subject(), "the entry has already been removed");
+    const net::TableChange change;
     table->erase(entry.rule);
     install(entry, {.monitoring = {entry.monitoring.counted}});
     port.enqueue(queue, entry, DOCA_FLOW_ENTRY_OP_DEL);
@@ -271,7 +275,8 @@ void FlowPipe::remove(FlowEntry& entry, uint16_t queue) {
 
 void FlowPipe::set_miss(const doca_flow_fwd* miss) {
     net::Forward forward = forward_of(miss);
-    const std::lock_guard lock(net::Datapath::get());
+    const std::lock_guard lock(flow_lock());
+    const net::TableChange change;
     table->miss = std::move(forward);
 }
 

@@ -93,7 +93,7 @@ public:
     FlowPipe(FlowPort& port, const PipeSettings& settings, const doca_flow_fwd* forward,
              const doca_flow_fwd* miss);
 
-    // These take the network's lock.
+    // These take Flow's lock.
     void add(doca_flow_pipe_type type, const EntryRequest& request, doca_flow_pipe_entry** added);
     void update(FlowEntry& entry, const EntryRequest& request);
     void remove(FlowEntry& entry, uint16_t queue);
@@ -103,6 +103,7 @@ public:
     uint32_t index_for(const doca_flow_match& match) const;
 
     // The rest needs the lock.
+    /// It must be part of a change to the tables.
     void clear();
     std::vector<const net::Pipe*> successors() const;
 

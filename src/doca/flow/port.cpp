@@ -16,6 +16,7 @@ constexpr Duration flow_patience = 1s;
 constexpr unsigned aging_stride = 32;
 
 PerProcess<std::shared_ptr<Flow>> current_flow;
+PerProcess<SpinLock> lock_of_flow;
 
 std::shared_ptr<net::Port> wire_for(const FlowPortConfig& config) {
     if (config.represented) {
@@ -23,12 +24,7 @@ std::shared_ptr<net::Port> wire_for(const FlowPortConfig& config) {
         return net::Port::open_representor(lab::settings().topology.dpu.at(host.port),
                                            host.interface);
     }
-    net::Datapath& network = net::Datapath::get();
-    std::unique_lock lock(network);
-    const auto numbered = network.dpdk_ports.find(config.id);
-    std::shared_ptr<net::Port> port =
-        numbered != network.dpdk_ports.end() ? numbered->second : nullptr;
-    lock.unlock();
+    std::shared_ptr<net::Port> port = net::Datapath::get().dpdk_port(config.id);
     if (config.function != nullptr && (!port || port->identity.function != config.function))
         return net::Port::open(*config.function);
     if (port) return port;
@@ -41,6 +37,10 @@ void erase_if_unused(FlowEntry& entry) {
 }
 
 }  // namespace
+
+SpinLock& flow_lock() {
+    return lock_of_flow.get();
+}
 
 void FlowConfig::set_mode(std::string_view mode) {
     const std::vector<std::string> words = split(mode, ", ");
@@ -73,10 +73,11 @@ FlowPort::FlowPort(const FlowSettings& settings, const FlowPortConfig& config)
       queues_(settings.queues) {
     std::optional<net::Rss> rss = config.rss ? config.rss : settings.default_rss;
     if (rss) rss->key = settings.rss_key;
-    const std::lock_guard lock(net::Datapath::get());
+    const std::lock_guard lock(flow_lock());
     if (wire->steering.started)
         refuse_argument(fmt::format("{} is already started", wire->identity.name),
                         DOCA_ERROR_ALREADY_EXIST);
+    const net::TableChange change;
     wire->steering = {.started = true,
                       .id = config.id,
                       .isolated = settings.isolated,
@@ -91,14 +92,17 @@ FlowPipe& FlowPort::create_pipe(const PipeSettings& settings, const doca_flow_fw
                                 const doca_flow_fwd* miss) {
     std::list<FlowPipe> fresh;
     FlowPipe& pipe = fresh.emplace_back(*this, settings, forward, miss);
-    const std::lock_guard lock(net::Datapath::get());
+    const std::lock_guard lock(flow_lock());
     std::shared_ptr<net::Pipe>& root =
         pipe.table->egress ? wire->steering.egress : wire->steering.ingress;
     if (settings.root && root)
         refuse_state(handle.subject(),
                      fmt::format("the port already has the root pipe '{}'", root->name),
                      DOCA_ERROR_ALREADY_EXIST);
-    if (settings.root) root = pipe.table;
+    if (settings.root) {
+        const net::TableChange change;
+        root = pipe.table;
+    }
     pipes.splice(pipes.end(), fresh);
     Flow::get().changed();
     return pipe;
@@ -111,10 +115,11 @@ void FlowPort::destroy_pipe(FlowPipe& pipe) {
         flow.settings.on_pipe(name, DOCA_FLOW_PIPE_STATUS_SUCCESS, DOCA_FLOW_PIPE_OP_DESTROYED,
                               pipe.settings.context);
     if (find<FlowPipe>(name) == nullptr) return;  // The callback has flushed or stopped the port.
-    const std::lock_guard lock(net::Datapath::get());
+    const std::lock_guard lock(flow_lock());
     for (Queue& queue : queues_)
         std::erase_if(queue.waiting,
                       [&](const Operation& operation) { return &operation.entry->pipe == &pipe; });
+    const net::TableChange change;
     if (pipe.settings.root)
         (pipe.table->egress ? wire->steering.egress : wire->steering.ingress).reset();
     pipe.clear();
@@ -123,15 +128,17 @@ void FlowPort::destroy_pipe(FlowPipe& pipe) {
 
 // Without callbacks, because their contexts may be gone.
 void FlowPort::destroy_pipes() {
-    const std::lock_guard lock(net::Datapath::get());
+    const std::lock_guard lock(flow_lock());
     for (Queue& queue : queues_) queue.waiting.clear();
+    const net::TableChange change;
     wire->steering.ingress = wire->steering.egress = nullptr;
     for (FlowPipe& pipe : pipes) pipe.clear();
     pipes.clear();
 }
 
 void FlowPort::stand_by(bool standing_by) const {
-    const std::lock_guard lock(net::Datapath::get());
+    const std::lock_guard lock(flow_lock());
+    const net::TableChange change;
     wire->steering.standing_by = standing_by;
 }
 
@@ -147,7 +154,7 @@ void FlowPort::enqueue(uint16_t queue, FlowEntry& entry, doca_flow_entry_op op) 
 
 // Queues are processed in any order. What is left on others when an entry's removal has been
 // reported gets no callback, because the program has probably freed the entry's context by then.
-bool FlowPort::call_back(std::unique_lock<net::Datapath>& lock, FlowEntry& entry, uint16_t queue,
+bool FlowPort::call_back(std::unique_lock<SpinLock>& lock, FlowEntry& entry, uint16_t queue,
                          doca_flow_entry_op op) {
     if (!entry.finished) {
         const doca_flow_entry_process_cb callback = Flow::get().settings.on_entry;
@@ -170,7 +177,7 @@ bool FlowPort::call_back(std::unique_lock<net::Datapath>& lock, FlowEntry& entry
 void FlowPort::process(uint16_t queue, uint32_t most) {
     check_queue(queue);
     Queue& own = queues_[queue];
-    std::unique_lock lock(net::Datapath::get());
+    std::unique_lock lock(flow_lock());
     own.neglected_since = never;
     own.neglect.wait_ended();
     for (uint32_t count = 0; !own.waiting.empty() && (most == 0 || count < most);) {
@@ -223,13 +230,13 @@ int FlowPort::report_aged(uint16_t queue, uint64_t quota_us, uint64_t most) {
     const auto out_of_time = [&] {
         return quota_us != 0 && static_cast<uint64_t>((Clock::now() - start) / 1us) >= quota_us;
     };
-    std::unique_lock lock(net::Datapath::get());
+    std::unique_lock lock(flow_lock());
     if (cycle.over()) cycle.restart();
     int reported = 0;
     for (size_t seen = 1; !cycle.over(); ++seen) {
         FlowEntry& entry = cycle.next();
-        const bool idle =
-            start - entry.rule.last_hit >= std::chrono::seconds(entry.monitoring.aging_seconds);
+        const bool idle = start - Time(entry.rule.last_hit) >=
+                          std::chrono::seconds(entry.monitoring.aging_seconds);
         if (!std::exchange(entry.aged, idle) && idle) {
             ++reported;
             if (!call_back(lock, entry, queue, DOCA_FLOW_ENTRY_OP_AGED) ||
@@ -266,7 +273,7 @@ FlowPort& Flow::start_port(const FlowPortConfig& config) {
     std::list<FlowPort> fresh;
     FlowPort& port = fresh.emplace_back(settings, config);
     port.wire->listen();
-    const std::lock_guard lock(net::Datapath::get());
+    const std::lock_guard lock(flow_lock());
     ports.splice(ports.end(), fresh);
     return port;
 }
@@ -275,7 +282,8 @@ void Flow::stop_port(FlowPort& port) {
     port.destroy_pipes();
     shared.unbind(port.handle.get(), settings.on_unbind);
     std::list<FlowPort> stopped;  // Destroyed after the lock is released.
-    const std::lock_guard lock(net::Datapath::get());
+    const std::lock_guard lock(flow_lock());
+    const net::TableChange change;
     port.wire->steering = {};
     stopped.splice(stopped.end(), ports,
                    std::find_if(ports.begin(), ports.end(),
@@ -298,7 +306,7 @@ void Flow::changed() {
 }
 
 Time Flow::run(Time now) {
-    const std::unique_lock lock(net::Datapath::get(), std::try_to_lock);
+    const std::unique_lock lock(flow_lock(), std::try_to_lock);
     if (!lock) return now + fabric::lock_retry;
     if (changed_at_ != never && now >= changed_at_ + flow_patience) check_reachability();
     Time next = changed_at_ != never ? changed_at_ + flow_patience : dismissed;

@@ -9,6 +9,10 @@
 
 namespace softdpu::doca {
 
+/// Covers Flow's lists of ports, pipes, entries and operations. Frames never need it, and it is
+/// taken before a `net::TableChange`.
+SpinLock& flow_lock();
+
 struct FlowSettings {
     bool in_switch = false;
     bool isolated = false;
@@ -72,7 +76,7 @@ public:
         check_range(queue, 0, queues_.size() - 1, "the queue");
     }
 
-    // These take the network's lock.
+    // These take Flow's lock.
     FlowPipe& create_pipe(const PipeSettings& settings, const doca_flow_fwd* forward,
                           const doca_flow_fwd* miss);
     void destroy_pipe(FlowPipe& pipe);
@@ -87,7 +91,7 @@ public:
     void enqueue(uint16_t queue, FlowEntry& entry, doca_flow_entry_op op);
     /// Runs the program's callback with the lock released. It may destroy the entry, and false
     /// means that it has stopped this port.
-    bool call_back(std::unique_lock<net::Datapath>& lock, FlowEntry& entry, uint16_t queue,
+    bool call_back(std::unique_lock<SpinLock>& lock, FlowEntry& entry, uint16_t queue,
                    doca_flow_entry_op op);
     void set_aging(FlowEntry& entry, bool ages);
     Time check_processing(Time now);
@@ -131,7 +135,7 @@ public:
     void stop_port(FlowPort& port);
     doca_flow_port* switch_of(const FlowPort* port) const;
 
-    /// Pipes or entries have been added. Needs the network's lock, as `ports` does.
+    /// Pipes or entries have been added. Needs Flow's lock, as `ports` does.
     void changed();
 
     const FlowSettings settings;

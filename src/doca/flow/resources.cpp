@@ -1,22 +1,21 @@
 #include "doca/flow/resources.hpp"
 
 #include "doca/common/object/violation.hpp"
-#include "net/wire/datapath.hpp"
+#include "doca/flow/port.hpp"
 
 namespace softdpu::doca {
 namespace {
 
-net::Meter meter_of(const doca_flow_resource_meter_cfg& config) {
+net::Meter::Settings meter_of(const doca_flow_resource_meter_cfg& config) {
     const bool single = config.alg == DOCA_FLOW_METER_ALGORITHM_TYPE_RFC2697;
-    return net::Meter(
-        {.kind = static_cast<net::Meter::Kind>(
-             in_range(config.alg, 0, DOCA_FLOW_METER_ALGORITHM_TYPE_RFC4115, "the algorithm")),
-         .counts_packets = config.limit_type == DOCA_FLOW_METER_LIMIT_TYPE_PACKETS,
-         .colour_aware = config.color_mode == DOCA_FLOW_METER_COLOR_MODE_AWARE,
-         .rate = static_cast<double>(config.cir),
-         .burst = static_cast<double>(config.cbs),
-         .second_rate = single ? 0 : static_cast<double>(config.rfc2698.pir),
-         .second_burst = static_cast<double>(single ? config.rfc2697.ebs : config.rfc2698.pbs)});
+    return {.kind = static_cast<net::Meter::Kind>(
+                in_range(config.alg, 0, DOCA_FLOW_METER_ALGORITHM_TYPE_RFC4115, "the algorithm")),
+            .counts_packets = config.limit_type == DOCA_FLOW_METER_LIMIT_TYPE_PACKETS,
+            .colour_aware = config.color_mode == DOCA_FLOW_METER_COLOR_MODE_AWARE,
+            .rate = static_cast<double>(config.cir),
+            .burst = static_cast<double>(config.cbs),
+            .second_rate = single ? 0 : static_cast<double>(config.rfc2698.pir),
+            .second_burst = static_cast<double>(single ? config.rfc2697.ebs : config.rfc2698.pbs)};
 }
 
 void require_supported(doca_flow_shared_resource_type type) {
@@ -44,9 +43,9 @@ net::Rss rss_of(const doca_flow_resource_rss_cfg& config, const net::Rss::Key& k
 }
 
 doca_flow_resource_query read_counter(const net::Counter& counter) {
-    const std::lock_guard lock(net::Datapath::get());
     doca_flow_resource_query result{};
-    result.counter = {counter.bytes, counter.packets};
+    result.counter.total_pkts = counter.packets();
+    result.counter.total_bytes = counter.bytes();
     return result;
 }
 
@@ -103,8 +102,9 @@ void SharedResources::take_back(doca_flow_shared_resource_type type, uint32_t id
 void SharedResources::configure(doca_flow_shared_resource_type type, uint32_t id,
                                 const doca_flow_shared_resource_cfg& config) {
     const auto resource = get(type, id);
-    const std::lock_guard lock(net::Datapath::get());
-    if (type == DOCA_FLOW_SHARED_RESOURCE_METER) resource->meter = meter_of(config.meter_cfg);
+    const std::lock_guard lock(flow_lock());
+    const net::TableChange change;
+    if (type == DOCA_FLOW_SHARED_RESOURCE_METER) resource->meter.reset(meter_of(config.meter_cfg));
     if (type == DOCA_FLOW_SHARED_RESOURCE_RSS) resource->rss = rss_of(config.rss_cfg, rss_key);
     if (type == DOCA_FLOW_SHARED_RESOURCE_ENCAP)
         resource->wrapping = wrapping_for(config.encap_cfg);

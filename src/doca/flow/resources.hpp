@@ -57,7 +57,6 @@ public:
     const net::Rss::Key rss_key;
 };
 
-/// Takes the network's lock.
 doca_flow_resource_query read_counter(const net::Counter& counter);
 
 }  // namespace softdpu::doca

@@ -194,7 +194,7 @@ uint16_t entropy_of(const doca_flow_entropy_format& header) {
     out.member(header.transport);
     out.number(4, 0);
     const auto frame = std::make_unique<net::Frame>();
-    frame->assign(out.bytes);
+    frame->view(out.bytes);
     if (header.l3_type == DOCA_FLOW_L3_TYPE_IP6) frame->write({net::Layer::ip6, 4, 2}, 8);
     return DOCA_HTOBE16(net::entropy(*frame));
 }

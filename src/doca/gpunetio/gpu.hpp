@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "doca/common/dev/gpu_queue.hpp"
+#include "doca/common/dev/gpu_context.hpp"
 #include "doca/gpunetio/real_gpu.hpp"
 
 namespace softdpu::doca {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "device/queue/receive_queue.hpp"
-#include "doca/common/dev/gpu_queue.hpp"
+#include "doca/common/dev/gpu_context.hpp"
 #include "doca/dpa/device_queues.hpp"
 
 namespace softdpu::doca {
@@ -22,8 +22,8 @@ public:
 
 private:
     std::shared_ptr<doca_gpu_dev_rdma> shared_;
-    std::vector<std::shared_ptr<GpuQueue>> sends_;
-    std::shared_ptr<GpuQueue> receives_;
+    std::vector<std::shared_ptr<device::GpuRing>> sends_;
+    std::shared_ptr<device::GpuRing> receives_;
 };
 
 }  // namespace softdpu::doca

@@ -60,7 +60,7 @@ public:
         if (with.bytes.empty() || removed == frame_.length() ||
             !frame_.splice(0, removed, with.bytes))
             return Drop::action_failed;
-        uint8_t* bytes = frame_.data();
+        uint8_t* bytes = frame_.edit();
         const uint32_t length = frame_.length();
         const bool ip6 = bytes[with.ip] >> 4 == 6;
         store(bytes + with.ip + (ip6 ? 4 : 2), 2, length - with.ip - (ip6 ? 40 : 0));
@@ -91,14 +91,12 @@ public:
     }
 
     Drop operator()(const action::Count& count) const {
-        if (!dry_) count.counter->count(frame_);
+        if (!dry_) count.counter->add(1, frame_.length());
         return Drop::none;
     }
 
     Drop operator()(const action::Police& police) const {
-        Meter rehearsal = *police.meter;
-        frame_.meta.colour = (dry_ ? rehearsal : *police.meter)
-                                 .mark(frame_.length(), frame_.meta.colour, Clock::now());
+        frame_.meta.colour = police.meter->mark(frame_.length(), frame_.meta.colour, dry_);
         return police.drops_red && frame_.meta.colour == Colour::red ? Drop::red : Drop::none;
     }
 
@@ -114,7 +112,7 @@ private:
 
     void fill_ether_type(uint32_t field, size_t payload) {
         if (load(frame_.data() + field, 2) == 0)
-            store(frame_.data() + field, 2, frame_.data()[payload] >> 4 == 6 ? 0x86dd : 0x0800);
+            store(frame_.edit() + field, 2, frame_.data()[payload] >> 4 == 6 ? 0x86dd : 0x0800);
     }
 
     Frame& frame_;
@@ -141,38 +139,43 @@ struct Describer {
         return fmt::format("push VLAN {}", push.tag & 0xfff);
     }
     std::string operator()(const action::Count& count) const {
-        return fmt::format("count (shared, at {})", count.counter->packets);
+        return fmt::format("count (shared, at {})", count.counter->packets());
     }
     std::string operator()(const action::Police& /*police*/) const { return "meter"; }
 };
 
 }  // namespace
 
-Colour Meter::mark(uint32_t length, Colour before, Time now) {
-    const Settings& set = settings_;
-    const double seconds = std::chrono::duration<double>(now - std::exchange(filled_, now)).count();
-    tokens_ += seconds * set.rate;
-    const double overflow = set.kind == Kind::single_rate ? std::max(0.0, tokens_ - set.burst) : 0;
-    tokens_ = std::min(tokens_, set.burst);
-    second_tokens_ =
-        std::min(second_tokens_ + overflow + seconds * set.second_rate, set.second_burst);
+void Meter::reset(const Settings& settings) {
+    settings_ = settings;
+    buckets_ = {settings.burst, settings.second_burst};
+}
+
+Colour Meter::mark(uint32_t length, Colour before, bool rehearsal) {
+    const std::lock_guard lock(lock_);
+    Buckets copy = buckets_;
+    return (rehearsal ? copy : buckets_).mark(settings_, length, before);
+}
+
+Colour Meter::Buckets::mark(const Settings& set, uint32_t length, Colour before) {
+    const Time now = Clock::now();
+    const double seconds = std::chrono::duration<double>(now - std::exchange(filled, now)).count();
+    tokens += seconds * set.rate;
+    const double overflow = set.kind == Kind::single_rate ? std::max(0.0, tokens - set.burst) : 0;
+    tokens = std::min(tokens, set.burst);
+    second_tokens =
+        std::min(second_tokens + overflow + seconds * set.second_rate, set.second_burst);
 
     const double cost = set.counts_packets ? 1 : length;
     const Colour best = set.colour_aware ? before : Colour::green;
     const auto take = [&](double& bucket) { return bucket >= cost && (bucket -= cost, true); };
     if (best == Colour::red) return best;
     if (set.kind == Kind::two_rate) {
-        if (!take(second_tokens_)) return Colour::red;
-        return best == Colour::green && take(tokens_) ? Colour::green : Colour::yellow;
+        if (!take(second_tokens)) return Colour::red;
+        return best == Colour::green && take(tokens) ? Colour::green : Colour::yellow;
     }
-    if (best == Colour::green && take(tokens_)) return Colour::green;
-    return take(second_tokens_) ? Colour::yellow : Colour::red;
-}
-
-bool Bits::read(Frame& frame, uint64_t& value) const {
-    const bool present = frame.read(field, value);
-    value = value >> offset & all_ones();
-    return present;
+    if (best == Colour::green && take(tokens)) return Colour::green;
+    return take(second_tokens) ? Colour::yellow : Colour::red;
 }
 
 uint16_t entropy(Frame& frame) {

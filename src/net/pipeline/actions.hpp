@@ -12,17 +12,7 @@
 
 namespace softdpu::net {
 
-struct Counter {
-    void count(const Frame& frame) {
-        ++packets;
-        bytes += frame.length();
-    }
-
-    uint64_t packets = 0;
-    uint64_t bytes = 0;
-};
-
-/// The three-colour markers of RFC 2697, 2698 and 4115.
+/// The three-colour markers of RFC 2697, 2698 and 4115. Any thread may use one.
 class Meter {
 public:
     enum class Kind { single_rate, two_rate, two_rate_excess };
@@ -38,15 +28,26 @@ public:
     };
 
     Meter() = default;
-    explicit Meter(const Settings& settings)
-        : settings_(settings), tokens_(settings.burst), second_tokens_(settings.second_burst) {}
-    Colour mark(uint32_t length, Colour before, Time now);
+    explicit Meter(const Settings& settings) { reset(settings); }
+
+    /// Fills the buckets. It is a change to the tables.
+    void reset(const Settings& settings);
+
+    /// A rehearsal takes no tokens.
+    Colour mark(uint32_t length, Colour before, bool rehearsal);
 
 private:
+    struct Buckets {
+        Colour mark(const Settings& set, uint32_t length, Colour before);
+
+        double tokens = 0;
+        double second_tokens = 0;
+        Time filled = Clock::now();
+    };
+
     Settings settings_;
-    double tokens_ = 0;
-    double second_tokens_ = 0;
-    Time filled_ = Clock::now();
+    SpinLock lock_;
+    Buckets buckets_;
 };
 
 /// Some bits of a field, counted from its least significant.
@@ -56,7 +57,11 @@ struct Bits {
     uint8_t width = 0;
 
     uint64_t all_ones() const { return UINT64_MAX >> (64 - width); }
-    bool read(Frame& frame, uint64_t& value) const;
+    bool read(Frame& frame, uint64_t& value) const {
+        const bool present = frame.read(field, value);
+        value = value >> offset & all_ones();
+        return present;
+    }
 };
 
 /// Headers to put in front of a frame, or in place of its Ethernet header.

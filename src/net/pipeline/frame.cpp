@@ -4,12 +4,15 @@
 
 #include <algorithm>
 
+#include "net/pipeline/checksum.hpp"
+
 namespace softdpu::net {
 
 /// Every header is checked against the end of the frame before any of it is read.
+template <bool Inner>
 class Parser {
 public:
-    explicit Parser(Frame& frame) : frame_(frame), bytes_(frame.data()), end_(frame.length_) {}
+    Parser(Frame& frame, uint32_t end) : frame_(frame), bytes_(frame.data()), end_(end) {}
 
     void ethernet(uint32_t at) {
         if (!mark(Layer::ethernet, at, 14)) return;
@@ -23,27 +26,27 @@ public:
         by_ether_type(number(at), at + 2);
     }
 
-private:
-    static constexpr uint16_t ip4_type = 0x0800, ip6_type = 0x86dd, bridged_type = 0x6558;
-
-    uint16_t number(uint32_t at) const { return static_cast<uint16_t>(load(bytes_ + at, 2)); }
-    Facts& facts() { return frame_.facts_[inner_]; }
-
-    bool mark(Layer layer, uint32_t at, uint32_t size) {
-        if (at + size > end_) return false;
-        frame_.offsets_[static_cast<size_t>(inside(layer, inner_))] = static_cast<uint16_t>(at);
-        return true;
-    }
-
     void by_ether_type(uint16_t type, uint32_t at) {
         if (type == ip4_type) ip4(at);
         if (type == ip6_type) ip6(at);
     }
 
+private:
+    static constexpr uint16_t ip4_type = 0x0800, ip6_type = 0x86dd, bridged_type = 0x6558;
+
+    uint16_t number(uint32_t at) const { return static_cast<uint16_t>(load(bytes_ + at, 2)); }
+    Facts& facts() { return frame_.facts_[Inner]; }
+
+    bool mark(Layer layer, uint32_t at, uint32_t size) {
+        if (at + size > end_) return false;
+        frame_.offsets_[static_cast<size_t>(inside(layer, Inner))] = static_cast<uint16_t>(at);
+        return true;
+    }
+
     void limit_to(uint32_t least, uint32_t end) {
         facts().l3_ok = end >= least && end <= end_;
         if (facts().l3_ok != 0) end_ = end;
-        frame_.l3_end_[inner_] = static_cast<uint16_t>(end_);
+        frame_.l3_end_[Inner] = static_cast<uint16_t>(end_);
     }
 
     void ip4(uint32_t at) {
@@ -80,7 +83,7 @@ private:
             facts().l4 = kind;
             facts().l4_ok = facts().l3_ok != 0 && length >= least &&
                             (at + length <= end_ || facts().fragmented != 0);
-            frame_.l4_start_[inner_] = static_cast<uint16_t>(at);
+            frame_.l4_start_[Inner] = static_cast<uint16_t>(at);
         };
         if (protocol == IPPROTO_TCP && mark(Layer::tcp, at, 20)) {
             mark(Layer::ports, at, 4);
@@ -88,11 +91,11 @@ private:
         } else if (protocol == IPPROTO_UDP && mark(Layer::udp, at, 8)) {
             mark(Layer::ports, at, 4);
             found(Facts::udp, number(at + 4), 8);
-            if (!inner_ && facts().fragmented == 0) udp_tunnel(number(at + 2), at + 8);
+            if (!Inner && facts().fragmented == 0) udp_tunnel(number(at + 2), at + 8);
         } else if ((protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6) &&
                    mark(Layer::icmp, at, 8)) {
             found(Facts::icmp);
-        } else if (inner_) {
+        } else if (Inner) {
             return;
         } else if (protocol == IPPROTO_ESP && mark(Layer::esp, at, 8)) {
             found(Facts::esp);
@@ -146,61 +149,48 @@ private:
 
     void enter(uint16_t type, uint32_t at) {
         if (at >= end_) return;
-        inner_ = true;
         frame_.tunnel_payload_ = at;
-        type == bridged_type ? ethernet(at) : by_ether_type(type, at);
+        if constexpr (!Inner) parse_inside(frame_, end_, type, at);
+    }
+
+    [[gnu::noinline]] static void parse_inside(Frame& frame, uint32_t end, uint16_t type,
+                                               uint32_t at) {
+        Parser<true> inner(frame, end);
+        type == bridged_type ? inner.ethernet(at) : inner.by_ether_type(type, at);
     }
 
     Frame& frame_;
     const uint8_t* bytes_;
     uint32_t end_;
-    bool inner_ = false;
 };
 
-// The sum does not depend on byte order, so words are added as they lie and swapped at the end.
-uint16_t checksum(Bytes bytes, uint64_t sum) {
-    const auto folded = [](uint64_t wide) {
-        wide = (wide >> 32) + (wide & 0xffffffff);
-        for (int i = 0; i < 3; ++i) wide = (wide >> 16) + (wide & 0xffff);
-        return static_cast<uint16_t>(wide);
-    };
-    uint64_t native = 0;
-    size_t at = 0;
-    for (uint32_t word = 0; at + 4 <= bytes.size(); at += 4) {
-        std::memcpy(&word, &bytes[at], 4);
-        native += word;
-    }
-    if (at + 2 <= bytes.size()) sum += load(&bytes[std::exchange(at, at + 2)], 2);
-    if (at < bytes.size()) sum += uint64_t{bytes[at]} << 8;
-    return static_cast<uint16_t>(~folded(sum + be16toh(folded(native))));
+namespace {
+
+[[gnu::always_inline]] inline uint16_t ip4_checksum(const uint8_t* header) {
+    const size_t size = 4 * (header[0] & 15U);
+    return size == 20 ? Checksum().add(header, 20).value() : Checksum().add(header, size).value();
 }
 
-void Frame::parse_now() {
+}  // namespace
+
+[[gnu::flatten, gnu::noinline]] void Frame::parse_now() {
     offsets_.fill(absent);
     facts_ = {};
     tunnel_payload_ = 0;
     parsed_ = true;
     verified_ = false;
-    Parser(*this).ethernet(0);
+    Parser<false>(*this, length_).ethernet(0);
 }
 
-const Facts& Frame::facts(bool inner) {
-    parse();
-    return facts_[inner];
+void Frame::copy_to_buffer() {
+    std::memcpy(&buffer_[headroom], data_, length_);
+    data_ = &buffer_[headroom];
+    owned_ = true;
 }
 
-uint8_t* Frame::find(Layer layer) {
-    if (layer == Layer::meta) return reinterpret_cast<uint8_t*>(&meta);
-    parse();
-    if (layer == Layer::facts) return &facts_[0].l2;
-    if (layer == inside(Layer::facts, true)) return &facts_[1].l2;
-    const uint16_t offset = offsets_[static_cast<size_t>(layer)];
-    return offset != absent ? data() + offset : nullptr;
-}
-
-uint8_t* Frame::find(const Field& field) {
+const uint8_t* Frame::find_irregular(const Field& field) {
     if (field.layer == Layer::geneve_option) {
-        uint8_t* header = find(Layer::geneve);
+        const uint8_t* header = find(Layer::geneve);
         if (header == nullptr) return nullptr;
         const uint32_t end = 8 + 4 * (header[0] & 63U);
         for (uint32_t at = 8, size = 0; at < end; at += size) {
@@ -211,9 +201,9 @@ uint8_t* Frame::find(const Field& field) {
         }
         return nullptr;
     }
-    const bool is_fact = field.layer == Layer::facts || field.layer == inside(Layer::facts, true);
-    if (is_fact && field.offset >= offsetof(Facts, l3_checksum_ok)) verify_checksums();
-    uint8_t* header = find(field.layer);
+    if (is_facts(field.layer) && field.offset >= offsetof(Facts, l3_checksum_ok))
+        verify_checksums();
+    const uint8_t* header = find(field.layer);
     // Label stacks and PSP headers vary in length, so the parser has checked only their start.
     const bool open_ended = field.layer == Layer::mpls || field.layer == Layer::psp;
     if (header == nullptr || (open_ended && header + field.offset + field.size > data() + length_))
@@ -221,14 +211,9 @@ uint8_t* Frame::find(const Field& field) {
     return header + field.offset;
 }
 
-bool Frame::read(const Field& field, uint64_t& value) {
-    const uint8_t* bytes = find(field);
-    value = bytes != nullptr ? load(bytes, field.size) >> field.shift & field.all_ones() : 0;
-    return bytes != nullptr;
-}
-
 bool Frame::write(const Field& field, uint64_t value) {
-    uint8_t* bytes = find(field);
+    if (field.layer != Layer::meta) edit();
+    auto* bytes = const_cast<uint8_t*>(find(field));
     if (bytes == nullptr) return false;
     const uint64_t mask = field.all_ones() << field.shift;
     store(bytes, field.size, (load(bytes, field.size) & ~mask) | (value << field.shift & mask));
@@ -238,60 +223,68 @@ bool Frame::write(const Field& field, uint64_t value) {
 
 bool Frame::splice(uint32_t offset, uint32_t removed, Bytes inserted) {
     const auto added = static_cast<uint32_t>(inserted.size());
-    if (offset + removed > length_ || added > start_ + removed) return false;
+    const uint8_t* head = edit();
+    const auto start = static_cast<uint32_t>(head - buffer_.data());
+    if (offset + removed > length_ || added > start + removed) return false;
     const uint32_t length = length_ - removed + added;
     if (length < min_frame || length > max_frame) return false;
-    const uint8_t* head = data();
-    start_ = start_ + removed - added;
+    data_ = head + removed - added;
     length_ = length;
-    std::memmove(data(), head, offset);
-    std::copy(inserted.begin(), inserted.end(), data() + offset);
+    std::memmove(edit(), head, offset);
+    std::copy(inserted.begin(), inserted.end(), edit() + offset);
     parsed_ = false;
     return true;
 }
 
-uint8_t* Frame::l4_checksum_field(bool inner) {
-    const Facts& found = facts(inner);
+inline const uint8_t* Frame::l4_checksum_field(bool inner) const {
+    const Facts& found = facts_[inner];
     if (found.l4_ok == 0 || found.fragmented != 0 ||
         (found.l4 != Facts::tcp && found.l4 != Facts::udp))
         return nullptr;
     return data() + l4_start_[inner] + (found.l4 == Facts::tcp ? 16 : 6);
 }
 
-uint16_t Frame::l4_checksum(bool inner) {
-    const Bytes segment = bytes().subspan(l4_start_[inner], l3_end_[inner] - l4_start_[inner]);
-    const uint8_t* ip4 = find(inside(Layer::ip4, inner));
-    const Bytes addresses =
-        ip4 != nullptr ? Bytes(ip4 + 12, 8) : Bytes(find(inside(Layer::ip6, inner)) + 8, 32);
-    const uint64_t protocol = facts_[inner].l4 == Facts::tcp ? IPPROTO_TCP : IPPROTO_UDP;
-    return checksum(segment,
-                    static_cast<uint16_t>(~checksum(addresses, protocol + segment.size())));
+[[gnu::always_inline]] inline uint16_t Frame::l4_checksum(bool inner) const {
+    const uint16_t length = l3_end_[inner] - l4_start_[inner];
+    Checksum sum;
+    if (const uint8_t* ip4 = header(inside(Layer::ip4, inner))) {
+        sum.add(ip4 + 12, 8);
+    } else {
+        sum.add(header(inside(Layer::ip6, inner)) + 8, 32);
+    }
+    sum.add_number((facts_[inner].l4 == Facts::tcp ? IPPROTO_TCP : IPPROTO_UDP) + length);
+    return sum.add(data() + l4_start_[inner], length).value();
 }
 
-void Frame::verify_checksums() {
+[[gnu::always_inline]] inline void Frame::verify_checksums(bool inner) {
+    Facts& found = facts_[inner];
+    if (found.l3 == Facts::no_l3) return;  // The parser has left all of its verdicts at 0.
+    const uint8_t* ip4 = header(inside(Layer::ip4, inner));
+    const bool l3_right = found.l3_ok != 0 && (ip4 == nullptr || ip4_checksum(ip4) == 0);
+    const uint8_t* field = l4_checksum_field(inner);
+    found.l4_checksum_ok = field != nullptr && ((found.l4 == Facts::udp && load(field, 2) == 0) ||
+                                                l4_checksum(inner) == 0);
+    found.l3_checksum_ok = l3_right;
+    found.ip4_checksum_ok = ip4 != nullptr && l3_right;
+}
+
+[[gnu::flatten]] void Frame::verify_checksums() {
     parse();
     if (std::exchange(verified_, true)) return;
-    for (const bool inner : {false, true}) {
-        Facts& found = facts_[inner];
-        if (found.l3 == Facts::no_l3) continue;  // The parser has left all of its verdicts at 0.
-        const uint8_t* ip4 = find(inside(Layer::ip4, inner));
-        found.l3_checksum_ok =
-            found.l3_ok != 0 && (ip4 == nullptr || checksum({ip4, 4 * (ip4[0] & 15U)}) == 0);
-        found.ip4_checksum_ok = ip4 != nullptr && found.l3_checksum_ok != 0;
-        const uint8_t* field = l4_checksum_field(inner);
-        found.l4_checksum_ok =
-            field != nullptr &&
-            ((found.l4 == Facts::udp && load(field, 2) == 0) || l4_checksum(inner) == 0);
-    }
+    verify_checksums(false);
+    verify_checksums(true);
 }
 
 void Frame::fill_checksums(bool l3, bool l4, bool keep_absent) {
+    if (!l3 && !l4) return;
+    edit();
+    parse();
     verified_ = false;
-    if (uint8_t* ip4 = l3 ? find(Layer::ip4) : nullptr) {
+    if (auto* ip4 = const_cast<uint8_t*>(l3 ? find(Layer::ip4) : nullptr)) {
         store(ip4 + 10, 2, 0);
-        store(ip4 + 10, 2, checksum({ip4, 4 * (ip4[0] & 15U)}));
+        store(ip4 + 10, 2, ip4_checksum(ip4));
     }
-    uint8_t* field = l4 ? l4_checksum_field(false) : nullptr;
+    auto* field = const_cast<uint8_t*>(l4 ? l4_checksum_field(false) : nullptr);
     const bool udp = facts_[0].l4 == Facts::udp;
     if (field == nullptr || (keep_absent && udp && load(field, 2) == 0)) return;
     store(field, 2, 0);

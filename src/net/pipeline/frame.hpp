@@ -26,12 +26,22 @@ inline uint64_t load(const uint8_t* bytes, unsigned size) {
     if (size == 2) return be16toh(as(uint16_t{}));
     if (size == 4) return be32toh(as(uint32_t{}));
     if (size == 6) return uint64_t{be32toh(as(uint32_t{}))} << 16 | be16toh(as(uint16_t{}, 4));
+    if (size == 1) return bytes[0];
     uint64_t value = 0;
     for (unsigned i = 0; i < size; ++i) value = value << 8 | bytes[i];
     return value;
 }
 
 inline void store(uint8_t* bytes, unsigned size, uint64_t value) {
+    const auto put = [bytes](auto word, unsigned offset = 0) {
+        std::memcpy(bytes + offset, &word, sizeof word);
+    };
+    if (size == 2) return put(htobe16(static_cast<uint16_t>(value)));
+    if (size == 4) return put(htobe32(static_cast<uint32_t>(value)));
+    if (size == 6) {
+        put(htobe32(static_cast<uint32_t>(value >> 16)));
+        return put(htobe16(static_cast<uint16_t>(value)), 4);
+    }
     for (unsigned i = size; i-- > 0; value >>= 8) bytes[i] = static_cast<uint8_t>(value);
 }
 
@@ -106,36 +116,70 @@ struct Field {
     const char* name = "";
 };
 
+/// It looks at bytes where they lie, and copies them to its own buffer only to change them.
 class Frame {
 public:
     static constexpr uint32_t headroom = 1024;
 
-    /// Starts again with `length` bytes, which the caller fills.
-    uint8_t* reset(uint32_t length) {
-        start_ = headroom;
-        length_ = length;
-        parsed_ = verified_ = false;
+    /// If another process changes the bytes after they were parsed, a header's length may lead this
+    /// far past the end. So that much must be readable behind a view of shared memory.
+    static constexpr uint32_t overreach = 512;
+
+    Frame() = default;
+    Frame(const Frame&) = delete;
+
+    /// Starts again with `bytes`, which must stay until the frame has gone.
+    void view(Bytes bytes) {
+        data_ = bytes.data();
+        length_ = static_cast<uint32_t>(bytes.size());
+        owned_ = parsed_ = verified_ = false;
         meta = {.colour = Colour::green};
         rss = nullptr;
-        return data();
     }
 
-    void assign(Bytes bytes) {
-        std::memcpy(reset(static_cast<uint32_t>(bytes.size())), bytes.data(), bytes.size());
+    /// Starts again with `length` bytes of its own, which the caller fills.
+    uint8_t* reset(uint32_t length) {
+        view({&buffer_[headroom], length});
+        owned_ = true;
+        return &buffer_[headroom];
     }
-    uint8_t* data() { return &buffer_[start_]; }
-    Bytes bytes() const { return {&buffer_[start_], length_}; }
+
+    const uint8_t* data() const { return data_; }
+    Bytes bytes() const { return {data_, length_}; }
     uint32_t length() const { return length_; }
 
+    /// The bytes, to be changed. What `find` returned before may no longer point into them.
+    uint8_t* edit() {
+        if (!owned_) copy_to_buffer();
+        return const_cast<uint8_t*>(data_);
+    }
+
     /// Null if the frame has no such header, or only part of one.
-    uint8_t* find(Layer layer);
-    uint8_t* find(const Field& field);
-    const Facts& facts(bool inner = false);
+    const uint8_t* find(Layer layer) {
+        if (layer == Layer::meta) return reinterpret_cast<const uint8_t*>(&meta);
+        parse();
+        if (is_facts(layer)) return &facts_[layer != Layer::facts].l2;
+        return header(layer);
+    }
+
+    const uint8_t* find(const Field& field) {
+        if ((irregular_layers >> static_cast<unsigned>(field.layer) & 1) != 0)
+            return find_irregular(field);
+        parse();
+        const uint16_t offset = offsets_[static_cast<size_t>(field.layer)];
+        return offset != absent ? data_ + offset + field.offset : nullptr;
+    }
+
+    const Facts& facts(bool inner = false) { return parse(), facts_[inner]; }
 
     /// Where the frame or IP packet inside a tunnel starts; 0 if there is none.
     uint32_t tunnel_payload() { return parse(), tunnel_payload_; }
 
-    bool read(const Field& field, uint64_t& value);
+    bool read(const Field& field, uint64_t& value) {
+        const uint8_t* bytes = find(field);
+        value = bytes != nullptr ? load(bytes, field.size) >> field.shift & field.all_ones() : 0;
+        return bytes != nullptr;
+    }
     bool write(const Field& field, uint64_t value);
 
     /// Replaces `removed` bytes at `offset`. False if the frame would be too long or too short.
@@ -154,18 +198,41 @@ public:
     const struct Rss* rss = nullptr;
 
 private:
+    template <bool Inner>
     friend class Parser;
     static constexpr uint16_t absent = UINT16_MAX;
 
+    /// Those whose fields are not simply at a fixed place in a header of the frame.
+    static constexpr uint64_t irregular_layers = [] {
+        uint64_t bits = 0;
+        for (const Layer layer : {Layer::facts, inside(Layer::facts, true), Layer::geneve_option,
+                                  Layer::mpls, Layer::psp, Layer::meta})
+            bits |= uint64_t{1} << static_cast<unsigned>(layer);
+        return bits;
+    }();
+
+    static bool is_facts(Layer layer) {
+        return layer == Layer::facts || layer == inside(Layer::facts, true);
+    }
+    const uint8_t* find_irregular(const Field& field);
+    void copy_to_buffer();
     void parse() {
         if (!parsed_) parse_now();
     }
     void parse_now();
-    uint16_t l4_checksum(bool inner);
-    uint8_t* l4_checksum_field(bool inner);
 
-    uint32_t start_ = headroom;
+    // These need the frame parsed.
+    const uint8_t* header(Layer layer) const {
+        const uint16_t offset = offsets_[static_cast<size_t>(layer)];
+        return offset != absent ? data_ + offset : nullptr;
+    }
+    uint16_t l4_checksum(bool inner) const;
+    const uint8_t* l4_checksum_field(bool inner) const;
+    void verify_checksums(bool inner);
+
+    const uint8_t* data_ = nullptr;
     uint32_t length_ = 0;
+    bool owned_ = false;
     bool parsed_ = false;
     bool verified_ = false;
     uint32_t tunnel_payload_ = 0;
@@ -173,10 +240,7 @@ private:
     std::array<Facts, 2> facts_{};
     std::array<uint16_t, 2> l4_start_{};
     std::array<uint16_t, 2> l3_end_{};
-    alignas(64) std::array<uint8_t, headroom + max_frame> buffer_{};
+    alignas(64) std::array<uint8_t, headroom + max_frame + overreach> buffer_{};
 };
-
-/// The Internet checksum of `bytes`, continuing from the unfolded `sum`.
-uint16_t checksum(Bytes bytes, uint64_t sum = 0);
 
 }  // namespace softdpu::net

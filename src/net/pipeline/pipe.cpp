@@ -9,6 +9,8 @@
 namespace softdpu::net {
 namespace {
 
+constexpr uint64_t empty_hash = 1;
+
 constexpr uint64_t mix(uint64_t hash, uint64_t word) {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15;
     return hash ^ hash >> 29;
@@ -32,13 +34,16 @@ bool Test::passes(Frame& frame) const {
     return left >= right;
 }
 
-std::optional<uint64_t> KeyedTable::read_key(Frame& frame, Key& key) const {
-    uint64_t hash = 1;
-    for (size_t i = 0; i < fields.size(); ++i) {
-        if (!frame.read(fields[i].field, key[i])) return std::nullopt;
-        hash = mix(hash, key[i] &= fields[i].mask);
+[[gnu::always_inline]] inline bool KeyedTable::read_key(Frame& frame, Key& key,
+                                                        uint64_t& hash) const {
+    hash = empty_hash;
+    uint64_t* word = key.data();
+    for (const MaskedField& part : fields) {
+        uint64_t value = 0;
+        if (!frame.read(part.field, value)) return false;
+        hash = mix(hash, *word++ = value & part.mask);
     }
-    return hash;
+    return true;
 }
 
 // In two passes, so that the misses of a whole burst overlap.
@@ -48,8 +53,8 @@ void KeyedTable::prefetch(std::span<const Bytes> frames, Frame& scratch) const {
     const size_t mask = slots_.size() - 1;
     for (size_t i = 0; i < count; ++i) {
         Key key;
-        scratch.assign(frames[i]);
-        hashes[i] = read_key(scratch, key).value_or(0);
+        scratch.view(frames[i]);
+        read_key(scratch, key, hashes[i]);
         __builtin_prefetch(&slots_[hashes[i] & mask]);
     }
     for (const uint64_t hash : std::span(hashes).first(count)) {
@@ -71,10 +76,11 @@ void Pipe::prefetch(std::span<const Bytes> frames, Frame& scratch) const {
 }
 
 Entry* KeyedTable::find(Frame& frame) const {
+    if (fields.empty()) return slots_[empty_hash].entry;
     Key key;
-    const std::optional<uint64_t> hash = read_key(frame, key);
-    if (!hash) return nullptr;
-    for (size_t at = *hash;; ++at) {
+    uint64_t hash = 0;
+    if (!read_key(frame, key, hash)) return nullptr;
+    for (size_t at = hash;; ++at) {
         const Slot& slot = slots_[at & (slots_.size() - 1)];
         if (slot.entry == nullptr) return nullptr;
         if (slot.hash != hash) continue;
@@ -86,7 +92,7 @@ Entry* KeyedTable::find(Frame& frame) const {
 }
 
 uint64_t KeyedTable::hash_of(Entry& entry) const {
-    uint64_t hash = 1;
+    uint64_t hash = empty_hash;
     for (size_t i = 0; i < fields.size(); ++i) hash = mix(hash, entry.key_word(i));
     return hash;
 }
@@ -124,16 +130,23 @@ void KeyedTable::erase(Entry& entry) {
     --size_;
 }
 
-Entry* Pipe::find(Frame& frame, uint32_t index, bool rehearsal) {
-    const auto passes = [&](const Test& test) { return test.passes(frame); };
-    if (size == 0 || !std::all_of(common.begin(), common.end(), passes)) return nullptr;
+[[gnu::flatten]] Entry* Pipe::find(Frame& frame, uint32_t index, bool rehearsal) {
+    if (size == 0) return nullptr;
+    for (const Test& test : common) {
+        if (!test.passes(frame)) return nullptr;
+    }
     if (lookup == Lookup::keyed) {
         for (const auto& table : tables_) {
             if (Entry* entry = table->find(frame)) return entry;
         }
         return nullptr;
     }
+    return find_ranked(frame, index, rehearsal);
+}
+
+[[gnu::noinline]] Entry* Pipe::find_ranked(Frame& frame, uint32_t index, bool rehearsal) {
     if (lookup == Lookup::listed) {
+        const auto passes = [&](const Test& test) { return test.passes(frame); };
         for (const auto& [rank, entry] : ranked_) {
             if (std::all_of(entry->tests.begin(), entry->tests.end(), passes)) return entry;
         }
@@ -141,7 +154,7 @@ Entry* Pipe::find(Frame& frame, uint32_t index, bool rehearsal) {
     }
     if (lookup == Lookup::random)
         index = static_cast<uint32_t>(load(frame.meta.random.data(), 2) % capacity);
-    if (lookup == Lookup::in_turn) index = (rehearsal ? turn_ : turn_++) % capacity;
+    if (lookup == Lookup::in_turn) index = (rehearsal ? turn_.load() : turn_++) % capacity;
     if (lookup == Lookup::hashed || lookup == Lookup::identity) {
         std::array<uint64_t, max_key_fields> values{};
         for (size_t i = 0; i < hashed_fields.size(); ++i)

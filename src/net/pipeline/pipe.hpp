@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "base/relaxed.hpp"
 #include "net/pipeline/actions.hpp"
 #include "net/pipeline/rss.hpp"
 
@@ -46,7 +47,7 @@ struct Entry {
     Forward forward;
     std::vector<Action> actions;
     bool ages = false;
-    Time last_hit{};
+    Relaxed<Time> last_hit;
 
     std::vector<uint64_t> long_key;
     std::vector<Test> tests;
@@ -85,8 +86,8 @@ private:
 
     using Key = std::array<uint64_t, max_key_fields>;
 
-    /// Fills `key`, and returns its hash. Nothing if the frame lacks one of the fields.
-    std::optional<uint64_t> read_key(Frame& frame, Key& key) const;
+    /// Fills `key` and its `hash`. False if the frame lacks one of the fields.
+    bool read_key(Frame& frame, Key& key, uint64_t& hash) const;
     uint64_t hash_of(Entry& entry) const;
     void place(Slot slot);
 
@@ -128,9 +129,11 @@ public:
     size_t size = 0;
 
 private:
+    Entry* find_ranked(Frame& frame, uint32_t index, bool rehearsal);
+
     std::vector<std::unique_ptr<KeyedTable>> tables_;
     std::map<uint64_t, Entry*> ranked_;
-    uint32_t turn_ = 0;
+    std::atomic<uint32_t> turn_{0};
 };
 
 std::string describe(const Forward& forward);

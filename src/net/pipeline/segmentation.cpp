@@ -24,10 +24,11 @@ void make_segment(Frame& frame, Bytes headers, Bytes payload, size_t offset, siz
     } else {
         return;
     }
-    if (uint8_t* tcp = frame.find(Layer::tcp); tcp != nullptr && tcp + 20 <= payload_start) {
+    if (const uint8_t* tcp = frame.find(Layer::tcp); tcp != nullptr && tcp + 20 <= payload_start) {
         constexpr uint8_t fin_and_push = 0x09, window_reduced = 0x80;
-        if (offset + part.size() < payload.size()) tcp[13] &= ~fin_and_push;
-        if (offset != 0) tcp[13] &= ~window_reduced;
+        uint8_t& flags = bytes[tcp + 13 - bytes];
+        if (offset + part.size() < payload.size()) flags &= ~fin_and_push;
+        if (offset != 0) flags &= ~window_reduced;
         add({Layer::tcp, 4, 4}, offset);
     }
     if (const uint8_t* udp = frame.find(Layer::udp); udp != nullptr && udp + 8 <= payload_start)

@@ -5,16 +5,28 @@
 #include "base/text.hpp"
 #include "diag/finding.hpp"
 #include "net/pipeline/pipe.hpp"
+#include "net/wire/datapath.hpp"
 
 namespace softdpu::net {
 namespace {
 
+constexpr unsigned most_steps = 128;
+
+[[gnu::cold]] void report_loop(const Pipe& last) {
+    diag::report({diag::flow_loop,
+                  fmt::format("a frame has been through {} pipes, lastly '{}', and is dropped",
+                              most_steps, last.name),
+                  0});
+}
+
+/// A rehearsal describes each step in `trace`, and counts and sends nothing.
+template <bool Rehearsal>
 class PipelineWalk {
 public:
-    PipelineWalk(Datapath& network, Port& port, std::string* trace)
-        : network_(network), frame_(network.frame), port_(&port), trace_(trace) {
+    PipelineWalk(Burst& burst, Port& port, std::string* trace)
+        : burst_(burst), frame_(burst.frame()), port_(&port), trace_(trace) {
         store(frame_.meta.port.data(), 2, port.steering.id);
-        store(frame_.meta.random.data(), 2, network.random());
+        store(frame_.meta.random.data(), 2, burst.random());
     }
 
     Drop enter() {
@@ -31,8 +43,6 @@ public:
     }
 
 private:
-    static constexpr unsigned most_steps = 128;
-
     template <class... Arguments>
     void note(fmt::format_string<Arguments...> format, Arguments&&... arguments) const {
         *trace_ += "    " + fmt::format(format, std::forward<Arguments>(arguments)...) + "\n";
@@ -43,12 +53,12 @@ private:
             // A frame may be handed straight to the egress pipes of another port.
             if (pipe->egress && pipe->port != port_->steering.id && !move_to(pipe->port))
                 return Drop::no_such_port;
-            Entry* entry = pipe->find(frame_, index, trace_ != nullptr);
-            if (trace_ != nullptr) {
+            Entry* entry = pipe->find(frame_, index, Rehearsal);
+            if (Rehearsal) {
                 note("pipe {}: {}", printable(pipe->name),
                      entry != nullptr ? fmt::format("entry {}", entry->serial) : "miss");
             } else {
-                (entry != nullptr ? entry->counter : pipe->misses).count(frame_);
+                burst_.count(steps_, entry != nullptr ? entry->counter : pipe->misses);
                 if (entry != nullptr && entry->ages) entry->last_hit = Clock::now();
             }
             if (entry != nullptr && !entry->actions.empty()) {
@@ -60,17 +70,11 @@ private:
             pipe = forward.pipe.get();
             index = forward.index;
         }
-        if (trace_ == nullptr) {
-            diag::report(
-                {diag::flow_loop,
-                 fmt::format("a frame has been through {} pipes, lastly '{}', and is dropped",
-                             most_steps, pipe->name),
-                 0});
-        }
+        if (!Rehearsal) report_loop(*pipe);
         return Drop::loop;
     }
 
-    Drop follow(const Forward& forward, bool egress) {
+    [[gnu::always_inline]] Drop follow(const Forward& forward, bool egress) {
         switch (forward.to) {
             case Forward::To::queues: return spread(*forward.rss);
             case Forward::To::port:
@@ -96,32 +100,26 @@ private:
                              : Drop::no_pipe;
     }
 
-    Drop spread(const Rss& rss) {
+    [[gnu::always_inline]] Drop spread(const Rss& rss) {
         if (rss.queues.empty()) return Drop::no_such_queue;
         frame_.rss = &rss;
         return to_queue(rss.queues[rss.queues.size() == 1 ? 0 : frame_.hash() % rss.queues.size()]);
     }
 
-    Drop to_queue(uint16_t id) {
-        const bool numbered = id < port_->queues.size();
-        if (numbered && port_->queues[id].hairpin) return to_port(*port_->queues[id].hairpin);
-        Receiver* receiver = numbered ? port_->queues[id].receiver : network_.receiver(id);
-        if (const auto chosen = port_->chosen_receivers.find(id);
-            chosen != port_->chosen_receivers.end())
-            receiver = chosen->second;
+    [[gnu::always_inline]] Drop to_queue(uint16_t id) {
+        if (id < port_->queues.size() && port_->queues[id].hairpin)
+            return to_port(*port_->queues[id].hairpin);
+        Receiver* receiver = burst_.receiver(*port_, id);
         if (receiver == nullptr) return Drop::no_such_queue;
-        if (trace_ == nullptr) return network_.deliver(*receiver);
+        if (!Rehearsal) return burst_.deliver(*receiver);
         note("delivered to queue {} of port {}", id, port_->steering.id);
         return Drop::none;
     }
 
     bool move_to(uint16_t id) {
-        const auto& ports = network_.ports();
-        const auto found = std::find_if(ports.begin(), ports.end(), [&](const Port* port) {
-            return port->steering.started && port->steering.id == id;
-        });
-        if (found != ports.end()) port_ = *found;
-        return found != ports.end();
+        Port* found = burst_.datapath().started_port(id);
+        if (found != nullptr) port_ = found;
+        return found != nullptr;
     }
 
     Drop to_port(uint16_t id) {
@@ -133,13 +131,13 @@ private:
     }
 
     Drop transmit() {
-        if (trace_ == nullptr) return network_.put_on_wire(*port_);
+        if (!Rehearsal) return burst_.put_on_wire(*port_);
         note("leaves by port {} ({}), {} bytes", port_->steering.id, port_->identity.name,
              frame_.length());
         return Drop::none;
     }
 
-    Datapath& network_;
+    Burst& burst_;
     Frame& frame_;
     Port* port_;
     std::string* trace_;
@@ -148,14 +146,16 @@ private:
 
 }  // namespace
 
-Drop steer_ingress(Datapath& network, Port& port, std::string* trace) {
-    return PipelineWalk(network, port, trace).enter();
+Drop steer_ingress(Burst& burst, Port& port) {
+    return PipelineWalk<false>(burst, port, nullptr).enter();
 }
 
-Drop steer_egress(Datapath& network, Port& port) {
-    return port.steering.egress || port.steering.in_switch
-               ? PipelineWalk(network, port, nullptr).leave()
-               : network.put_on_wire(port);
+Drop rehearse_ingress(Burst& burst, Port& port, std::string& trace) {
+    return PipelineWalk<true>(burst, port, &trace).enter();
+}
+
+Drop steer_egress(Burst& burst, Port& port) {
+    return PipelineWalk<false>(burst, port, nullptr).leave();
 }
 
 bool has_entries(const std::shared_ptr<Pipe>& pipe) {

@@ -1,13 +1,15 @@
-// Takes the network's current frame through a port's pipes. The network must be locked.
+// Takes a burst's current frame through a port's pipes.
 #pragma once
 
-#include "net/wire/datapath.hpp"
+#include "net/wire/burst.hpp"
 
 namespace softdpu::net {
 
-/// With a `trace` it is only a rehearsal: nothing is counted or sent, and each step is described.
-Drop steer_ingress(Datapath& network, Port& port, std::string* trace = nullptr);
-Drop steer_egress(Datapath& network, Port& port);
+Drop steer_ingress(Burst& burst, Port& port);
+Drop steer_egress(Burst& burst, Port& port);
+
+/// Nothing is counted or sent, and each step is described in `trace`.
+Drop rehearse_ingress(Burst& burst, Port& port, std::string& trace);
 
 bool has_entries(const std::shared_ptr<Pipe>& pipe);
 

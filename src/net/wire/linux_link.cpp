@@ -61,7 +61,7 @@ bool LinuxLink::receive(Frame& frame) {
                    .msg_controllen = control.size()};
     const ssize_t length = tap_ ? readv(file_.get(), &room, 1) : recvmsg(file_.get(), &message, 0);
     if (length < 0) return false;
-    frame.assign({scratch_.data(), length <= ssize_t{max_frame} ? static_cast<size_t>(length) : 0});
+    frame.view({scratch_.data(), length <= ssize_t{max_frame} ? static_cast<size_t>(length) : 0});
 
     // The kernel hands over a frame as it would to a card's driver, with offloads still to be done.
     tpacket_auxdata extra{};

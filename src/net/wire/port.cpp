@@ -47,53 +47,37 @@ std::shared_ptr<Port> Port::open_representor(const lab::Function& uplink, const 
 }
 
 std::shared_ptr<Port> Port::open(const Identity& identity) {
-    Datapath& network = Datapath::get();
-    const std::lock_guard lock(network.opening_);
-    std::shared_ptr<Port> port = network.opened_[identity.address].lock();
-    if (!port) network.opened_[identity.address] = port = std::make_shared<Port>(identity);
+    Datapath& datapath = Datapath::get();
+    const std::lock_guard lock(datapath.opening_);
+    std::shared_ptr<Port> port = datapath.opened_[identity.address].lock();
+    if (!port) datapath.opened_[identity.address] = port = std::make_shared<Port>(identity);
     return port;
 }
 
-Port::Port(Identity given) : identity(std::move(given)) {
-    Datapath& network = Datapath::get();
-    if (!identity.representor && !identity.function->link.empty()) {
-        link_ = std::make_shared<LinuxLink>(identity.function->link);
-        fabric::watch_descriptor(link_->descriptor(),
-                                 [&network, link = link_] { network.read_link(link.get()); });
-    } else {
-        plug_ = network.switch_.plug_in(identity.address);
-    }
-    const std::lock_guard lock(network);
-    network.ports_.push_back(this);
+Port::Port(Identity given) : identity(std::move(given)), input_(PortInput::open(*this)) {
+    const TableChange change;
+    Datapath::get().ports_.push_back(this);
 }
 
 Port::~Port() {
-    Datapath& network = Datapath::get();
-    if (link_) fabric::stop_watching(link_->descriptor());
-    const std::lock_guard lock(network);
-    std::erase(network.ports_, this);
-    if (plug_) network.switch_.unplug(std::move(plug_));
+    input_->close();
+    const TableChange change;
+    std::erase(Datapath::get().ports_, this);
 }
 
-void Port::describe_to(diag::StatusReport& report) const {
+void Port::describe_to(diag::StatusReport& report) {
     report.text("name", identity.name);
-    const std::unique_lock lock(Datapath::get(), std::try_to_lock);
-    if (!lock) return;
-    report.count("received", received);
-    report.count("sent", sent);
-    for (size_t reason = 1; reason < drops.size(); ++reason) {
-        if (drops[reason] != 0)
-            report.count(std::string("dropped ") + describe(static_cast<Drop>(reason)).name,
-                         drops[reason]);
+    report.count("received", received.packets());
+    report.count("sent", sent.packets());
+    for (size_t reason = 1; reason < drops_.size(); ++reason) {
+        if (const uint64_t count = drops_[reason].packets(); count != 0)
+            report.count(std::string("dropped ") + describe(static_cast<Drop>(reason)).name, count);
     }
 }
 
 void Port::listen() {
-    Datapath& network = Datapath::get();
-    if (plug_)
-        network.switch_.set_hearing(*plug_, identity.representor ? LabSwitch::Hears::own_address
-                                                                 : LabSwitch::Hears::floods_too);
-    network.arm();
+    input_->listen(identity.representor ? LabSwitch::Hears::own_address
+                                        : LabSwitch::Hears::floods_too);
 }
 
 }  // namespace softdpu::net

@@ -1,4 +1,4 @@
-// A process's Ethernet ports. One lock covers them and their pipelines, and is taken per burst.
+// A process's Ethernet ports.
 #pragma once
 
 #include <map>
@@ -6,10 +6,11 @@
 #include <mutex>
 #include <string>
 
+#include "device/memory/segment.hpp"
 #include "diag/status.hpp"
 #include "lab/topology.hpp"
-#include "net/wire/linux_link.hpp"
-#include "net/wire/switch.hpp"
+#include "net/pipeline/counter.hpp"
+#include "net/wire/port_input.hpp"
 
 namespace softdpu::net {
 
@@ -44,13 +45,11 @@ struct DropText {
 };
 DropText describe(Drop reason);
 
-class Receiver {
+/// A receive queue.
+class Receiver : public Outlet {
 public:
-    /// Called with the network locked, as is `end_burst` some time after it.
+    /// Called with the queue's lock held.
     virtual Drop receive(Frame& frame) = 0;
-    virtual void end_burst() {}
-
-    bool in_burst = false;
 
 protected:
     ~Receiver() = default;
@@ -79,7 +78,7 @@ public:
         bool representor = false;
     };
 
-    /// Each port exists once in a process. These two and the destructor take the network's lock.
+    /// Each port exists once in a process. These two and the destructor change the tables.
     static std::shared_ptr<Port> open(const lab::Function& function);
     /// `name` is such as "pf0hpf", "pf0vf3" or "pf0sf3".
     static std::shared_ptr<Port> open_representor(const lab::Function& uplink,
@@ -90,12 +89,22 @@ public:
     /// Until this is called the port only sends.
     void listen();
 
-    void count_drop(Drop reason) { ++drops[static_cast<size_t>(reason)]; }
+    device::Domains domain() const { return 1U << identity.function->index; }
+    const std::shared_ptr<PortInput>& input() const { return input_; }
+
+    /// Null if it is cabled to the lab's switch.
+    const LinuxLink* link() const { return input_->link(); }
+
+    Counter& drops(Drop reason) { return drops_[static_cast<size_t>(reason)]; }
+    void count_drop(Drop reason) { drops(reason).add(1, 0); }
 
     const Identity identity;
 
-    // The rest needs the network's lock.
-    Steering steering;
+    alignas(64) Counter received;
+    alignas(64) Counter sent;
+
+    // The rest is among the tables.
+    alignas(64) Steering steering;
 
     /// DPDK's numbered queues. A hairpin queue leads out of another port.
     struct Queue {
@@ -109,16 +118,12 @@ public:
     std::map<uint16_t, Receiver*> chosen_receivers;
     std::map<uint16_t, const void*> chosen_senders;
 
-    uint64_t received = 0;
-    uint64_t sent = 0;
-    std::array<uint64_t, static_cast<size_t>(Drop::count)> drops{};
-
 private:
-    friend class Datapath;
     static std::shared_ptr<Port> open(const Identity& identity);
-    void describe_to(diag::StatusReport& report) const;
-    std::unique_ptr<SwitchPort> plug_;
-    std::shared_ptr<LinuxLink> link_;
+    void describe_to(diag::StatusReport& report);
+
+    alignas(64) std::array<Counter, static_cast<size_t>(Drop::count)> drops_;
+    std::shared_ptr<PortInput> input_;
     diag::StatusEntry status_{{"port"},
                               [this](diag::StatusReport& report) { describe_to(report); }};
 };

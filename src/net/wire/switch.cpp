@@ -13,29 +13,12 @@
 
 namespace softdpu::net {
 
-/// Each record is a length and a frame. One that starts near the end runs on into the slack.
-struct FrameRing {
-    static constexpr uint64_t capacity = 512 * KiB;
-    static constexpr uint64_t record_size(uint64_t length) { return align_up(4 + length, 8); }
-
-    alignas(64) std::atomic<uint64_t> tail;
-    alignas(64) std::atomic<uint64_t> head;
-    alignas(64) std::array<uint8_t, capacity + max_frame + 64> bytes;
-};
-
-struct PortInbox {
-    static constexpr size_t lane_count = 32;
-
-    std::atomic<uint32_t> wake_wanted;
-    std::atomic<uint32_t> lanes_used;  ///< A bit for each.
-    std::array<std::atomic<uint64_t>, lane_count> senders;
-    std::array<FrameRing, lane_count> lanes;
-};
-
+/// A port's process writes its entry, whose byte of the file it has locked, and then raises
+/// `generation`. A sender reads the entries again whenever that has changed.
 struct SwitchTable {
     struct Entry {
         std::atomic<uint64_t> process;  ///< Set last. A killed process leaves its own behind.
-        std::atomic<uint64_t> inlet;
+        std::atomic<uint64_t> inbox;
         std::atomic<uint64_t> address;
         std::atomic<LabSwitch::Hears> hears;
     };
@@ -45,9 +28,6 @@ struct SwitchTable {
 };
 
 namespace {
-
-/// A full lane holds its sender back for this long, as a pause frame would.
-constexpr Duration longest_pause = 50ms;
 
 std::shared_ptr<fabric::Peer> attached_peer(const std::vector<std::shared_ptr<fabric::Peer>>& peers,
                                             uint64_t id) {
@@ -59,43 +39,47 @@ std::shared_ptr<fabric::Peer> attached_peer(const std::vector<std::shared_ptr<fa
 }  // namespace
 
 bool SwitchPort::has_input() const {
-    for (uint32_t used = inlet().lanes_used.load(); used != 0; used &= used - 1) {
-        const FrameRing& lane = inlet().lanes[static_cast<size_t>(std::countr_zero(used))];
-        if (lane.tail.load() != lane.head.load(std::memory_order_relaxed)) return true;
+    for (uint32_t used = inbox_.rings_used.load(); used != 0; used &= used - 1) {
+        const FrameRing& ring = inbox_.rings[static_cast<size_t>(std::countr_zero(used))];
+        if (ring.tail.load() != ring.head.load(std::memory_order_relaxed)) return true;
     }
     return false;
 }
 
 void SwitchPort::want_wake_ups(bool wanted) const {
-    inlet().wake_wanted = wanted;
+    inbox_.wake_wanted = wanted;
 }
 
-void SwitchPort::drain(const std::function<void(std::span<const Bytes>)>& deliver) const {
-    std::array<Bytes, burst> frames;
-    for (uint32_t used = inlet().lanes_used.load(); used != 0; used &= used - 1) {
-        FrameRing& lane = inlet().lanes[static_cast<size_t>(std::countr_zero(used))];
-        const uint64_t tail = lane.tail.load();
-        uint64_t head = lane.head.load(std::memory_order_relaxed);
+void SwitchPort::drain(const std::function<size_t(std::span<const Bytes>)>& take) {
+    std::array<Bytes, burst_size> frames;
+    const int first = first_ring_;
+    for (uint32_t used = std::rotr(inbox_.rings_used.load(), first); used != 0; used &= used - 1) {
+        const size_t index = (first + std::countr_zero(used)) % PortInbox::ring_count;
+        FrameRing& ring = inbox_.rings[index];
+        const uint64_t tail = ring.tail.load();
+        uint64_t head = ring.head.load(std::memory_order_relaxed);
+        if (head == tail) continue;
+        ring.prefetch<false>(head, std::min(tail - head, 4 * KiB));
         size_t count = 0;
-        for (; head != tail && count < burst; ++count) {
-            const uint8_t* record = &lane.bytes[head % FrameRing::capacity];
+        for (; head != tail && count < burst_size; ++count) {
+            const uint8_t* record = &ring.bytes[head % FrameRing::capacity];
             uint32_t length = 0;
             std::memcpy(&length, record, 4);
-            if (length > max_frame || FrameRing::record_size(length) > tail - head) {
-                head = tail;
-                break;
-            }
-            __builtin_prefetch(record + 512);
+            if (length > max_frame || FrameRing::record_size(length) > tail - head) break;
             frames[count] = {record + 4, length};
             head += FrameRing::record_size(length);
         }
-        if (count != 0) deliver(std::span(frames).first(count));
-        lane.head.store(head, std::memory_order_release);
+        if (count == 0) head = tail;  // Nothing after a damaged record can be found.
+        const size_t taken = count != 0 ? take(std::span(frames).first(count)) : 0;
+        for (size_t i = taken; i < count; ++i) head -= FrameRing::record_size(frames[i].size());
+        ring.head.store(head, std::memory_order_release);
+        first_ring_ = static_cast<int>(index + 1);
+        if (taken != count) return;
     }
 }
 
 void SwitchPort::sweep() const {
-    for (std::atomic<uint64_t>& sender : inlet().senders) {
+    for (std::atomic<uint64_t>& sender : inbox_.senders) {
         uint64_t id = sender;
         if (id != 0 && !attached_peer(fabric::live_peers(), id))
             sender.compare_exchange_strong(id, 0);
@@ -125,16 +109,18 @@ std::unique_ptr<SwitchPort> LabSwitch::plug_in(const Mac& address) {
         if (fcntl(file.get(), F_OFD_SETLK, &lock) == 0) break;
     }
     std::unique_ptr<fabric::ArenaBlock> memory;
-    if (const std::lock_guard lock(spare_lock_); !spare_.empty()) {
+    if (const std::lock_guard lock(lock_); !spare_.empty()) {
         memory = std::move(spare_.back());
         spare_.pop_back();
     }
-    if (!memory) memory = std::make_unique<fabric::ArenaBlock>(sizeof(PortInbox));
-    auto plug = std::make_unique<SwitchPort>(std::move(file), slot, std::move(memory));
-    while (plug->has_input()) plug->drain([](std::span<const Bytes>) {});
+    if (!memory)
+        memory = std::make_unique<fabric::ArenaBlock>(sizeof(PortInbox) + Frame::overreach);
+    auto port = std::make_unique<SwitchPort>(std::move(file), slot, std::move(memory));
+    while (port->has_input())
+        port->drain([](std::span<const Bytes> stale) { return stale.size(); });
     entries[slot].process = 0;
     entries[slot].hears = Hears::nothing;
-    entries[slot].inlet = plug->memory_->range().begin;
+    entries[slot].inbox = port->memory_->range().begin;
     entries[slot].address = load(address.data(), 6);
     entries[slot].process = fabric::self().id();
 
@@ -145,105 +131,42 @@ std::unique_ptr<SwitchPort> LabSwitch::plug_in(const Mac& address) {
             entry.process.compare_exchange_strong(id, 0);
     }
     ++table().generation;
-    return plug;
+    return port;
 }
 
-void LabSwitch::set_hearing(const SwitchPort& plug, Hears hears) const {
-    table().entries[plug.slot_].hears = hears;
+void LabSwitch::set_hearing(const SwitchPort& port, Hears hears) const {
+    table().entries[port.slot_].hears = hears;
     ++table().generation;
 }
 
-void LabSwitch::unplug(std::unique_ptr<SwitchPort> plug) {
-    table().entries[plug->slot_].process = 0;
+void LabSwitch::unplug(SwitchPort& port) {
+    table().entries[port.slot_].process = 0;
     ++table().generation;
-    const std::lock_guard lock(spare_lock_);
-    spare_.push_back(std::move(plug->memory_));
+    port.lock_ = Fd();
+    const std::lock_guard lock(lock_);
+    spare_.push_back(std::move(port.memory_));
 }
 
-void LabSwitch::find_routes() {
-    flush();
-    generation_ = table().generation;
-    routes_.clear();
+void LabSwitch::update(Listeners& listeners) {
+    const uint64_t generation = table().generation.load(std::memory_order_acquire);
+    if (generation == listeners.generation) return;
     const auto peers = fabric::live_peers();
+    std::vector<Listeners::Listener> found;
+    const std::lock_guard lock(lock_);
+    std::erase_if(routes_, [](const auto& known) { return known.second.expired(); });
     for (const SwitchTable::Entry& entry : table().entries) {
         const uint64_t id = entry.process;
         const auto peer =
             id != 0 && entry.hears != Hears::nothing ? attached_peer(peers, id) : nullptr;
-        PortInbox* inlet = peer ? peer->arena().checked_at<PortInbox>(entry.inlet) : nullptr;
-        if (inlet != nullptr)
-            routes_.push_back(
-                {peer, inlet, entry.address, entry.hears == Hears::floods_too && !peer->is_self()});
+        PortInbox* inbox = peer ? peer->arena().checked_at<PortInbox>(entry.inbox) : nullptr;
+        if (inbox == nullptr) continue;
+        std::shared_ptr<Route> route = routes_[inbox].lock();
+        if (!route) routes_[inbox] = route = std::make_shared<Route>(peer, *inbox);
+        // Floods go only to other processes, so forwarding between two ports makes no loop.
+        found.push_back(
+            {route, entry.address, entry.hears == Hears::floods_too && !peer->is_self()});
     }
-}
-
-LabSwitch::Outcome LabSwitch::send(Bytes frame) {
-    if (table().generation.load(std::memory_order_acquire) != generation_) find_routes();
-    const uint64_t destination = load(frame.data(), 6);
-    Outcome outcome = Outcome::unheard;
-    for (const bool flooding : {false, true}) {
-        for (Route& route : routes_) {
-            if (!(flooding ? route.floods : route.address == destination) || route.peer->lost())
-                continue;
-            outcome = append(route, frame) && outcome != Outcome::congested ? Outcome::sent
-                                                                            : Outcome::congested;
-        }
-        if (outcome != Outcome::unheard) break;
-    }
-    return outcome;
-}
-
-bool LabSwitch::append(Route& route, Bytes frame) {
-    if (route.lane == nullptr) {
-        auto& senders = route.inlet->senders;
-        const uint64_t self = fabric::self().id();
-        auto own = std::find(senders.begin(), senders.end(), self);
-        for (auto other = senders.begin(); own == senders.end() && other != senders.end();
-             ++other) {
-            if (uint64_t nobody = 0; other->compare_exchange_strong(nobody, self)) own = other;
-        }
-        if (own == senders.end()) return false;
-        const auto index = static_cast<size_t>(own - senders.begin());
-        route.inlet->lanes_used |= 1U << index;
-        route.lane = &route.inlet->lanes[index];
-        route.tail = route.lane->tail;
-        route.known_head = route.lane->head;
-    }
-    const auto length = static_cast<uint32_t>(frame.size());
-    const uint64_t size = FrameRing::record_size(length);
-    if (route.tail + size - route.known_head > FrameRing::capacity && !make_room(route, size))
-        return false;
-    uint8_t* record = &route.lane->bytes[route.tail % FrameRing::capacity];
-    __builtin_prefetch(record + 512, 1);
-    std::memcpy(record, &length, 4);
-    std::memcpy(record + 4, frame.data(), length);
-    route.tail += size;
-    route.unflushed = true;
-    return true;
-}
-
-bool LabSwitch::make_room(Route& route, uint64_t needed) {
-    publish(route);
-    const Time limit = Clock::now() + longest_pause;
-    for (Backoff backoff;; backoff.pause()) {
-        route.known_head = route.lane->head.load(std::memory_order_acquire);
-        const bool fits = route.tail + needed - route.known_head <= FrameRing::capacity;
-        if (fits || route.stalled || route.peer->is_self() || route.peer->lost() ||
-            Clock::now() > limit) {
-            route.stalled = !fits;
-            return fits;
-        }
-    }
-}
-
-void LabSwitch::publish(Route& route) {
-    if (!std::exchange(route.unflushed, false)) return;
-    route.lane->tail = route.tail;
-    std::atomic<uint32_t>& wanted = route.inlet->wake_wanted;
-    if (wanted.load() != 0 && wanted.exchange(0) != 0) route.peer->kick();
-}
-
-void LabSwitch::flush() {
-    for (Route& route : routes_) publish(route);
+    listeners = {generation, std::move(found)};
 }
 
 }  // namespace softdpu::net

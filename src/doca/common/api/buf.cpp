@@ -3,7 +3,7 @@
 #include <doca_buf_inventory.h>
 #include <doca_buf_pool.h>
 
-#include "doca/common/dev/gpu_queue.hpp"
+#include "doca/common/dev/gpu_context.hpp"
 #include "doca/common/memory/buf.hpp"
 #include "doca/common/memory/buf_array.hpp"
 #include "doca/common/object/entry.hpp"

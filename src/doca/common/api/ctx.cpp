@@ -1,7 +1,7 @@
 #include <doca_ctx.h>
 
 #include "doca/common/dev/dev.hpp"
-#include "doca/common/dev/gpu_queue.hpp"
+#include "doca/common/dev/gpu_context.hpp"
 #include "doca/common/object/entry.hpp"
 #include "doca/common/task/context.hpp"
 

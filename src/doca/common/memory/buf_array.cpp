@@ -1,6 +1,6 @@
 #include "doca/common/memory/buf_array.hpp"
 
-#include "doca/common/dev/gpu_queue.hpp"
+#include "doca/common/dev/gpu_context.hpp"
 
 #include "doca/common/object/violation.hpp"
 

@@ -1,6 +1,6 @@
 #include "doca/common/task/context.hpp"
 
-#include "doca/common/dev/gpu_queue.hpp"
+#include "doca/common/dev/gpu_context.hpp"
 #include "doca/common/task/context_watch.hpp"
 #include "doca/common/task/task.hpp"
 

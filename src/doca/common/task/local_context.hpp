@@ -22,10 +22,12 @@ protected:
         return true;
     }
 
-    void open_work_queue(std::shared_ptr<device::CompletionQueue> sink) {
+    void open_work_queue(std::shared_ptr<device::CompletionQueue> sink,
+                         uint32_t size = device::QueuePair::any_size) {
         work_queue_ = std::make_shared<device::QueuePair>(
             device::QueuePair::Options{.sink = std::move(sink),
                                        .subject = subject(),
+                                       .size = size,
                                        .polled = !on_gpu(),
                                        .accelerator = accelerator()});
     }

@@ -38,8 +38,10 @@ public:
     /// Adds the first 8 bytes of the data section as a destination.
     void add_word(const doca_buf* buf, bool remote);
     void add_segment(const device::Segment& segment, bool destination) {
-        next_segment(destination) = segment;
+        copy_segment(next_segment(destination), segment);
     }
+    /// Checks and watches a range as the calls above do, for a task that keeps its own segments.
+    device::Segment segment_of(const Buf& buf, Range range, Use use, bool destination);
     void limit_length(uint64_t most) {
         if (request.length > most) refuse_length(most);
     }
@@ -71,7 +73,9 @@ private:
     uint64_t add_data_of_list(const Buf& head, Use use);
     uint64_t add_tails_of_list(const Buf& head, Use use, uint64_t needed);
     bool fits_list_limit(const Buf& head, Use use);
-    void add(const Buf& buf, Range range, Use use, bool destination);
+    [[gnu::always_inline]] void add(const Buf& buf, Range range, Use use, bool destination) {
+        add_segment(segment_of(buf, range, use, destination), destination);
+    }
     void check(const Buf& buf, Range range, Use use, bool destination);
     void refuse_length(uint64_t most);
     void refuse_room(const doca_buf* list, uint64_t needed, uint64_t room);
@@ -86,16 +90,14 @@ private:
     bool validate_;
 };
 
-[[gnu::always_inline]] inline void RequestBuilder::add(const Buf& buf, Range range, Use use,
-                                                       bool destination) {
+[[gnu::always_inline]] inline device::Segment RequestBuilder::segment_of(const Buf& buf,
+                                                                         Range range, Use use,
+                                                                         bool destination) {
     if (validate_ || (buf.view.devices >> device_.index & 1) == 0 ||
         (!destination && !buf.view.whole.contains(range.begin, range.length))) [[unlikely]]
         check(buf, range, use, destination);
-    device::Segment& segment = next_segment(destination);
-    segment.address = range.begin;
-    segment.length = range.length;
-    segment.key = buf.view.key;
-    if (!diag::checking()) return;
+    const device::Segment segment{range.begin, range.length, buf.view.key};
+    if (!diag::checking()) return segment;
     if (destination) {
         const Range before = task_.written_.length != 0 ? task_.written_ : range;
         const uint64_t begin = std::min(before.begin, range.begin);
@@ -103,6 +105,7 @@ private:
     } else if (request.op != device::Op::none && !refused()) {
         task_.sources_.add(segment, buf.view.mmap);
     }
+    return segment;
 }
 
 [[gnu::always_inline]] inline uint64_t RequestBuilder::add_data(const Buf& buf, Use use) {

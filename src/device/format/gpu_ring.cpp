@@ -1,11 +1,11 @@
-#include "doca/common/dev/gpu_queue.hpp"
+#include "device/format/gpu_ring.hpp"
 
 #include <fmt/core.h>
 
 #include <bit>
 #include <mutex>
 
-namespace softdpu::doca {
+namespace softdpu::device {
 namespace {
 
 uint32_t load_shared(uint32_t& word) {
@@ -16,24 +16,14 @@ void store_shared(uint32_t& word, uint32_t value) {
     std::atomic_ref(word).store(value, std::memory_order_release);
 }
 
-std::shared_ptr<softdpu_gpu_queue> make_gpu_ring(GpuContext& gpu, uint32_t depth) {
-    const uint32_t size = std::bit_ceil(depth);
-    auto queue = gpu.make<softdpu_gpu_queue>(
-        size * (sizeof(softdpu_gpu_work) + sizeof(softdpu_gpu_arrival)));
-    queue->slots = reinterpret_cast<softdpu_gpu_work*>(queue.get() + 1);
-    queue->arrivals = reinterpret_cast<softdpu_gpu_arrival*>(queue->slots + size);
-    queue->mask = size - 1;
-    return queue;
-}
-
 }  // namespace
 
-class GpuQueue::Sink final : public device::CompletionQueue {
+class GpuRing::Sink final : public CompletionQueue {
 public:
     explicit Sink(std::shared_ptr<softdpu_gpu_queue> shared) : shared_(std::move(shared)) {}
 
-    void complete(const device::Completion& completion) override {
-        if (completion.status != device::Status::ok) return store_shared(shared_->failed, 1);
+    void complete(const Completion& completion) override {
+        if (completion.status != Status::ok) return store_shared(shared_->failed, 1);
         const uint32_t count = load_shared(shared_->completed);
         shared_->arrivals[count & shared_->mask] = {completion.immediate, completion.connection};
         store_shared(shared_->completed, count + 1);
@@ -43,41 +33,49 @@ private:
     std::shared_ptr<softdpu_gpu_queue> shared_;
 };
 
-GpuQueue::GpuQueue(GpuContext& gpu, Options options)
-    : GpuQueue(make_gpu_ring(gpu, options.depth), gpu.is_real(), std::move(options)) {}
-
-GpuQueue::GpuQueue(std::shared_ptr<softdpu_gpu_queue> shared, bool polled, Options options)
+GpuRing::GpuRing(std::shared_ptr<softdpu_gpu_queue> shared, bool polled, Options options)
     : sink(std::make_shared<Sink>(shared)),
       shared_(std::move(shared)),
       options_(std::move(options)),
       polled_(polled) {
     shared_->doorbell = {[](void* card) {
-                             auto& self = *static_cast<GpuQueue*>(card);
+                             auto& self = *static_cast<GpuRing*>(card);
                              const std::lock_guard lock(self.lock_);
                              self.schedule(self.serve());
                          },
                          this};
 }
 
-std::shared_ptr<GpuQueue> GpuQueue::open(GpuContext& gpu, Options options) {
-    auto queue = std::make_shared<GpuQueue>(gpu, std::move(options));
+size_t GpuRing::bytes_for(uint32_t depth) {
+    return sizeof(softdpu_gpu_queue) +
+           std::bit_ceil(depth) * (sizeof(softdpu_gpu_work) + sizeof(softdpu_gpu_arrival));
+}
+
+std::shared_ptr<GpuRing> GpuRing::open(const std::shared_ptr<std::byte>& memory, bool polled,
+                                       Options options) {
+    const uint32_t size = std::bit_ceil(options.depth);
+    std::shared_ptr<softdpu_gpu_queue> shared(memory, new (memory.get()) softdpu_gpu_queue{});
+    shared->slots = reinterpret_cast<softdpu_gpu_work*>(shared.get() + 1);
+    shared->arrivals = reinterpret_cast<softdpu_gpu_arrival*>(shared->slots + size);
+    shared->mask = size - 1;
+    auto queue = std::make_shared<GpuRing>(std::move(shared), polled, std::move(options));
     queue->schedule(Clock::now());
     return queue;
 }
 
-void GpuQueue::close() {
+void GpuRing::close() {
     const std::lock_guard lock(lock_);
     check_pushed(true);
     closed_ = true;
     store_shared(shared_->failed, 1);
 }
 
-const softdpu_gpu_work* GpuQueue::written(uint32_t position) const {
+const softdpu_gpu_work* GpuRing::written(uint32_t position) const {
     softdpu_gpu_work& slot = shared_->slots[position & shared_->mask];
     return load_shared(slot.turn) == position + 1 ? &slot : nullptr;
 }
 
-Time GpuQueue::serve() {
+Time GpuRing::serve() {
     const uint32_t pushed = load_shared(shared_->pushed);
     for (; !closed_ && previewed_ != pushed && written(previewed_) != nullptr; ++previewed_) {
         if (options_.preview) options_.preview(*written(previewed_));
@@ -97,7 +95,7 @@ Time GpuQueue::serve() {
     return !closed_ && previewed_ != pushed ? Clock::now() + 100us : never;
 }
 
-void GpuQueue::check_pushed(bool last_chance) {
+void GpuRing::check_pushed(bool last_chance) {
     const uint32_t pushed = load_shared(shared_->pushed);
     const softdpu_gpu_work* first = closed_ ? nullptr : written(pushed);
     if (first == nullptr) return;
@@ -112,7 +110,7 @@ void GpuQueue::check_pushed(bool last_chance) {
          first->site, options_.subject});
 }
 
-Time GpuQueue::run(Time now) {
+Time GpuRing::run(Time now) {
     const std::unique_lock lock(lock_, std::try_to_lock);
     if (!lock) return now + fabric::lock_retry;
     if (closed_) return dismissed;
@@ -122,18 +120,16 @@ Time GpuQueue::run(Time now) {
     return std::min(next, now + (polled_ ? nap_ : 400ms));
 }
 
-Time GpuQueue::post(device::QueuePair& queue, const softdpu_gpu_work& work, uint32_t position) {
-    using device::Op;
-    using device::ReceiveOpcode;
+Time GpuRing::post(QueuePair& queue, const softdpu_gpu_work& work, uint32_t position) {
     const bool immediate = (work.flags & SOFTDPU_GPU_IMMEDIATE) != 0;
     const bool inlined = (work.flags & SOFTDPU_GPU_INLINE) != 0;
-    device::WorkRequest request{.cookie = position,
-                                .origin = work.site,
-                                .length = work.length,
-                                .immediate = work.immediate,
-                                .op = Op::copy,
-                                .sources = static_cast<uint8_t>(inlined ? 0 : 1),
-                                .destinations = 1};
+    WorkRequest request{.cookie = position,
+                        .origin = work.site,
+                        .length = work.length,
+                        .immediate = work.immediate,
+                        .op = Op::copy,
+                        .sources = static_cast<uint16_t>(inlined ? 0 : 1),
+                        .destinations = 1};
     if (work.op == SOFTDPU_GPU_READ) request.op = Op::read;
     if (work.op == SOFTDPU_GPU_WRITE) {
         request.op = Op::write;
@@ -143,12 +139,12 @@ Time GpuQueue::post(device::QueuePair& queue, const softdpu_gpu_work& work, uint
         request.opcode = immediate ? ReceiveOpcode::send_immediate : ReceiveOpcode::send;
         request.destinations = 0;
     }
-    const std::array segments{device::Segment{work.source, work.length, work.source_key},
-                              device::Segment{work.destination, work.length, work.destination_key}};
+    const std::array segments{Segment{work.source, work.length, work.source_key},
+                              Segment{work.destination, work.length, work.destination_key}};
     const bool posted =
         queue.post({request, &segments[inlined ? 1 : 0],
                     inlined ? reinterpret_cast<const std::byte*>(work.bytes) : nullptr});
     return posted ? done : Clock::now() + 100us;
 }
 
-}  // namespace softdpu::doca
+}  // namespace softdpu::device
