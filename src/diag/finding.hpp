@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "diag/rules.hpp"
+#include "diag/rules/general.hpp"
 
 namespace softdpu::diag {
 
@@ -35,6 +35,7 @@ struct Finding {
     Site site = current_call.site;
     Subject subject{};
     std::optional<Severity> severity{};  ///< When this case differs from the rule's usual one.
+    std::string_view fix{};              ///< When this case has a better one than the rule's.
 };
 
 /// Writes a finding to stderr and the report file. Repeats from one site are only counted.
@@ -68,14 +69,18 @@ extern void (*check_at_exit)();
 /// Ends the current API call with a finding and an error code.
 class Failure : public std::runtime_error {
 public:
-    Failure(const Rule& rule, const std::string& message, Subject subject = {})
-        : std::runtime_error(message), rule_(&rule), subject_(subject) {}
+    /// `fix` is a literal, for a case that has a better one than its rule's.
+    Failure(const Rule& rule, const std::string& message, Subject subject = {},
+            const char* fix = "")
+        : std::runtime_error(message), rule_(&rule), subject_(subject), fix_(fix) {}
     const Rule& rule() const { return *rule_; }
     const Subject& subject() const { return subject_; }
+    const char* fix() const { return fix_; }
 
 private:
     const Rule* rule_;
     Subject subject_;
+    const char* fix_;
 };
 
 }  // namespace softdpu::diag

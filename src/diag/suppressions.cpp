@@ -39,8 +39,8 @@ Suppressions Suppressions::from_environment() {
         throw Failure(config_invalid, error.what());
     }
     std::vector<std::string> known;
-    known.reserve(std::size(all_rules));
-    for (const Rule* rule : all_rules) known.emplace_back(rule->id);
+    known.reserve(all_rules().size());
+    for (const Rule* rule : all_rules()) known.emplace_back(rule->id);
     const char line_end = text.view().find('\n') != std::string_view::npos ? '\n' : '\r';
     int number = 0;
     for (std::string line; std::getline(text, line, line_end);) {

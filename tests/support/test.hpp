@@ -26,6 +26,9 @@ using Rules = std::set<std::string>;
 /// Takes all findings so far, and returns the rules of those that are `wanted` or are not notes.
 Rules take_findings(const Rules& wanted = {});
 #define EXPECT_FINDINGS(...) EXPECT_EQ(take_findings({__VA_ARGS__}), (Rules{__VA_ARGS__}))
+/// Ends the twin of a test that trips these rules: a program that differs only in being correct. It
+/// must draw no warning or error, nor a note of these rules.
+#define EXPECT_SILENT(...) EXPECT_EQ(take_findings({__VA_ARGS__}), Rules{})
 #define EXPECT_REFUSED(call, error, rule) \
     do {                                  \
         EXPECT_EQ(call, error);           \

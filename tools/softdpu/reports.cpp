@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "diag/rules.hpp"
+#include "diag/rules/rule.hpp"
 #include "lab/emulated_function.hpp"
 #include "lab/settings.hpp"
 
@@ -58,7 +58,7 @@ void print_devices(bool as_json) {
 
 void explain_rule(const std::string& rule) {
     std::vector<std::string> known;
-    for (const diag::Rule* candidate : diag::all_rules) {
+    for (const diag::Rule* candidate : diag::all_rules()) {
         if (rule.empty())
             fmt::print("{:<24} {:<8} {}\n", candidate->id, to_string(candidate->severity),
                        candidate->cause);

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "device/observe/explain.hpp"
+#include "diag/rules/dpa.hpp"
 #include "diag/source_line.hpp"
 #include "diag/trace.hpp"
 #include "doca/dpa/faults.hpp"

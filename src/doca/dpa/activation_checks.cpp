@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
+#include "diag/rules/dpa.hpp"
 #include "doca/dpa/activation.hpp"
 #include "lab/settings.hpp"
 

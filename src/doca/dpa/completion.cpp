@@ -1,5 +1,6 @@
 #include "doca/dpa/completion.hpp"
 
+#include "diag/rules/dpa.hpp"
 #include "diag/trace.hpp"
 
 namespace softdpu::doca {

@@ -1,4 +1,5 @@
 #include "doca/dpa/device_call.hpp"
+#include "diag/rules/dpa.hpp"
 
 namespace softdpu::doca {
 

@@ -1,5 +1,6 @@
 #include "doca/dpa/device_queues.hpp"
 
+#include "diag/rules/dpa.hpp"
 #include "doca/dpa/device_call.hpp"
 
 namespace softdpu::doca {

@@ -3,6 +3,7 @@
 #include <memory_resource>
 #include <unordered_map>
 
+#include "diag/rules/dpa.hpp"
 #include "doca/dpa/completion.hpp"
 
 struct doca_dpa_dev_hash_table;

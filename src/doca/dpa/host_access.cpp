@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/fork.hpp"
+#include "diag/rules/dpa.hpp"
 #include "diag/source_line.hpp"
 #include "doca/dpa/faults.hpp"
 #include "doca/dpa/protection.hpp"

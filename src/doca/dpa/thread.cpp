@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "diag/rules/dpa.hpp"
 #include "diag/trace.hpp"
 
 namespace softdpu::doca {

@@ -8,6 +8,7 @@
 #include "base/guarded.hpp"
 #include "base/limits.hpp"
 #include "device/observe/explain.hpp"
+#include "diag/rules/dpa.hpp"
 #include "doca/common/object/violation.hpp"
 
 namespace softdpu::doca {

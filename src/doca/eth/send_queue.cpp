@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "diag/rules/net.hpp"
 #include "doca/eth/chosen_id.hpp"
 #include "net/wire/tables.hpp"
 

@@ -5,6 +5,7 @@
 
 #include "base/fork.hpp"
 #include "base/text.hpp"
+#include "diag/rules/net.hpp"
 #include "doca/flow/inspection.hpp"
 
 namespace softdpu::doca {

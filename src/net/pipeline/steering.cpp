@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "diag/finding.hpp"
+#include "diag/rules/net.hpp"
 #include "net/pipeline/pipe.hpp"
 #include "net/wire/datapath.hpp"
 

@@ -19,9 +19,10 @@ doca_error_t error_for(const diag::Rule& rule) {
 }
 
 doca_error_t fail_call(diag::Call call, const diag::Rule& rule, const char* why, doca_error_t error,
-                       diag::Subject subject = {}) {
+                       diag::Subject subject = {}, const char* fix = "") {
     try {
-        diag::report({rule, fmt::format("{}: {}", call.function, why), call.site, subject});
+        diag::report(
+            {rule, fmt::format("{}: {}", call.function, why), call.site, subject, {}, fix});
         log_failed_call(call.function, error);
     } catch (const std::bad_alloc&) {
         // The error code is all that can be given.
@@ -36,10 +37,10 @@ doca_error_t report_exception(diag::Call call) {
         throw;
     } catch (const Violation& violation) {
         return fail_call(call, violation.rule(), violation.what(), violation.error(),
-                         violation.subject());
+                         violation.subject(), violation.fix());
     } catch (const diag::Failure& failure) {
         return fail_call(call, failure.rule(), failure.what(), error_for(failure.rule()),
-                         failure.subject());
+                         failure.subject(), failure.fix());
     } catch (const std::bad_alloc&) {
         return fail_call(call, diag::system_failure, "out of memory", DOCA_ERROR_NO_MEMORY);
     } catch (const std::system_error& error) {

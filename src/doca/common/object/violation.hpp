@@ -12,8 +12,8 @@ namespace softdpu::doca {
 class Violation : public diag::Failure {
 public:
     Violation(const diag::Rule& rule, doca_error_t error, const std::string& message,
-              diag::Subject subject = {})
-        : Failure(rule, message, subject), error_(error) {}
+              diag::Subject subject = {}, const char* fix = "")
+        : Failure(rule, message, subject, fix), error_(error) {}
     doca_error_t error() const { return error_; }
 
 private:

@@ -1,26 +1,9 @@
-// Every rule. Scripts depend on the IDs, so one is never renamed. `scripts/check-rules` requires a
-// test that trips each.
+// The rules of Core, and of the libraries that have no list of their own.
 #pragma once
 
-#include <array>
-#include <string_view>
+#include "diag/rules/rule.hpp"
 
 namespace softdpu::diag {
-
-enum class Severity { note, warning, error };
-
-constexpr std::string_view to_string(Severity severity) {
-    if (severity == Severity::note) return "note";
-    return severity == Severity::warning ? "warning" : "error";
-}
-
-struct Rule {
-    std::string_view id;
-    Severity severity;
-    std::string_view cause;
-    std::string_view hardware;
-    std::string_view fix;
-};
 
 inline constexpr Rule unsupported{
     .id = "unsupported",
@@ -159,31 +142,6 @@ inline constexpr Rule descriptor_invalid{
     .hardware = "the import fails, or succeeds and then fails on first use",
     .fix = "pass on exactly the bytes and length that the export gave, as binary data"};
 
-inline constexpr Rule dpa_completion_overflow{
-    .id = "dpa-completion-overflow",
-    .severity = Severity::error,
-    .cause = "a completion arrived at a DPA completion context with no free element",
-    .hardware = "the completion queue overruns and its DPA context stops working",
-    .fix =
-        "acknowledge elements as you read them, enlarge the queue, or post with "
-        "DOCA_DPA_DEV_SUBMIT_FLAG_OPTIMIZE_REPORTS"};
-
-inline constexpr Rule dpa_fault{
-    .id = "dpa-fault",
-    .severity = Severity::error,
-    .cause = "device code crashed, or misused a device call in a way that cannot be returned",
-    .hardware = "the DPA context becomes fatal, and the host hangs if it waits for a kernel",
-    .fix = "mend the kernel at the line shown; gdb and -fsanitize=address work in device code"};
-
-inline constexpr Rule dpa_checks_off{
-    .id = "dpa-checks-off",
-    .severity = Severity::note,
-    .cause = "device code built with a sanitizer hides its loads and stores from SoftDPU",
-    .hardware = "a window reaches the other side's memory directly",
-    .fix =
-        "call __dpa_thread_window_read_inv before reading through a window and "
-        "__dpa_thread_window_writeback after writing, or build without the sanitizer"};
-
 inline constexpr Rule pci_dma_unmapped{
     .id = "pci-dma-unmapped",
     .severity = Severity::error,
@@ -242,103 +200,6 @@ inline constexpr Rule gpu_fault{
     .cause = "a CUDA kernel trapped, or its threads wait for each other at different barriers",
     .hardware = "the launch fails, or hangs",
     .fix = "run the program under gdb or a sanitizer, which both work in kernels here"};
-
-inline constexpr Rule eth_time_in_past{
-    .id = "eth-time-in-past",
-    .severity = Severity::warning,
-    .cause = "a send was told to wait for a time that had already passed",
-    .hardware = "the frames leave at once",
-    .fix = "use CLOCK_REALTIME nanoseconds, and leave time for the kernel to start"};
-
-inline constexpr Rule flow_entry_unprocessed{
-    .id = "flow-entry-unprocessed",
-    .severity = Severity::warning,
-    .cause = "Flow entries were added, and doca_flow_entries_process was not called for them",
-    .hardware = "the entries may never take effect, and their queue fills up",
-    .fix = "call doca_flow_entries_process on the same port and queue"};
-
-inline constexpr Rule flow_pipe_unreachable{
-    .id = "flow-pipe-unreachable",
-    .severity = Severity::warning,
-    .cause = "a pipe has entries, but is no root and nothing forwards to it",
-    .hardware = "its entries never see a packet",
-    .fix = "make it a root, or forward to it from a pipe that is reached"};
-
-inline constexpr Rule flow_loop{
-    .id = "flow-loop",
-    .severity = Severity::error,
-    .cause = "a packet went round a cycle of pipes",
-    .hardware = "the packet is dropped, or the port stops forwarding",
-    .fix = "follow the packet with softdpu flow trace, and break the cycle"};
-
-inline constexpr Rule dpa_not_rearmed{
-    .id = "dpa-not-rearmed",
-    .severity = Severity::warning,
-    .cause =
-        "completions wait for a DPA thread that rescheduled without requesting notification, or "
-        "that used up its own wake-up",
-    .hardware = "the thread never runs again, and nothing is logged",
-    .fix =
-        "read and acknowledge the elements, then request notification, and reschedule straight "
-        "afterwards"};
-
-inline constexpr Rule dpa_thread_not_run{
-    .id = "dpa-thread-not-run",
-    .severity = Severity::warning,
-    .cause = "a completion or notification came for a DPA thread that was started but never run",
-    .hardware = "the thread is never activated, and nothing is logged",
-    .fix = "call doca_dpa_thread_run once the thread's completion contexts are started"};
-
-inline constexpr Rule dpa_bad_address{
-    .id = "dpa-bad-address",
-    .severity = Severity::error,
-    .cause = "device code used a host pointer, ran outside a heap block, or used a freed one",
-    .hardware =
-        "the DPA has an address space of its own: the kernel faults, or silently corrupts its heap",
-    .fix =
-        "copy data into the DPA heap, or reach host memory with "
-        "doca_dpa_dev_mmap_get_external_ptr"};
-
-inline constexpr Rule dpa_pointer_on_host{
-    .id = "dpa-pointer-on-host",
-    .severity = Severity::error,
-    .cause = "host code dereferenced an address in the DPA heap",
-    .hardware = "the address means nothing on the host, and the program crashes",
-    .fix = "use doca_dpa_h2d_memcpy, doca_dpa_d2h_memcpy or doca_dpa_memset"};
-
-inline constexpr Rule dpa_window_stale{
-    .id = "dpa-window-stale",
-    .severity = Severity::warning,
-    .cause =
-        "device code read host memory through a window again, after it had changed, with no "
-        "invalidate between",
-    .hardware = "the load may return the old value from the DPA's cache, for ever",
-    .fix = "call __dpa_thread_window_read_inv before each fresh look at host memory"};
-
-inline constexpr Rule dpa_window_not_written_back{
-    .id = "dpa-window-not-written-back",
-    .severity = Severity::warning,
-    .cause = "device code stored through a window, and then signalled or slept with no write-back",
-    .hardware = "the store may stay in the DPA's cache, and the host reads the old value",
-    .fix = "call __dpa_thread_window_writeback after the last store"};
-
-inline constexpr Rule dpa_stack{
-    .id = "dpa-stack",
-    .severity = Severity::warning,
-    .cause =
-        "a kernel uses more stack than a DPA thread has; frames here are only similar in size to "
-        "the card's",
-    .hardware = "the kernel overruns its 8184 bytes and faults",
-    .fix = "move large arrays to the heap or to thread-local storage, and avoid recursion"};
-
-inline constexpr Rule dpa_run_time{
-    .id = "dpa-run-time",
-    .severity = Severity::warning,
-    .cause =
-        "one activation of a kernel has used more processor time than the card allows "
-        "(limits.dpa_run_seconds)",
-    .hardware = "a watchdog ends the kernel, and its DPA context becomes fatal",
-    .fix = "reschedule, or end the kernel, in place of spinning"};
 
 inline constexpr Rule pe_notification_lost{
     .id = "pe-notification-lost",
@@ -430,7 +291,7 @@ inline constexpr Rule system_failure{
     .hardware = "this concerns SoftDPU only",
     .fix = "check memory, `ulimit -n` and the runtime directory; otherwise report the message"};
 
-inline constexpr std::array all_rules{
+inline constexpr std::array general_rules{
     &unsupported,
     &handle_invalid,
     &argument_invalid,
@@ -449,9 +310,6 @@ inline constexpr std::array all_rules{
     &peer_not_found,
     &peer_stopped,
     &descriptor_invalid,
-    &dpa_completion_overflow,
-    &dpa_fault,
-    &dpa_checks_off,
     &pci_dma_unmapped,
     &pci_doorbell_not_rearmed,
     &pci_function_busy,
@@ -459,18 +317,6 @@ inline constexpr std::array all_rules{
     &accelerator_input,
     &gpu_not_pushed,
     &gpu_fault,
-    &eth_time_in_past,
-    &flow_entry_unprocessed,
-    &flow_pipe_unreachable,
-    &flow_loop,
-    &dpa_not_rearmed,
-    &dpa_thread_not_run,
-    &dpa_bad_address,
-    &dpa_pointer_on_host,
-    &dpa_window_stale,
-    &dpa_window_not_written_back,
-    &dpa_stack,
-    &dpa_run_time,
     &pe_notification_lost,
     &pe_thread_race,
     &stop_blocked,

@@ -1,0 +1,25 @@
+#include <algorithm>
+
+#include "diag/rules/dpa.hpp"
+#include "diag/rules/general.hpp"
+#include "diag/rules/net.hpp"
+
+namespace softdpu::diag {
+namespace {
+
+template <size_t... sizes>
+constexpr auto joined(const std::array<const Rule*, sizes>&... lists) {
+    std::array<const Rule*, (sizes + ...)> all{};
+    auto* next = all.data();
+    ((next = std::ranges::copy(lists, next).out), ...);
+    return all;
+}
+
+}  // namespace
+
+std::span<const Rule* const> all_rules() {
+    static constexpr auto all = joined(general_rules, dpa_rules, net_rules);
+    return all;
+}
+
+}  // namespace softdpu::diag
