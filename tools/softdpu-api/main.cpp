@@ -7,15 +7,15 @@
 #include "base/os.hpp"
 #include "base/text.hpp"
 #include "prefix.hpp"
-#include "softdpu-api/imports.hpp"
+#include "softdpu-api/binary.hpp"
 
 namespace softdpu::api {
 namespace {
 
 constexpr const char* usage = R"(Usage: softdpu api [--json] [PROGRAM...]
 
-Lists each DOCA function as working, partial or unsupported. Given programs, libraries or object
-files, it lists only the calls that they make and that do not work in full.
+Lists each DOCA function as working, ignored, partial or unsupported. Given programs, libraries or
+object files, it lists only the calls that they make and that do not work in full.
 )";
 
 struct Call {
@@ -25,20 +25,48 @@ struct Call {
     std::vector<std::string> lacks;
 };
 
+/// Of our own names, only those of a call's form in a later release, such as `..._302`.
+bool is_entry_point(const std::string& name) {
+    return !name.starts_with("softdpu_") ||
+           std::isdigit(static_cast<unsigned char>(name.back())) != 0;
+}
+
+Call declared_call(const std::string& package, const std::string& name, const Binary& library) {
+    constexpr std::array statuses{"working", "ignored", "partial", "unsupported"};
+    auto support = diag::Support::working;
+    std::set<std::string> lacks;
+    for (const diag::Declaration& declaration : library.declarations) {
+        if (name != declaration.function.data()) continue;
+        support = std::max(support, declaration.support);
+        for (std::string& feature : split(declaration.features.data(), "\n"))
+            lacks.insert(std::move(feature));
+    }
+    return {package, name, statuses.at(static_cast<size_t>(support)), {lacks.begin(), lacks.end()}};
+}
+
 std::vector<Call> all_calls() {
+    std::map<std::string, std::string> libraries;  // By package.
+    for (const auto& file :
+         std::filesystem::directory_iterator(installed_prefix() / SOFTDPU_LIBDIR)) {
+        if (file.path().extension() != ".so") continue;
+        std::string package = file.path().stem();
+        std::ranges::replace(package, '_', '-');
+        if (package.starts_with("libdoca-")) libraries[package.substr(3)] = file.path();
+        if (package == "libflexio") libraries[package] = file.path();
+    }
     std::vector<Call> calls;
-    for (const std::string& line :
-         split(read_file(installed_prefix() / "share/softdpu/api.tsv"), "\n")) {
-        const std::vector<std::string> fields = split(line, "\t");
-        if (fields.size() >= 3)
-            calls.push_back({fields[0], fields[1], fields[2], {fields.begin() + 3, fields.end()}});
+    for (const auto& [package, path] : libraries) {
+        const Binary library = read_binary(path);
+        for (const std::string& name : library.exports) {
+            if (is_entry_point(name)) calls.push_back(declared_call(package, name, library));
+        }
     }
     return calls;
 }
 
 std::vector<Call> calls_of(const std::vector<std::string>& programs) {
     std::set<std::string> names;
-    for (const std::string& program : programs) names.merge(imports_of(program));
+    for (const std::string& program : programs) names.merge(read_binary(program).imports);
     std::vector<Call> calls;
     for (Call& call : all_calls()) {
         if (names.erase(call.name) != 0) calls.push_back(std::move(call));
@@ -65,11 +93,13 @@ void print_json(const std::vector<Call>& calls) {
 void print_text(const std::vector<Call>& calls, std::map<std::string, size_t> counts) {
     for (const Call& call : calls) {
         fmt::print("{:<12}{:<21}{}", call.status, call.library, printable(call.name));
-        if (!call.lacks.empty()) fmt::print("  (lacks {})", fmt::join(call.lacks, "; "));
+        if (!call.lacks.empty())
+            fmt::print("  ({} {})", call.status == "ignored" ? "ignores" : "lacks",
+                       fmt::join(call.lacks, "; "));
         fmt::print("\n");
     }
-    fmt::print("{} working, {} partial, {} unsupported\n", counts["working"], counts["partial"],
-               counts["unsupported"]);
+    fmt::print("{} working, {} partial, {} unsupported, {} ignored\n", counts["working"],
+               counts["partial"], counts["unsupported"], counts["ignored"]);
 }
 
 int run(const std::vector<std::string>& words) {

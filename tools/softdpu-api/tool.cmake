@@ -1,2 +1,3 @@
 softdpu_tool(softdpu-api libexec PkgConfig::libdw nlohmann_json::nlohmann_json)
-add_dependencies(softdpu-api api_table)
+get_property(libraries GLOBAL PROPERTY SOFTDPU_LIBRARIES)
+add_dependencies(softdpu-api ${libraries})

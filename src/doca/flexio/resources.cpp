@@ -4,38 +4,35 @@
 
 #include "doca/common/object/entry.hpp"
 
-using namespace softdpu::doca;
-
 namespace {
 
-[[noreturn]] void refuse_resources() {
-    refuse_unsupported("FlexIO resource files; every execution unit is available without one");
-}
+constexpr std::string_view resource_files =
+    "FlexIO resource files; every execution unit is available without one";
 
 }  // namespace
 
 flexio_status flexio_resources_create(const char* /*key*/, const char* /*text*/, size_t /*length*/,
                                       flexio_resource** /*resource*/) {
-    entry(__func__, refuse_resources);
+    UNSUPPORTED(resource_files);
     return FLEXIO_STATUS_FAILED;
 }
 
 flexio_status flexio_resources_destroy(flexio_resource* /*resource*/) {
-    entry(__func__, refuse_resources);
+    UNSUPPORTED(resource_files);
     return FLEXIO_STATUS_FAILED;
 }
 
 int flexio_resources_get_eugs_num(flexio_resource* /*resource*/) {
-    entry(__func__, refuse_resources);
+    UNSUPPORTED(resource_files);
     return 0;
 }
 
 int flexio_resources_get_eus_num(flexio_resource* /*resource*/) {
-    entry(__func__, refuse_resources);
+    UNSUPPORTED(resource_files);
     return 0;
 }
 
 uint32_t* flexio_resources_get_eus(flexio_resource* /*resource*/) {
-    entry(__func__, refuse_resources);
+    UNSUPPORTED(resource_files);
     return nullptr;
 }

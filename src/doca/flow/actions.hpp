@@ -5,6 +5,9 @@
 
 namespace softdpu::doca {
 
+inline constexpr std::array<std::string_view, 4> missing_actions{
+    "NAT64", "encapsulation in this type of tunnel", "encryption in Flow", "mirrors"};
+
 class ActionTemplate {
 public:
     /// Any of these may be null.

@@ -11,6 +11,8 @@ namespace softdpu::doca {
 inline constexpr size_t shared_resource_types = DOCA_FLOW_SHARED_RESOURCE_MIRROR + 1;
 using SharedCounts = std::array<uint32_t, shared_resource_types>;
 
+inline constexpr std::array<std::string_view, 2> missing_resources{"encryption in Flow", "mirrors"};
+
 size_t shared_index(doca_flow_shared_resource_type type);
 net::Rss rss_of(const doca_flow_resource_rss_cfg& config,
                 const net::Rss::Key& key = net::Rss::usual_key);

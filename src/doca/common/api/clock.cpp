@@ -84,6 +84,7 @@ doca_error_t doca_clock_destroy(doca_clock* clock) {
 
 doca_error_t doca_clock_get_timestamp(const doca_clock* clock, uint64_t which,
                                       doca_clock_timespec_t* time) {
+    LACKS("the DPA's timer outside kernels");
     return entry(__func__, [&] {
         live<CardClock>(clock);
         out(time) = as_timestamp(which, read_clock(which));
@@ -93,6 +94,7 @@ doca_error_t doca_clock_get_timestamp(const doca_clock* clock, uint64_t which,
 doca_error_t doca_clock_get_crosstimestamp(const doca_clock* clock, uint64_t primary, uint64_t nic,
                                            doca_clock_timespec_t* primary_time,
                                            doca_clock_timespec_t* nic_time, uint64_t* accuracy) {
+    LACKS("the DPA's timer outside kernels");
     return entry(__func__, [&] {
         live<CardClock>(clock);
         out(primary_time);

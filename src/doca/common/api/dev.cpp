@@ -51,11 +51,8 @@ doca_devinfo* doca_dev_as_devinfo(const doca_dev* dev) {
                        [&]() -> doca_devinfo* { return live<Dev>(dev).info().handle.get(); });
 }
 
-doca_error_t doca_dev_accelerate_resource_reclaim(doca_dev* dev) {
-    return entry(__func__, [&] {
-        live<Dev>(dev);
-        refuse_unsupported("accelerated resource reclaim");
-    });
+doca_error_t doca_dev_accelerate_resource_reclaim(doca_dev* /*dev*/) {
+    return UNSUPPORTED("accelerated resource reclaim");
 }
 
 doca_error_t doca_devinfo_get_pci_addr_str(const doca_devinfo* devinfo, char* address) {

@@ -38,12 +38,10 @@ doca_error_t doca_mmap_set_dpa_memrange(doca_mmap* mmap, doca_dpa* dpa, uint64_t
     });
 }
 
-doca_error_t doca_mmap_set_dmabuf_memrange(doca_mmap* mmap, int /*dmabuf_fd*/, void* /*address*/,
-                                           size_t /*dmabuf_offset*/, size_t /*length*/) {
-    return entry(__func__, [&] {
-        live<Mmap>(mmap);
-        refuse_unsupported("dma-buf memory");
-    });
+doca_error_t doca_mmap_set_dmabuf_memrange(doca_mmap* /*mmap*/, int /*dmabuf_fd*/,
+                                           void* /*address*/, size_t /*dmabuf_offset*/,
+                                           size_t /*length*/) {
+    return UNSUPPORTED("dma-buf memory");
 }
 
 doca_error_t doca_mmap_set_permissions(doca_mmap* mmap, uint32_t access_flags) {
@@ -81,6 +79,7 @@ doca_error_t doca_mmap_enable_thread_safety(doca_mmap* mmap) {
 
 doca_error_t doca_mmap_export_pci(doca_mmap* mmap, const doca_dev* dev, const void** descriptor,
                                   size_t* length) {
+    LACKS("exporting the mmap of an emulated function");
     return entry(__func__, [&] {
         hand_out(live<Mmap>(mmap).export_over(device::Descriptor::Kind::pci_memory, live<Dev>(dev)),
                  descriptor, length);
@@ -89,6 +88,7 @@ doca_error_t doca_mmap_export_pci(doca_mmap* mmap, const doca_dev* dev, const vo
 
 doca_error_t doca_mmap_export_rdma(doca_mmap* mmap, const doca_dev* dev, const void** descriptor,
                                    size_t* length) {
+    LACKS("exporting the mmap of an emulated function");
     return entry(__func__, [&] {
         hand_out(
             live<Mmap>(mmap).export_over(device::Descriptor::Kind::rdma_memory, live<Dev>(dev)),

@@ -44,11 +44,9 @@ doca_error_t doca_pe_set_event_mode(doca_pe* pe, doca_pe_event_mode mode) {
     return entry(__func__, [&] { live<ProgressEngine>(pe).set_event_mode(mode); });
 }
 
-doca_error_t doca_pe_set_notification_handle(doca_pe* pe, doca_notification_handle_t /*handle*/) {
-    return entry(__func__, [&] {
-        live<ProgressEngine>(pe);
-        refuse_unsupported("Windows completion ports");
-    });
+doca_error_t doca_pe_set_notification_handle(doca_pe* /*pe*/,
+                                             doca_notification_handle_t /*handle*/) {
+    return UNSUPPORTED("Windows completion ports");
 }
 
 doca_error_t doca_task_submit(doca_task* task) {

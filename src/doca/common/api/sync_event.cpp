@@ -32,6 +32,7 @@ doca_error_t doca_sync_event_set_addr(doca_sync_event* event, uint64_t* address)
 }
 
 doca_error_t doca_sync_event_set_doca_buf(doca_sync_event* event, doca_buf* buf) {
+    LACKS("sync events in imported memory");
     return entry(__func__, [&] {
         const Buf::View& view = live<Buf>(buf).held().view;
         if (live<Mmap>(view.mmap).imported()) refuse_unsupported("sync events in imported memory");
@@ -186,36 +187,25 @@ doca_error_t doca_sync_event_remote_net_get_dpa_handle(
     });
 }
 
-doca_error_t doca_sync_event_add_publisher_location_gpu(doca_sync_event* event, doca_gpu* /*gpu*/) {
-    return entry(__func__, [&] {
-        live<SyncEvent>(event);
-        refuse_unsupported("GPUs");
-    });
+doca_error_t doca_sync_event_add_publisher_location_gpu(doca_sync_event* /*event*/,
+                                                        doca_gpu* /*gpu*/) {
+    return UNSUPPORTED("GPUs");
 }
 
-doca_error_t doca_sync_event_add_subscriber_location_gpu(doca_sync_event* event,
+doca_error_t doca_sync_event_add_subscriber_location_gpu(doca_sync_event* /*event*/,
                                                          doca_gpu* /*gpu*/) {
-    return entry(__func__, [&] {
-        live<SyncEvent>(event);
-        refuse_unsupported("GPUs");
-    });
+    return UNSUPPORTED("GPUs");
 }
 
-doca_error_t doca_sync_event_get_gpu_handle(doca_sync_event* event, doca_gpu* /*gpu*/,
+doca_error_t doca_sync_event_get_gpu_handle(doca_sync_event* /*event*/, doca_gpu* /*gpu*/,
                                             doca_gpu_dev_sync_event_t** /*handle*/) {
-    return entry(__func__, [&] {
-        live<SyncEvent>(event);
-        refuse_unsupported("GPUs");
-    });
+    return UNSUPPORTED("GPUs");
 }
 
 doca_error_t doca_sync_event_remote_net_get_gpu_handle(
-    doca_sync_event_remote_net* event, doca_gpu* /*gpu*/,
+    doca_sync_event_remote_net* /*event*/, doca_gpu* /*gpu*/,
     doca_gpu_dev_sync_event_remote_net_t* /*handle*/) {
-    return entry(__func__, [&] {
-        live<RemoteEvent>(event);
-        refuse_unsupported("GPUs");
-    });
+    return UNSUPPORTED("GPUs");
 }
 
 doca_error_t doca_sync_event_cap_is_create_from_export_supported(const doca_devinfo* devinfo) {

@@ -3,6 +3,7 @@
 
 #include <concepts>
 
+#include "doca/common/object/gaps.hpp"
 #include "doca/common/object/handle.hpp"
 #include "doca/common/object/violation.hpp"
 

@@ -25,6 +25,8 @@ private:
 [[noreturn]] void refuse_state(diag::Subject subject, std::string_view why,
                                doca_error_t error = DOCA_ERROR_BAD_STATE);
 [[noreturn]] void refuse_limit(diag::Subject subject, std::string_view why, doca_error_t error);
+/// The entry points that may come here say so with LACKS, and those that ignore a setting with
+/// IGNORE_SETTING; see gaps.hpp.
 [[noreturn]] void refuse_unsupported(std::string_view feature);
 
 /// Throws if --fault wants this allocation to fail.

@@ -14,114 +14,114 @@ doca_error_t doca_flow_ct_cap_is_dev_supported(const doca_devinfo* devinfo) {
 }
 
 doca_error_t doca_flow_ct_cfg_set_aging_core(doca_flow_ct_cfg* /*cfg*/, uint32_t /*value*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_aging_query_delay(doca_flow_ct_cfg* /*cfg*/, uint32_t /*value*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_counter_asymmetric(doca_flow_ct_cfg* /*cfg*/,
                                                      uint32_t /*value*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_ctrl_queues(doca_flow_ct_cfg* /*cfg*/, uint32_t /*value*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_dup_filter_size(doca_flow_ct_cfg* /*cfg*/, uint32_t /*value*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_entry_private_data_size(doca_flow_ct_cfg* /*cfg*/,
                                                           uint32_t /*value*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_flags(doca_flow_ct_cfg* /*cfg*/, uint32_t /*value*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_max_connections_per_zone(doca_flow_ct_cfg* /*cfg*/,
                                                            uint32_t /*value*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_queue_depth(doca_flow_ct_cfg* /*cfg*/, uint32_t /*value*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_queues(doca_flow_ct_cfg* /*cfg*/, uint32_t /*value*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_user_actions(doca_flow_ct_cfg* /*cfg*/, uint32_t /*value*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_create(doca_flow_ct_cfg** /*cfg*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_destroy(doca_flow_ct_cfg* /*cfg*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_aging_plugin_ops(doca_flow_ct_cfg* /*cfg*/,
                                                    doca_flow_ct_aging_ops* /*operations*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_connections(doca_flow_ct_cfg* /*cfg*/, uint32_t /*ipv4*/,
                                               uint32_t /*ipv6*/, uint32_t /*total*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_direction(doca_flow_ct_cfg* /*cfg*/, bool /*reply*/,
                                             bool /*inner*/, doca_flow_meta* /*zone_mask*/,
                                             doca_flow_meta* /*modify_mask*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_entry_finalize_cb(doca_flow_ct_cfg* /*cfg*/,
                                                     doca_flow_ct_entry_finalize_cb /*callback*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_cfg_set_status_update_cb(doca_flow_ct_cfg* /*cfg*/,
                                                    doca_flow_ct_stats_update_cb /*callback*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_init(const doca_flow_ct_cfg* /*cfg*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 void doca_flow_ct_destroy() {
-    entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_actions_add_shared(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
                                              const doca_flow_ct_actions* /*actions*/,
                                              uint32_t /*count*/, uint32_t* /*handles*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_actions_update_shared(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
                                                 const doca_flow_ct_actions* /*actions*/,
                                                 uint32_t /*count*/, uint32_t* /*handles*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_actions_rm_shared(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
                                             uint32_t* /*handles*/, uint32_t /*count*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_fwd_register(doca_flow_port* /*port*/, uint32_t /*count*/,
                                        doca_flow_fwd* /*forwards*/, uint32_t* /*handles*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_entry_prepare(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
@@ -129,12 +129,12 @@ doca_error_t doca_flow_ct_entry_prepare(uint16_t /*queue*/, doca_flow_pipe* /*pi
                                         uint32_t /*origin_hash*/, doca_flow_ct_match* /*reply*/,
                                         uint32_t /*reply_hash*/,
                                         doca_flow_pipe_entry** /*connection*/, bool* /*found*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_entry_prepare_rollback(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
                                                  doca_flow_pipe_entry* /*connection*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_add_entry(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
@@ -145,7 +145,7 @@ doca_error_t doca_flow_ct_add_entry(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/
                                     uint32_t /*origin_forward*/, uint32_t /*reply_forward*/,
                                     uint32_t /*timeout_s*/, void* /*context*/,
                                     doca_flow_pipe_entry* /*connection*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_entry_add_dir(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
@@ -153,7 +153,7 @@ doca_error_t doca_flow_ct_entry_add_dir(uint16_t /*queue*/, doca_flow_pipe* /*pi
                                         const doca_flow_ct_actions* /*actions*/,
                                         uint32_t /*forward*/,
                                         doca_flow_pipe_entry* /*connection*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_update_entry(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
@@ -162,19 +162,19 @@ doca_error_t doca_flow_ct_update_entry(uint16_t /*queue*/, doca_flow_pipe* /*pip
                                        const doca_flow_ct_actions* /*reply_actions*/,
                                        uint32_t /*origin_forward*/, uint32_t /*reply_forward*/,
                                        uint32_t /*timeout_s*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_rm_entry(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/, uint32_t /*flags*/,
                                    doca_flow_pipe_entry* /*connection*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_get_entry(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
                                     uint32_t /*flags*/, doca_flow_pipe_entry* /*connection*/,
                                     doca_flow_ct_match* /*origin*/, doca_flow_ct_match* /*reply*/,
                                     uint64_t* /*entry_flags*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_query_entry(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
@@ -182,59 +182,59 @@ doca_error_t doca_flow_ct_query_entry(uint16_t /*queue*/, doca_flow_pipe* /*pipe
                                       doca_flow_resource_query* /*origin*/,
                                       doca_flow_resource_query* /*reply*/,
                                       uint64_t* /*last_hit_s*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_entry_get_by_id(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
                                           uint32_t /*id*/, doca_flow_pipe_entry** /*connection*/,
                                           void** /*data*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 uint32_t doca_flow_ct_entry_get_conn_id(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
                                         doca_flow_pipe_entry* /*connection*/) {
-    entry(__func__, [] { refuse_unsupported("connection tracking"); });
+    UNSUPPORTED("connection tracking");
     return {};
 }
 
 uint32_t doca_flow_ct_entry_get_aging_conn_id(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
                                               doca_flow_pipe_entry* /*connection*/) {
-    entry(__func__, [] { refuse_unsupported("connection tracking"); });
+    UNSUPPORTED("connection tracking");
     return {};
 }
 
 void* doca_flow_ct_entry_get_priv_data(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
                                        doca_flow_pipe_entry* /*connection*/) {
-    entry(__func__, [] { refuse_unsupported("connection tracking"); });
+    UNSUPPORTED("connection tracking");
     return {};
 }
 
 doca_error_t doca_flow_ct_entries_process(doca_flow_port* /*port*/, uint16_t /*queue*/,
                                           uint32_t /*least_room*/, uint32_t /*most*/,
                                           uint32_t* /*room*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 uint32_t doca_flow_ct_meta_get_zone_offset(bool /*reply*/) {
-    entry(__func__, [] { refuse_unsupported("connection tracking"); });
+    UNSUPPORTED("connection tracking");
     return {};
 }
 
 void doca_flow_ct_meta_mask_prepare(doca_flow_meta* /*meta*/, bool /*reply*/) {
-    entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    UNSUPPORTED("connection tracking");
 }
 
 void doca_flow_ct_meta_prepare(doca_flow_meta* /*meta*/, uint32_t /*zone*/, bool /*reply*/) {
-    entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    UNSUPPORTED("connection tracking");
 }
 
 void doca_flow_ct_meta_set_match_zone(doca_flow_meta* /*meta*/, uint32_t /*zone*/, bool /*reply*/) {
-    entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    UNSUPPORTED("connection tracking");
 }
 
 doca_error_t doca_flow_ct_pipe_iterate(doca_flow_pipe* /*pipe*/,
                                        doca_flow_ct_iterate_cb /*callback*/, void* /*context*/) {
-    return entry(__func__, [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }
 
 doca_error_t softdpu_flow_ct_get_entry_302(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
@@ -242,5 +242,5 @@ doca_error_t softdpu_flow_ct_get_entry_302(uint16_t /*queue*/, doca_flow_pipe* /
                                            doca_flow_ct_match* /*origin*/,
                                            doca_flow_ct_match* /*reply*/, uint64_t* /*entry_flags*/,
                                            uint32_t* /*origin_hash*/, uint32_t* /*reply_hash*/) {
-    return entry("doca_flow_ct_get_entry", [&] { refuse_unsupported("connection tracking"); });
+    return UNSUPPORTED("connection tracking");
 }

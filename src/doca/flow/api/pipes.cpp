@@ -72,6 +72,7 @@ doca_error_t doca_flow_pipe_cfg_set_hash_map_algorithm(doca_flow_pipe_cfg* cfg,
 }
 
 doca_error_t doca_flow_pipe_cfg_set_is_resizable(doca_flow_pipe_cfg* cfg, bool resizable) {
+    LACKS("resizing pipes");
     return entry(__func__, [&] {
         live<PipeConfig>(cfg);
         if (resizable) refuse_unsupported("resizing pipes");
@@ -80,6 +81,7 @@ doca_error_t doca_flow_pipe_cfg_set_is_resizable(doca_flow_pipe_cfg* cfg, bool r
 
 doca_error_t doca_flow_pipe_cfg_set_congestion_level_threshold(doca_flow_pipe_cfg* cfg,
                                                                uint8_t percent) {
+    LACKS("congestion levels");
     return entry(__func__, [&] {
         live<PipeConfig>(cfg);
         if (percent != 0) refuse_unsupported("congestion levels");
@@ -110,6 +112,8 @@ doca_error_t doca_flow_pipe_cfg_set_monitor(doca_flow_pipe_cfg* cfg,
 doca_error_t doca_flow_pipe_cfg_set_ordered_lists(doca_flow_pipe_cfg* cfg,
                                                   doca_flow_ordered_list* const* lists,
                                                   size_t count) {
+    LACKS("NAT64");
+    LACKS("encryption in Flow");
     return entry(__func__, [&] {
         live<PipeConfig>(cfg).set_lists({non_null(lists, "the array of lists"), count});
     });
@@ -132,6 +136,7 @@ void doca_flow_pipe_destroy(doca_flow_pipe* pipe) {
 }
 
 doca_error_t doca_flow_pipe_update_miss(doca_flow_pipe* pipe, const doca_flow_fwd* miss) {
+    LACKS(missing_resources);
     return entry(__func__, [&] { live<FlowPipe>(pipe).set_miss(non_null(miss, "the forward")); });
 }
 
@@ -149,13 +154,10 @@ void doca_flow_pipe_dump(doca_flow_pipe* pipe, FILE* file) {
     });
 }
 
-doca_error_t doca_flow_pipe_resize(doca_flow_pipe* pipe, uint8_t /*congestion*/,
+doca_error_t doca_flow_pipe_resize(doca_flow_pipe* /*pipe*/, uint8_t /*congestion*/,
                                    doca_flow_pipe_resize_nr_entries_changed_cb /*resized*/,
                                    doca_flow_pipe_resize_entry_relocate_cb /*relocated*/) {
-    return entry(__func__, [&] {
-        live<FlowPipe>(pipe);
-        refuse_unsupported("resizing pipes");
-    });
+    return UNSUPPORTED("resizing pipes");
 }
 
 doca_error_t doca_flow_resource_query_pipe_miss(doca_flow_pipe* pipe,
@@ -169,6 +171,7 @@ doca_error_t doca_flow_pipe_add_entry(uint16_t queue, doca_flow_pipe* pipe,
                                       const doca_flow_monitor* monitor, const doca_flow_fwd* fwd,
                                       uint32_t /*flags*/, void* context,
                                       doca_flow_pipe_entry** added) {
+    LACKS(missing_actions);
     return entry(__func__, [&] {
         live<FlowPipe>(pipe).add(DOCA_FLOW_PIPE_BASIC,
                                  {.queue = queue,
@@ -187,6 +190,7 @@ doca_error_t doca_flow_pipe_control_add_entry(
     const doca_flow_actions* actions, const doca_flow_actions* actions_mask,
     const doca_flow_action_descs* descriptors, const doca_flow_monitor* monitor,
     const doca_flow_fwd* fwd, void* context, doca_flow_pipe_entry** added) {
+    LACKS(missing_actions);
     return entry(__func__, [&] {
         live<FlowPipe>(pipe).add(DOCA_FLOW_PIPE_CONTROL,
                                  {.queue = queue,
@@ -210,6 +214,7 @@ doca_error_t doca_flow_pipe_lpm_add_entry(uint16_t queue, doca_flow_pipe* pipe,
                                           const doca_flow_monitor* monitor,
                                           const doca_flow_fwd* fwd, doca_flow_flags_type /*flags*/,
                                           void* context, doca_flow_pipe_entry** added) {
+    LACKS(missing_actions);
     return entry(__func__, [&] {
         live<FlowPipe>(pipe).add(DOCA_FLOW_PIPE_LPM,
                                  {.queue = queue,
@@ -228,6 +233,7 @@ doca_error_t doca_flow_pipe_acl_add_entry(uint16_t queue, doca_flow_pipe* pipe,
                                           uint32_t priority, const doca_flow_fwd* fwd,
                                           doca_flow_flags_type /*flags*/, void* context,
                                           doca_flow_pipe_entry** added) {
+    LACKS(missing_actions);
     return entry(__func__, [&] {
         live<FlowPipe>(pipe).add(DOCA_FLOW_PIPE_ACL,
                                  {.queue = queue,
@@ -245,6 +251,7 @@ doca_error_t doca_flow_pipe_hash_add_entry(uint16_t queue, doca_flow_pipe* pipe,
                                            const doca_flow_monitor* monitor,
                                            const doca_flow_fwd* fwd, doca_flow_flags_type /*flags*/,
                                            void* context, doca_flow_pipe_entry** added) {
+    LACKS(missing_actions);
     return entry(__func__, [&] {
         live<FlowPipe>(pipe).add(DOCA_FLOW_PIPE_HASH,
                                  {.queue = queue,
@@ -263,6 +270,7 @@ doca_error_t doca_flow_pipe_ordered_list_add_entry(uint16_t queue, doca_flow_pip
                                                    const doca_flow_fwd* fwd,
                                                    doca_flow_flags_type /*flags*/, void* context,
                                                    doca_flow_pipe_entry** added) {
+    LACKS(missing_actions);
     return entry(__func__, [&] {
         live<FlowPipe>(pipe).add(DOCA_FLOW_PIPE_ORDERED_LIST,
                                  {.queue = queue,
@@ -279,6 +287,7 @@ doca_error_t doca_flow_pipe_update_entry(uint16_t queue, doca_flow_pipe* pipe,
                                          const doca_flow_monitor* monitor, const doca_flow_fwd* fwd,
                                          doca_flow_flags_type /*flags*/,
                                          doca_flow_pipe_entry* changed) {
+    LACKS(missing_actions);
     return entry(__func__, [&] {
         live<FlowPipe>(pipe).update(
             live<FlowEntry>(changed),
@@ -292,6 +301,7 @@ doca_error_t doca_flow_pipe_lpm_update_entry(uint16_t queue, doca_flow_pipe* pip
                                              const doca_flow_fwd* fwd,
                                              doca_flow_flags_type /*flags*/,
                                              doca_flow_pipe_entry* changed) {
+    LACKS(missing_actions);
     return entry(__func__, [&] {
         live<FlowPipe>(pipe).update(
             live<FlowEntry>(changed),

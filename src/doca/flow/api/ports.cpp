@@ -77,12 +77,9 @@ doca_error_t doca_flow_cfg_set_rss_key(doca_flow_cfg* cfg, const uint8_t* key, u
     });
 }
 
-doca_error_t doca_flow_cfg_set_definitions(doca_flow_cfg* cfg,
+doca_error_t doca_flow_cfg_set_definitions(doca_flow_cfg* /*cfg*/,
                                            const doca_flow_definitions* /*definitions*/) {
-    return entry(__func__, [&] {
-        live<FlowConfig>(cfg);
-        refuse_unsupported("Flow definitions");
-    });
+    return UNSUPPORTED("Flow definitions");
 }
 
 doca_error_t doca_flow_init(doca_flow_cfg* cfg) {
@@ -278,6 +275,7 @@ doca_error_t doca_flow_shared_resource_set_cfg(doca_flow_shared_resource_type ty
 
 doca_error_t doca_flow_shared_resources_bind(doca_flow_shared_resource_type type, uint32_t* ids,
                                              uint32_t count, void* object) {
+    LACKS(missing_resources);
     return entry(__func__, [&] {
         Flow::get().shared.bind(type, {non_null(ids, "the array of ids"), count}, object);
     });

@@ -24,6 +24,7 @@ doca_error_t doca_flow_port_cfg_set_nr_resources(doca_flow_port_cfg* cfg, doca_f
 
 doca_error_t doca_flow_port_shared_resource_get(doca_flow_port* port,
                                                 doca_flow_shared_resource_type type, uint32_t* id) {
+    LACKS(missing_resources);
     return entry(__func__, [&] {
         const uint32_t limit = live<FlowPort>(port).shared_counts[shared_index(type)];
         uint32_t& result = out(id);
@@ -33,6 +34,7 @@ doca_error_t doca_flow_port_shared_resource_get(doca_flow_port* port,
 
 doca_error_t doca_flow_port_shared_resource_put(doca_flow_port* port,
                                                 doca_flow_shared_resource_type type, uint32_t id) {
+    LACKS(missing_resources);
     return entry(__func__, [&] {
         live<FlowPort>(port);
         Flow::get().shared.take_back(type, id, port);
@@ -43,6 +45,8 @@ doca_error_t doca_flow_port_shared_resource_set_cfg(doca_flow_port* port,
                                                     doca_flow_shared_resource_type type,
                                                     uint32_t id,
                                                     doca_flow_shared_resource_cfg* cfg) {
+    LACKS(missing_resources);
+    LACKS("encapsulation in this type of tunnel");
     return entry(__func__, [&] {
         live<FlowPort>(port);
         SharedResources& shared = Flow::get().shared;
@@ -55,6 +59,7 @@ doca_error_t doca_flow_port_shared_resources_query(doca_flow_port* port,
                                                    doca_flow_shared_resource_type type,
                                                    uint32_t* ids, doca_flow_resource_query* results,
                                                    uint32_t count) {
+    LACKS(missing_resources);
     return entry(__func__, [&] {
         live<FlowPort>(port);
         SharedResources& shared = Flow::get().shared;
@@ -70,6 +75,7 @@ doca_error_t doca_flow_pipe_basic_add_entry(uint16_t queue, doca_flow_pipe* pipe
                                             const doca_flow_monitor* monitor,
                                             const doca_flow_fwd* fwd, uint32_t /*flags*/,
                                             void* context, doca_flow_pipe_entry** added) {
+    LACKS(missing_actions);
     return entry(__func__, [&] {
         live<FlowPipe>(pipe).add(DOCA_FLOW_PIPE_BASIC,
                                  {.queue = queue,
@@ -89,6 +95,7 @@ doca_error_t softdpu_flow_pipe_add_entry_302(uint16_t queue, doca_flow_pipe* pip
                                              const doca_flow_monitor* monitor,
                                              const doca_flow_fwd* fwd, uint32_t /*flags*/,
                                              void* context, doca_flow_pipe_entry** added) {
+    LACKS(missing_actions);
     return entry("doca_flow_pipe_add_entry", [&] {
         live<FlowPipe>(pipe).add(DOCA_FLOW_PIPE_BASIC,
                                  {.queue = queue,
@@ -106,6 +113,7 @@ doca_error_t softdpu_flow_pipe_lpm_add_entry_302(
     uint16_t queue, doca_flow_pipe* pipe, const doca_flow_match* match, const doca_flow_match* mask,
     uint8_t action_index, const doca_flow_actions* actions, const doca_flow_monitor* monitor,
     const doca_flow_fwd* fwd, uint32_t /*flags*/, void* context, doca_flow_pipe_entry** added) {
+    LACKS(missing_actions);
     return entry("doca_flow_pipe_lpm_add_entry", [&] {
         live<FlowPipe>(pipe).add(DOCA_FLOW_PIPE_LPM,
                                  {.queue = queue,
@@ -124,6 +132,7 @@ doca_error_t softdpu_flow_pipe_acl_add_entry_302(
     uint16_t queue, doca_flow_pipe* pipe, const doca_flow_match* match, const doca_flow_match* mask,
     uint8_t action_index, const doca_flow_actions* actions, uint32_t priority,
     const doca_flow_fwd* fwd, uint32_t /*flags*/, void* context, doca_flow_pipe_entry** added) {
+    LACKS(missing_actions);
     return entry("doca_flow_pipe_acl_add_entry", [&] {
         live<FlowPipe>(pipe).add(DOCA_FLOW_PIPE_ACL,
                                  {.queue = queue,
@@ -144,6 +153,7 @@ doca_error_t softdpu_flow_pipe_hash_add_entry_302(uint16_t queue, doca_flow_pipe
                                                   const doca_flow_monitor* monitor,
                                                   const doca_flow_fwd* fwd, uint32_t /*flags*/,
                                                   void* context, doca_flow_pipe_entry** added) {
+    LACKS(missing_actions);
     return entry("doca_flow_pipe_hash_add_entry", [&] {
         live<FlowPipe>(pipe).add(DOCA_FLOW_PIPE_HASH,
                                  {.queue = queue,
@@ -163,6 +173,7 @@ doca_error_t softdpu_flow_pipe_control_add_entry_303(
     const doca_flow_actions* actions_mask, const doca_flow_action_descs* descriptors,
     const doca_flow_monitor* monitor, uint32_t priority, const doca_flow_fwd* fwd, void* context,
     doca_flow_pipe_entry** added) {
+    LACKS(missing_actions);
     return entry("doca_flow_pipe_control_add_entry", [&] {
         live<FlowPipe>(pipe).add(DOCA_FLOW_PIPE_CONTROL,
                                  {.queue = queue,

@@ -47,14 +47,14 @@ doca_error_t doca_flow_tune_cfg_create(doca_flow_tune_cfg** /*tune*/) {
 }
 
 doca_error_t doca_flow_tune_cfg_destroy(doca_flow_tune_cfg* /*tune*/) {
-    return entry(__func__, [] { refuse_unsupported("the Tune server"); });
+    return UNSUPPORTED("the Tune server");
 }
 
 doca_error_t doca_flow_tune_cfg_set_profile(doca_flow_tune_cfg* /*tune*/,
                                             doca_flow_tune_profile /*profile*/) {
-    return entry(__func__, [] { refuse_unsupported("the Tune server"); });
+    return UNSUPPORTED("the Tune server");
 }
 
 doca_error_t doca_flow_cfg_set_tune_cfg(doca_flow_cfg* /*cfg*/, doca_flow_tune_cfg* /*tune*/) {
-    return entry(__func__, [] { refuse_unsupported("the Tune server"); });
+    return UNSUPPORTED("the Tune server");
 }
