@@ -59,6 +59,7 @@ double send_latency(uint64_t count) {
 
 // The rates are taken at the receiver, so they count only what it has verified.
 uint64_t stream_length() {
+    if (!environment("SOFTDPU_TRACE").empty()) return 110'000;  // Each adds 2 KB to the file.
     return std::min<uint64_t>(4'400'000, 2 * GiB / message_size());
 }
 

@@ -5,6 +5,9 @@
 
 namespace softdpu::diag {
 
+/// Whether `text` needs nothing but quotation marks to be a JSON string.
+bool is_plain_json(std::string_view text);
+
 /// `text` as a JSON string, whatever bytes it holds.
 std::string json_quoted(std::string_view text);
 

@@ -1,11 +1,12 @@
 #include "diag/trace.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <charconv>
 #include <cstring>
 
 #include "base/bytes.hpp"
@@ -17,15 +18,38 @@
 #include "diag/options.hpp"
 
 namespace softdpu::diag::trace {
+
+/// Part of an event's JSON. A message makes a dozen events, so this neither parses a format nor,
+/// as a rule, allocates.
+class Fields {
+public:
+    Fields& raw(std::string_view text) {
+        text_.append(text);
+        return *this;
+    }
+    Fields& quoted(std::string_view text) {
+        return is_plain_json(text) ? raw("\"").raw(text).raw("\"") : raw(json_quoted(text));
+    }
+    Fields& number(uint64_t value) {
+        const fmt::format_int digits(value);
+        return raw({digits.data(), digits.size()});
+    }
+    Fields& microseconds(uint64_t nanoseconds) {
+        const fmt::format_int fraction(1000 + nanoseconds % 1000);
+        return number(nanoseconds / 1000).raw(".").raw({fraction.data() + 1, 3});
+    }
+
+    std::string_view text() const { return {text_.data(), text_.size()}; }
+
+private:
+    fmt::basic_memory_buffer<char, 256> text_;
+};
+
 namespace {
 
 /// Every process reads the same clock.
 uint64_t trace_nanoseconds() {
     return static_cast<uint64_t>(Clock::now().time_since_epoch() / 1ns);
-}
-
-std::string as_microseconds(uint64_t nanoseconds) {
-    return fmt::format("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);
 }
 
 class TraceFile {
@@ -50,8 +74,10 @@ private:
     static inline constinit thread_local pid_t thread_id = 0;
 
     void append(std::string_view fields) {
-        fmt::format_to(std::back_inserter(pending_), ",\n{{\"pid\":{},\"tid\":{},{}}}", pid,
-                       thread_id, fields);
+        Fields event;
+        event.raw(",\n{\"pid\":").number(static_cast<uint64_t>(pid));
+        event.raw(",\"tid\":").number(static_cast<uint64_t>(thread_id));
+        pending_ += event.raw(",").raw(fields).raw("}").text();
     }
 
     void append_name(const char* what, std::string_view name) {
@@ -113,33 +139,36 @@ PerProcess<TraceFile> trace_file;
 }  // namespace
 
 struct Span::Event {
-    std::string heading;
-    std::string details;
+    Fields& detail(std::string_view name) {
+        return fields.raw(std::exchange(has_details, true) ? "," : "").quoted(name).raw(":");
+    }
+
+    Fields fields;  ///< Ends inside "args".
+    bool has_details = false;
     uint64_t start = trace_nanoseconds();
 };
 
 void Span::begin(const char* category, const char* name) {
-    event_ = new Event{
-        fmt::format(R"("ph":"X","cat":{},"name":{})", json_quoted(category), json_quoted(name)),
-        {}};
+    auto event = std::make_unique<Event>();
+    event->fields.raw(R"("ph":"X","cat":)").quoted(category);
+    event->fields.raw(R"(,"name":)").quoted(name).raw(R"(,"args":{)");
+    event_ = event.release();
 }
 
 void Span::detail(std::string_view name, uint64_t value) {
-    event_->details +=
-        fmt::format("{}{}:{}", event_->details.empty() ? "" : ",", json_quoted(name), value);
+    event_->detail(name).number(value);
 }
 
 void Span::detail(std::string_view name, std::string_view value) {
-    event_->details += fmt::format("{}{}:{}", event_->details.empty() ? "" : ",", json_quoted(name),
-                                   json_quoted(value));
+    event_->detail(name).quoted(value);
 }
 
 void Span::end() noexcept {
     const std::unique_ptr<Event> event(event_);
     try {
-        trace_file.get().add(fmt::format(
-            R"({},"ts":{},"dur":{},"args":{{{}}})", event->heading, as_microseconds(event->start),
-            as_microseconds(trace_nanoseconds() - event->start), event->details));
+        event->fields.raw(R"(},"ts":)").microseconds(event->start);
+        event->fields.raw(R"(,"dur":)").microseconds(trace_nanoseconds() - event->start);
+        trace_file.get().add(event->fields.text());
     } catch (const std::exception&) {
         // Out of memory: the timeline lacks an event, and the program goes on.
     }
@@ -154,9 +183,12 @@ Arrow detail::new_arrow() {
 void detail::arrow_end(char phase, uint64_t id, bool shared) {
     TraceFile& file = trace_file.get();
     if (!shared) id |= static_cast<uint64_t>(file.pid) << 32;
-    file.add(fmt::format(R"("ph":"{}","cat":"{}","name":"arrow","id":"{:#x}","bp":"e","ts":{})",
-                         phase, shared ? "lab" : "process", id,
-                         as_microseconds(trace_nanoseconds())));
+    Fields event;
+    event.raw(R"("ph":")").raw({&phase, 1}).raw(R"(","cat":")").raw(shared ? "lab" : "process");
+    std::array<char, 16> digits{};
+    event.raw(R"(","name":"arrow","id":"0x)")
+        .raw({digits.begin(), std::to_chars(digits.begin(), digits.end(), id, 16).ptr});
+    file.add(event.raw(R"(","bp":"e","ts":)").microseconds(trace_nanoseconds()).text());
 }
 
 void flush() {
