@@ -2,10 +2,12 @@
 
 namespace softdpu {
 
-std::optional<uint64_t> RangeAllocator::allocate(uint64_t length) {
+std::optional<uint64_t> RangeAllocator::allocate(uint64_t length,
+                                                 const std::function<void(Range)>& prepare) {
     for (auto gap = free_.begin(); gap != free_.end(); ++gap) {
         if (gap->second < length) continue;
         const uint64_t begin = gap->first;
+        prepare({begin, length});
         auto rest = free_.extract(gap);
         rest.key() += length;
         rest.mapped() -= length;

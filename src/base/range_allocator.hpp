@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -13,7 +14,8 @@ class RangeAllocator {
 public:
     explicit RangeAllocator(Range whole) : free_{{whole.begin, whole.length}} {}
 
-    std::optional<uint64_t> allocate(uint64_t length);
+    /// `prepare` makes the piece usable. If it throws, the piece stays free.
+    std::optional<uint64_t> allocate(uint64_t length, const std::function<void(Range)>& prepare);
     void release(Range piece);
 
 private:

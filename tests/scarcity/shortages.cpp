@@ -11,10 +11,12 @@
 
 #include <atomic>
 #include <fstream>
+#include <thread>
 
 #include "fabric/local/peer.hpp"
 #include "scarcity/start_up.hpp"
 #include "support/comch.hpp"
+#include "support/confine.hpp"
 #include "support/footprint.hpp"
 #include "support/shell.hpp"
 
@@ -191,6 +193,19 @@ TEST_F(Scarcity, TheLabMayLieInAFullDevShm) {
         start_up_in_want(parent, "", unwatched, [&] { return resize(1000, 100) || turn() < 8; });
     };
     EXPECT_GT(deny_in_turn(body), 5);
+}
+
+TEST_F(Scarcity, QueueMemoryThatCouldNotBeMappedStaysFree) {
+    Child child([](const Channel&) {
+        const Card own_card;
+        const uint64_t first_free = fabric::ArenaBlock(1).range().begin;
+        std::jthread([] {
+            fail_system_calls({SYS_mprotect}, ENOMEM);
+            EXPECT_ANY_THROW(fabric::ArenaBlock(16 * MiB));
+        }).join();
+        EXPECT_EQ(fabric::ArenaBlock(16 * MiB).range().begin, first_free);
+    });
+    EXPECT_EQ(child.finish(), 0);
 }
 
 /// Stops each system call of this thread, apart from the channel's, until a listener has answered.

@@ -63,7 +63,11 @@ uint64_t DpaHeap::allocate(uint64_t size, Use use) {
     if (size <= capacity_ - used_) {
         void* block = nullptr;
         if (!uses_host_heap()) {
-            address = space_.allocate(footprint(size));
+            address = space_.allocate(footprint(size), [this](Range piece) {
+                const uint64_t end = piece.end() - address_of(memory_.data());
+                memory_.open(end);
+                if (shadow_.size() != 0) shadow_.open(end / block_alignment);
+            });
         } else if (posix_memalign(&block, block_alignment, size) == 0) {
             address = address_of(block);
         }
@@ -82,11 +86,6 @@ uint64_t DpaHeap::allocate(uint64_t size, Use use) {
                                  "(limits.dpa_heap_bytes)",
                                  size, used_, capacity_),
                      DOCA_ERROR_NO_MEMORY);
-    }
-    if (!uses_host_heap()) {
-        const uint64_t end = *address + footprint(size) - address_of(memory_.data());
-        memory_.open(end);
-        if (shadow_.size() != 0) shadow_.open(end / block_alignment);
     }
     blocks_[*address] = size;
     used_ += size;

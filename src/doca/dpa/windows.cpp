@@ -84,7 +84,11 @@ Windows::Window& Windows::open(device::Segment target) {
     });
     const uint64_t page_offset = target.address % page_size();
     const uint64_t length = align_up(page_offset + target.length, page_size()) + page_size();
-    const auto begin = target.length < area_.size() ? space_.allocate(length) : std::nullopt;
+    const auto open_area = [this](Range piece) {
+        area_.open(piece.end() - address_of(area_.data()));
+    };
+    const auto begin =
+        target.length < area_.size() ? space_.allocate(length, open_area) : std::nullopt;
     if (!begin) {
         refuse_limit(
             {},
@@ -96,7 +100,6 @@ Windows::Window& Windows::open(device::Segment target) {
                 target.length),
             DOCA_ERROR_NO_MEMORY);
     }
-    area_.open(*begin + length - address_of(area_.data()));
 
     Window& window = windows_.emplace_back(
         Window{target, {*begin + page_offset, target.length}, {*begin, length}, {}});

@@ -58,7 +58,8 @@ ArenaBlock::ArenaBlock(uint64_t length)
     const Arena& arena = self().arena();
     ArenaHeap& heap = arena_heap.get();
     const std::lock_guard lock(heap.mutex);
-    const auto offset = heap.space.allocate(range_.length);
+    const auto offset =
+        heap.space.allocate(range_.length, [&](Range piece) { arena.memory().open(piece.end()); });
     if (!offset) {
         throw diag::Failure(diag::limit_exceeded,
                             fmt::format("this process's queues need more than {} MiB in all{}",
@@ -68,7 +69,6 @@ ArenaBlock::ArenaBlock(uint64_t length)
                                             : ""));
     }
     range_.begin = *offset;
-    arena.memory().open(range_.end());
     data_ = arena.at<std::byte>(*offset);
 }
 
