@@ -134,9 +134,10 @@ TEST_F(Releases, ApiListsExactlyWhatTheLibrariesExport) {
     EXPECT_THAT(exported, testing::IsEmpty());
 }
 
-TEST_F(Releases, ApiTellsWorkingFromPartialAndUnsupported) {
+TEST_F(Releases, ApiTellsWorkingFromIgnoredPartialAndUnsupported) {
     auto found = statuses();
     EXPECT_EQ(found["doca_dma_create"], "working");
+    EXPECT_EQ(found["doca_flow_port_cfg_set_service_threads_core"], "ignored");
     EXPECT_EQ(found["doca_clock_get_timestamp"], "partial");
     EXPECT_EQ(found["doca_mmap_export_pci"], "partial");
     EXPECT_EQ(found["doca_pe_set_notification_handle"], "unsupported");

@@ -6,5 +6,6 @@ using namespace softdpu;
 using namespace softdpu::doca;
 
 doca_error_t doca_dma_set_ordered_completions(doca_dma* dma, uint8_t /*ordered*/) {
+    IGNORE_SETTING("the order of completions");
     return entry(__func__, [&] { live<Dma>(dma).require_idle(); });
 }

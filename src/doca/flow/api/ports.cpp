@@ -30,14 +30,17 @@ doca_error_t doca_flow_cfg_set_queue_depth(doca_flow_cfg* cfg, uint32_t depth) {
 }
 
 doca_error_t doca_flow_cfg_set_nr_counters(doca_flow_cfg* cfg, uint32_t /*count*/) {
+    IGNORE_SETTING("the number of counters");
     return entry(__func__, [&] { live<FlowConfig>(cfg); });
 }
 
 doca_error_t doca_flow_cfg_set_nr_meters(doca_flow_cfg* cfg, uint32_t /*count*/) {
+    IGNORE_SETTING("the number of meters");
     return entry(__func__, [&] { live<FlowConfig>(cfg); });
 }
 
 doca_error_t doca_flow_cfg_set_nr_acl_collisions(doca_flow_cfg* cfg, uint8_t /*count*/) {
+    IGNORE_SETTING("the number of collisions");
     return entry(__func__, [&] { live<FlowConfig>(cfg); });
 }
 
@@ -135,16 +138,19 @@ doca_error_t doca_flow_port_cfg_set_operation_state(doca_flow_port_cfg* cfg,
 }
 
 doca_error_t doca_flow_port_cfg_set_actions_mem_size(doca_flow_port_cfg* cfg, uint32_t /*size*/) {
+    IGNORE_SETTING("the size of action memory");
     return entry(__func__, [&] { live<FlowPortConfig>(cfg); });
 }
 
 doca_error_t doca_flow_port_cfg_set_service_threads_core(doca_flow_port_cfg* cfg,
                                                          uint32_t /*core*/) {
+    IGNORE_SETTING("the service threads' core");
     return entry(__func__, [&] { live<FlowPortConfig>(cfg); });
 }
 
 doca_error_t doca_flow_port_cfg_set_service_threads_cycle(doca_flow_port_cfg* cfg,
                                                           uint32_t /*milliseconds*/) {
+    IGNORE_SETTING("the service threads' cycle");
     return entry(__func__, [&] { live<FlowPortConfig>(cfg); });
 }
 
