@@ -131,6 +131,16 @@ TEST_F(Ethernet, ARegularQueueDropsWithoutATaskAndEveryDropHasItsReason) {
     EXPECT_REFUSED(sender.send(pattern(20000)), DOCA_ERROR_IO_FAILED, "limit-exceeded");
 }
 
+TEST_F(Ethernet, StatusShowsEachPortOfAProcess) {
+    receive_everything();
+    through(Packet{}.bytes());
+    eventually([] {
+        const std::string shown = output_of(softdpu({"status"}));
+        return shown.find("received 1, sent 0") != std::string::npos &&
+               shown.find("received 0, sent 1") != std::string::npos;
+    });
+}
+
 TEST_F(Ethernet, AnotherNodesBroadcastWakesASleepingProgramEvenIfItExitsAtOnce) {
     receive_everything();
     doca_pe_progress(card.pe);

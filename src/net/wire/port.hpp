@@ -124,7 +124,8 @@ private:
 
     alignas(64) std::array<Counter, static_cast<size_t>(Drop::count)> drops_;
     std::shared_ptr<PortInput> input_;
-    diag::StatusEntry status_{{"port"},
+    static inline std::atomic<uint32_t> ports_opened{0};
+    diag::StatusEntry status_{{"port", ++ports_opened},
                               [this](diag::StatusReport& report) { describe_to(report); }};
 };
 
