@@ -9,6 +9,8 @@
 #include <atomic>
 #include <cerrno>
 #include <mutex>
+#include <optional>
+#include <utility>
 
 namespace softdpu {
 namespace {
@@ -22,8 +24,9 @@ constexpr uint32_t marked = 1;
 /// Fixed in size, so that taking over a descriptor cannot fail and lose it.
 struct OpenDescriptors {
     std::mutex mutex;
-    /// The serial of the Fd that has each number, for as many as Linux allows by default.
-    std::array<std::atomic<uint32_t>, size_t{1} << 20> serials{};
+    /// The serial of the Fd that has each number, for as many as Linux allows by default. They
+    /// are used through atomic_ref: clang will not construct so many atomics at compile time.
+    std::array<uint32_t, size_t{1} << 20> serials{};
     size_t end = 0;
     uint32_t last_serial = 0;
 };
@@ -31,9 +34,10 @@ struct OpenDescriptors {
 constinit OpenDescriptors open_descriptors;
 constinit std::atomic<int> closed_by_program{-1};
 
-std::atomic<uint32_t>* serial_of(int descriptor) {
+std::optional<std::atomic_ref<uint32_t>> serial_of(int descriptor) {
     const auto fd = static_cast<size_t>(descriptor);
-    return fd < open_descriptors.serials.size() ? &open_descriptors.serials[fd] : nullptr;
+    if (fd >= open_descriptors.serials.size()) return std::nullopt;
+    return std::atomic_ref(open_descriptors.serials[fd]);
 }
 
 bool has_lost_mark(int fd, uint32_t serial) {
@@ -47,7 +51,7 @@ bool has_lost_mark(int fd, uint32_t serial) {
 
 void close_descriptors_in_child() {
     for (size_t fd = 0; fd < open_descriptors.end; ++fd) {
-        const uint32_t serial = open_descriptors.serials[fd].exchange(0);
+        const uint32_t serial = std::exchange(open_descriptors.serials[fd], 0);
         if (serial != 0 && !has_lost_mark(static_cast<int>(fd), serial))
             close(static_cast<int>(fd));
     }
@@ -77,15 +81,15 @@ Fd::Fd(int fd) : fd_(fd) {
     do open_descriptors.last_serial += 2;
     while (open_descriptors.last_serial == 0);
     serial_ = open_descriptors.last_serial | (took_mark ? marked : 0);
-    if (std::atomic<uint32_t>* entry = serial_of(fd_)) {
+    if (const auto entry = serial_of(fd_)) {
         if (entry->exchange(serial_) != 0) closed_by_program = fd_;
         open_descriptors.end = std::max(open_descriptors.end, static_cast<size_t>(fd_) + 1);
     }
 }
 
 bool Fd::ours() const {
-    const std::atomic<uint32_t>* entry = serial_of(fd_);
-    if (entry != nullptr && entry->load() != serial_) return false;
+    const auto entry = serial_of(fd_);
+    if (entry && entry->load() != serial_) return false;
     if (!has_lost_mark(fd_, serial_)) return true;
     closed_by_program = fd_;
     return false;
@@ -99,8 +103,7 @@ void Fd::reset() {
     if (fd_ < 0) return;
     const std::lock_guard lock(open_descriptors.mutex);
     const bool open = ours();
-    if (std::atomic<uint32_t>* entry = serial_of(fd_); entry != nullptr && *entry == serial_)
-        *entry = 0;
+    if (const auto entry = serial_of(fd_); entry && entry->load() == serial_) entry->store(0);
     if (open) close(fd_);
     fd_ = -1;
 }
