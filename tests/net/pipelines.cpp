@@ -14,6 +14,7 @@ std::string dissect(const std::string& frame, const Command& more = {}) {
         "-E",     "separator=/s", "-o", "tcp.analyze_sequence_numbers:FALSE"};
     for (const std::string protocol : {"ip", "udp", "tcp"})
         command = command + Command{"-o", protocol + ".check_checksum:TRUE"};
+    command = command + Command{"-o", "udp.ignore_ipv6_zero_checksum:TRUE"};
     for (const std::string& field : Command{"frame.protocols", "_ws.expert.message"} + more)
         command = command + Command{"-e", field};
     const std::string text = output_of(capture(command));
@@ -54,6 +55,8 @@ TEST_F(Pipes, WiresharkAcceptsEachTunnelAndDecapsulationUndoesIt) {
     auto vxlan = encapsulation(DOCA_FLOW_TUN_VXLAN, true, true);
     vxlan.encap_cfg.encap.tun.vxlan_tun_id = DOCA_HTOBE32(77);
     check(vxlan, {"vxlan.vni"}, "eth:ethertype:ipv6:udp:vxlan:eth:ethertype:ip:udp:data  77");
+    check(vxlan, {"udp.checksum.status"},
+          "eth:ethertype:ipv6:udp:vxlan:eth:ethertype:ip:udp:data  3,1");  // Absent, good.
     auto geneve = encapsulation(DOCA_FLOW_TUN_GENEVE, false);
     geneve.encap_cfg.encap.tun.geneve = {.ver_opt_len = 2, .vni = DOCA_HTOBE32(5 << 8)};
     geneve.encap_cfg.encap.tun.geneve_options[0].data = DOCA_HTOBE32(0xfff00101);

@@ -75,7 +75,7 @@ public:
             store(bytes + with.udp + 4, 2, length - with.udp);
             if (load(bytes + with.udp, 2) == 0) store(bytes + with.udp, 2, source_port);
         }
-        frame_.fill_checksums(true, ip6);
+        frame_.fill_checksums(true, false);  // A card leaves UDP's 0, even over IPv6.
         return Drop::none;
     }
 
