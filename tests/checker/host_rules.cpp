@@ -165,6 +165,39 @@ TEST_F(Sources, ASendsSourceIsWatchedToo) {
     EXPECT_FINDINGS("buffer-changed-in-flight");
 }
 
+TEST_F(Sources, AChangeOnceTheMessageIsKnownToHaveArrivedIsNoWarning) {
+    if (ran_again_with({"SOFTDPU_ROUTES=deferred"})) return;
+    Rdma sender(card);
+    Rdma receiver(card);
+    sender.connect(receiver);
+    const doca_buf* source = from.source(0, 8);
+    doca_buf* destination = to.destination();
+    for (int round = 0; round < 200; ++round) {
+        doca_buf_reset_data_len(destination);
+        const Op& arrival = receiver.receive(destination);
+        const Op& op = sender.send(source);
+        OK(card.wait(arrival));
+        ++from.data[7];
+        OK(card.wait(op));
+    }
+    EXPECT_FINDINGS();
+}
+
+TEST_F(Sources, CompletionsFromBeforeASendLeftExcuseNoChange) {
+    Rdma sender(card);
+    Rdma receiver(card);
+    sender.connect(receiver);
+    receiver.receive(to.destination(0, 8));
+    const Op& first = sender.send(from.source(8, 8));
+    const Op& changed = sender.send(from.source(0, 8));  // It waits for a receive.
+    OK(card.wait(first));
+    OK(card.wait(post_copy()));
+    ++from.data[7];
+    receiver.receive(to.destination(8, 8));
+    OK(card.wait(changed));
+    EXPECT_EQ(take_findings(), Rules{"buffer-changed-in-flight"});
+}
+
 TEST_F(Sources, TheCardsOwnLaterWriteIsNoChange) {
     Memory other(card, pattern(64, 2));
     post_copy();

@@ -7,6 +7,7 @@
 namespace softdpu::device {
 
 [[gnu::always_inline]] inline Status QueuePair::execute(const WorkView& work) {
+    if (requester_.waiting_for() == nullptr) added_at_departure_ = options_.sink->added();
     if (broken_ || entry_.state.load(std::memory_order_relaxed) == QueueState::error) [[unlikely]] {
         requester_.cancel(broken_ ? Status::flushed : Status::queue_error);
     } else if ((work.request.op == Op::compute || work.request.op == Op::frames) &&
@@ -38,6 +39,7 @@ template <class Hooks>
     if (status == Status::ok ? (request.flags & WorkRequest::silent) == 0
                              : flushed_ == Flushed::reported) {
         const uint32_t arrow = Hooks::value ? diag::trace::depart() : 0;
+        const bool overtaken = options_.sink->added() != added_at_departure_++;
         options_.sink->add(
             by_reader, [&](Completion & completion) __attribute__((always_inline)) {
                 completion.cookie = request.cookie;
@@ -49,6 +51,7 @@ template <class Hooks>
                 completion.arrow = arrow;
                 completion.kind = Completion::Kind::request;
                 completion.status = status;
+                completion.overtaken = overtaken;
             });
     }
     if (local_receiver_ && request.opcode != ReceiveOpcode::none) local_receiver_->deliver();

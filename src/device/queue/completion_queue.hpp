@@ -33,6 +33,9 @@ public:
         complete(completion);
     }
 
+    /// How many completions it has been given, if it has a reader.
+    uint64_t added() const { return added_by_reader_ + arrived_; }
+
     /// False if nobody takes completions one by one. A request's slot is then free once it is done.
     virtual bool has_reader() const { return false; }
 
@@ -42,6 +45,7 @@ protected:
     /// Not now: others are ahead of them, or somebody must hear of them.
     std::atomic<bool> must_complete_{false};
     Relaxed<uint64_t> added_by_reader_;
+    Relaxed<uint64_t> arrived_;  ///< Through `complete`.
 
     /// The reader has taken `completion`. That frees its slot, and all before it in its queue.
     [[gnu::always_inline]] void free_slots(const Completion& completion) const {

@@ -129,6 +129,8 @@ private:
     SendQueue sends_;
     uint32_t pauses_ = 0;  ///< Of the last request.
     Requester requester_;
+    /// What the sink's count would be if only our completions had come since the request left.
+    uint64_t added_at_departure_ = 0;
     std::atomic<bool> connected_{false};
     std::shared_ptr<fabric::Peer> only_peer_;
     std::shared_ptr<ReceiveQueue> local_receiver_;

@@ -96,6 +96,8 @@ struct Completion {
     Kind kind = Kind::request;
     ReceiveOpcode opcode = ReceiveOpcode::none;
     Status status = Status::ok;
+    /// For a request: something else completed after it had left, perhaps the peer's answer to it.
+    bool overtaken = false;
     ImmediateData note{};
 };
 

@@ -86,7 +86,7 @@ void ProgressQueue::forget(const void* owner) {
 
 uint64_t ProgressQueue::waiting() const {
     const uint64_t taken = taken_;
-    return std::max<uint64_t>(arrived_ + added_by_reader_, taken) - taken;
+    return std::max<uint64_t>(added(), taken) - taken;
 }
 
 int ProgressQueue::notification_handle() {

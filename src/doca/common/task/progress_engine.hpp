@@ -89,7 +89,6 @@ private:
     PollPacer pacer_;
 
     diag::Subject subject_;
-    Relaxed<uint64_t> arrived_;
     Relaxed<uint64_t> taken_;
     Relaxed<diag::Site> handle_used_at_;  ///< The last call about notification.
     bool fired_ = false;                  ///< Since the last clear.

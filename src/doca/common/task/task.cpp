@@ -41,7 +41,9 @@ bool Task::may_have_written(Range range, uint64_t turn) const {
 }
 
 // The card's own writes are in order, and so may be a peer's: neither is the program's mistake.
-[[gnu::noinline]] void Task::report_changed_source(const SourceWatch::Source& changed) const {
+// Nor is it one to reuse a source once the peer has answered.
+[[gnu::noinline]] void Task::report_changed_source(const SourceWatch::Source& changed,
+                                                   bool overtaken) const {
     const device::Segment& source = changed.segment;
     if (context_.engine_->may_have_written({source.address, source.length}, turn_)) return;
     const device::KeyHistory key = device::key_history(source.key);
@@ -49,14 +51,19 @@ bool Task::may_have_written(Range range, uint64_t turn) const {
     const bool peers_write =
         mmap != nullptr && mmap->exported() &&
         (key.region.rights & (device::rdma_write | device::rdma_atomic | device::pci_write)) != 0;
+    const std::string_view excuse = peers_write ? "; a peer may have written it"
+                                    : overtaken
+                                        ? "; the program may have known that it had been read"
+                                        : "";
     diag::report(
         {diag::buffer_changed_in_flight,
          fmt::format("the source of this {}, {} bytes at {:#x}, {} before its completion{}", type_,
                      source.length, source.address,
                      device::fingerprint({}, source) != device::unreadable_print ? "changed"
                                                                                  : "was unmapped",
-                     peers_write ? "; a peer may have written it" : ""),
-         submitted_at_, key.subject, peers_write ? diag::Severity::note : diag::Severity::warning});
+                     excuse),
+         submitted_at_, key.subject,
+         excuse.empty() ? diag::Severity::warning : diag::Severity::note});
 }
 
 bool Task::report(const device::Completion& completion) {
@@ -74,7 +81,7 @@ bool Task::report(const device::Completion& completion) {
     }
     if (diag::checking()) {
         if (const auto* source = succeeded ? sources_.changed() : nullptr)
-            report_changed_source(*source);
+            report_changed_source(*source, completion.overtaken);
         turn_ = context_.queue()->turn();
     }
     const diag::trace::Span span("task", type_);

@@ -93,7 +93,7 @@ private:
 
     bool report(const device::Completion& completion) final;
     void recycle();
-    void report_changed_source(const SourceWatch::Source& changed) const;
+    void report_changed_source(const SourceWatch::Source& changed, bool overtaken) const;
 
     Context& context_;
     TaskHome& home_;
