@@ -47,7 +47,8 @@ std::string as_text(const Finding& finding, Severity severity, const SourceLine&
         if (subject.created != 0) text += ", created at " + describe(source_line(subject.created));
         text += '\n';
     }
-    return text + fmt::format("  hardware: {}\n  fix:      {}\n", finding.rule.hardware,
+    return text + fmt::format("  hardware: {}\n  fix:      {}\n",
+                              finding.hardware.empty() ? finding.rule.hardware : finding.hardware,
                               finding.fix.empty() ? finding.rule.fix : finding.fix);
 }
 

@@ -36,6 +36,7 @@ struct Finding {
     Subject subject{};
     std::optional<Severity> severity{};  ///< When this case differs from the rule's usual one.
     std::string_view fix{};              ///< When this case has a better one than the rule's.
+    std::string_view hardware{};  ///< When a card treats this case otherwise than the rule says.
 };
 
 /// Writes a finding to stderr and the report file. Repeats from one site are only counted.

@@ -290,6 +290,17 @@ TEST(Leaks, AreANoteThatStrictLetsPass) {
               Rules{"object-leak"});
 }
 
+TEST(Findings, ACaseThatACardLetsPassSaysSo) {
+    Child child([](const Channel& parent) {
+        diag::divert_findings(nullptr);
+        testing::internal::CaptureStderr();
+        doca_dev_close(nullptr);
+        parent.send(testing::internal::GetCapturedStderr());
+    });
+    EXPECT_THAT(child.receive(), testing::HasSubstr("hardware: the call does nothing"));
+    EXPECT_EQ(child.finish(), 0);
+}
+
 void misuse_repeatedly(const Channel& /*parent*/) {
     diag::divert_findings(nullptr);
     for (int i = 0; i < 1000; ++i) doca_pe_destroy(nullptr);

@@ -8,10 +8,13 @@ Computation::Plan Product::plan(RequestBuilder& builder) {
     const Coefficients& shape = multiplier_->coefficients;
     // Only a note: with one parity block, the coding matrix is also the one that recovers.
     if (!matrix.serves(purpose()) && !std::exchange(noted_, true)) {
-        diag::report(
-            {diag::accelerator_input,
-             "the matrix was made for another type of task; the card multiplies by it all the same",
-             builder.request.origin, matrix.handle.subject(), diag::Severity::note});
+        diag::report({.rule = diag::accelerator_input,
+                      .message = "the matrix was made for another type of task",
+                      .site = builder.request.origin,
+                      .subject = matrix.handle.subject(),
+                      .severity = diag::Severity::note,
+                      .fix = "make the matrix with the call that goes with this type of task",
+                      .hardware = "the card multiplies by it all the same"});
     }
     if (builder.request.length % (shape.inputs * block_alignment) != 0) {
         builder.refuse(

@@ -42,7 +42,8 @@ doca_error_t doca_dev_close(doca_dev* dev) {
         // The card's SDK lets this pass, and programs' clean-up paths depend on it.
         diag::report({.rule = diag::handle_invalid,
                       .message = "doca_dev_close: the device is null; the call does nothing",
-                      .severity = diag::Severity::note});
+                      .severity = diag::Severity::note,
+                      .hardware = "the call does nothing there either"});
     });
 }
 
