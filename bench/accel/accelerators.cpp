@@ -117,6 +117,7 @@ Direct direct_encode() {
 struct Job {
     std::string input;
     Direct direct;
+    Direct undo{};  ///< For checking a result that may differ from one run to the next.
 };
 
 double direct_rate(Job job) {
@@ -141,7 +142,8 @@ double task_rate(const Job& job, Prepare prepare) {
         OK(doca_buf_reset_data_len(destination));
         OK(context.run(make(source, destination)));
     });
-    require(to.contents().starts_with(result_of(job.direct, job.input)));
+    require(job.undo ? result_of(job.undo, to.contents()) == job.input
+                     : to.contents().starts_with(result_of(job.direct, job.input)));
     return MiB / time;
 }
 
@@ -196,7 +198,7 @@ const Rows accelerator_rows([] {
         codec_row(
             "Deflate", "ISA-L",
             [] {
-                return Job{prose(MiB), direct_deflate};
+                return Job{prose(MiB), direct_deflate, direct_inflate};
             },
             &Compress::deflate),
         codec_row(
