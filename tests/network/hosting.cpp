@@ -1,6 +1,8 @@
 // The network in odd processes. Every child is on the far machine.
 #include "support/hosting.hpp"
 
+#include <thread>
+
 #include <fmt/core.h>
 
 #include "support/rdma.hpp"
@@ -57,6 +59,9 @@ TEST(NetworkHosting, LeavesClosedStreamsLeadingNowhere) {
 TEST(NetworkHosting, NamesItsThreadsAndNoneOfTheProgram) {
     Child child([](const Channel& parent) {
         pthread_setname_np(pthread_self(), "async");  // As UCX calls its own.
+        // ThreadSanitizer starts a thread of its own with the program's first.
+        const std::jthread bystander(
+            [](const std::stop_token& stop) { eventually([&] { return stop.stop_requested(); }); });
         const std::multiset<std::string> before = thread_names();
         send_to(parent, Card());
         std::multiset<std::string> after = thread_names();
