@@ -2,6 +2,8 @@
 
 #include <sys/wait.h>
 
+#include <csignal>
+#include <ctime>
 #include <list>
 #include <random>
 
@@ -130,6 +132,34 @@ TEST(ConnectionManager, SaysWhenNobodyListens) {
     if (rdma.dial("127.0.0.1", 9) == DOCA_SUCCESS)
         card.progress_until([&] { return rdma.failures == 1; });
     EXPECT_FINDINGS("peer-not-found");
+}
+
+TEST(ConnectionManager, ReachesAServerThatListensAMomentAfterTheCall) {
+    Child client([](const Channel& parent) {
+        const Card own_card;
+        Rdma rdma(own_card);
+        // It stands still, early in its attempt, until the server listens.
+        sigevent stop{};
+        stop.sigev_notify = SIGEV_SIGNAL;
+        stop.sigev_signo = SIGSTOP;
+        timer_t timer{};
+        ASSERT_EQ(timer_create(CLOCK_MONOTONIC, &stop, &timer), 0);
+        const itimerspec soon{.it_value = {.tv_nsec = 20'000'000}};
+        ASSERT_EQ(timer_settime(timer, 0, &soon, nullptr), 0);
+        OK(rdma.dial("127.0.0.1", 4791));
+        own_card.progress_until([&] { return rdma.established + rdma.failures != 0; });
+        EXPECT_EQ(rdma.established, 1);
+        parent.meet();
+    });
+    const Card card;
+    Rdma server(card);
+    siginfo_t stopped{};
+    ASSERT_EQ(waitid(P_PID, static_cast<id_t>(client.pid()), &stopped, WSTOPPED), 0);
+    OK(doca_rdma_start_listen_to_port(server.rdma, 4791));
+    kill(client.pid(), SIGCONT);
+    card.progress_until([&] { return client.has_message(); });
+    client.meet();
+    EXPECT_EQ(client.finish(), 0);
 }
 
 TEST(RdmaPeers, ThirtyTwoProcessesUseAThousandConnections) {

@@ -48,12 +48,19 @@ void Rdma::connect_to(const RdmaAddress& address, doca_data user_data) {
         answers_.post(std::move(answer), *queue(), notice(Event::answered, tag));
     };
     const std::array<uint8_t, 4> own_address = device.ipv4();
+    // A card resolves the address and the route first. That gives a head start to a server which
+    // begins to listen as its client calls, and programs count on it.
+    const Time deadline = Clock::now() + 100ms;
     try {
-        for (const unsigned node : address.nodes()) {
-            connection.connector = device::Connector::place(
-                node, address.listener_names(node), connection.queue().key().remote_key(),
-                device::PrivateData(std::as_bytes(std::span(own_address))), answered);
-            if (connection.connector) return;
+        Backoff backoff;
+        for (bool last_try = false; !last_try; backoff.pause()) {
+            last_try = Clock::now() >= deadline;
+            for (const unsigned node : address.nodes()) {
+                connection.connector = device::Connector::place(
+                    node, address.listener_names(node), connection.queue().key().remote_key(),
+                    device::PrivateData(std::as_bytes(std::span(own_address))), answered);
+                if (connection.connector) return;
+            }
         }
     } catch (...) {
         disconnect(connection);
