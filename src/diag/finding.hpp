@@ -49,7 +49,7 @@ public:
     void report(const Finding& finding) noexcept;
     /// What was waited for has happened. Cheap if nothing was reported.
     void wait_ended() {
-        if (rule_.load(std::memory_order_relaxed) != nullptr) withdraw();
+        if (rule_ != nullptr) withdraw();
     }
     /// The wait failed or was cut off, so the finding stands for good.
     void wait_failed() { rule_.store(nullptr, std::memory_order_relaxed); }

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "base/bytes.hpp"
+#include "device/observe/watchdog.hpp"
 #include "diag/finding.hpp"
 #include "support/dpa.hpp"
 #include "support/rdma.hpp"
@@ -140,6 +141,20 @@ void run_thread_late() {
     if (ends()) OK(doca_dpa_thread_run(thread));
 }
 
+void stop_waiting_during_the_report() {
+    const Card card;
+    std::atomic<bool> waits{true};
+    device::Watchdog watchdog(
+        [&] { return waits ? std::optional<uint64_t>(0) : std::nullopt; },
+        [&] {
+            waits = false;
+            if (ends()) watchdog.wait_ended();
+            return diag::Finding{diag::stop_blocked, "it has waited for a second"};
+        });
+    watchdog.wake();
+    await_report("stop-blocked");
+}
+
 class Waits : public Verdict {
 protected:
     template <void (*body)()>
@@ -164,6 +179,10 @@ TEST_F(Waits, ForAStop) {
 
 TEST_F(Waits, ForAThreadToBeRun) {
     expect_failure_only_if_it_never_ends<run_thread_late>();
+}
+
+TEST_F(Waits, ThatStopWhileTheirFindingIsWritten) {
+    expect_failure_only_if_it_never_ends<stop_waiting_during_the_report>();
 }
 
 void ask_for_help() {

@@ -12,6 +12,7 @@ public:
 
     Watcher(Watchdog& owner, Look look, std::function<diag::Finding()> stuck)
         : awake_(&owner.awake_),
+          ended_(owner.ended_),
           finding_(owner.finding_),
           look_(std::move(look)),
           stuck_(std::move(stuck)) {}
@@ -37,8 +38,9 @@ private:
         last_seen_ = seen;
         if (looks_ == patient_looks) {
             finding_.report(stuck_());
-            if (look_() != seen) finding_.wait_ended();  // While the finding was being written.
+            if (ended_) finding_.wait_ended();  // While the finding was being written.
         }
+        ended_ = false;
         if (!seen || looks_ >= patient_looks) return dismissed;
         due_ = now + interval;
         *awake_ = true;
@@ -47,6 +49,7 @@ private:
 
     std::mutex mutex_;
     std::atomic<bool>* awake_;
+    std::atomic<bool>& ended_;
     diag::WaitFinding& finding_;
     Look look_;
     std::function<diag::Finding()> stuck_;

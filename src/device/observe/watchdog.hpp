@@ -33,13 +33,17 @@ public:
     }
 
     /// Call it when the awaited thing happens.
-    void wait_ended() { finding_.wait_ended(); }
+    void wait_ended() {
+        if (!ended_.load(std::memory_order_relaxed)) ended_ = true;
+        finding_.wait_ended();
+    }
 
 private:
     class Watcher;
     void start();
 
     std::atomic<bool> awake_{false};
+    std::atomic<bool> ended_{false};  ///< Since the last look.
     diag::WaitFinding finding_;
     std::shared_ptr<Watcher> watcher_;
 };
