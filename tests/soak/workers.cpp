@@ -4,6 +4,8 @@
 #include <numeric>
 #include <random>
 
+#include <fmt/core.h>
+
 #include "base/wait.hpp"
 #include "net/support/ethernet.hpp"
 #include "support/comch.hpp"
@@ -57,9 +59,9 @@ void for_ever(const std::function<void(const Card&)>& session) {
         } catch (const std::runtime_error& error) {
             if (std::string_view(error.what()).ends_with("never came true")) give_up("a wait hung");
         }
-        for (const std::string& rule : take_findings()) {
+        for (const auto& [rule, message] : take_findings_with_messages()) {
             if (rule != "peer-lost" && rule != "peer-not-found" && rule != "peer-stopped")
-                give_up("found " + rule);
+                give_up(fmt::format("found {}: {}", rule, message));
         }
     }
 }

@@ -65,6 +65,14 @@ Rules take_findings(const Rules& wanted) {
     return rules;
 }
 
+std::map<std::string, std::string> take_findings_with_messages() {
+    std::map<std::string, std::string> messages;
+    for (const Seen& seen : take_all()) {
+        if (!seen.note) messages.emplace(seen.rule, seen.message);
+    }
+    return messages;
+}
+
 std::string await_finding(const std::string& rule) {
     std::optional<std::string> message;
     eventually([&] {

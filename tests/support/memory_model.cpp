@@ -110,7 +110,8 @@ private:
     void resize_or_drop_pages(Block& block) {
         if (block.kind == Block::Kind::heap) {
             const size_t before = block.model.size();
-            block.model.resize(1 + draw(2 * before));
+            constexpr size_t longest_dma = 2 * MiB;  // The peer copies a part with one task.
+            block.model.resize(1 + draw(std::min(2 * before, longest_dma)));
             // NOLINTNEXTLINE(bugprone-suspicious-realloc-usage)
             block.bytes = static_cast<char*>(std::realloc(block.bytes, block.model.size()));
             if (block.model.size() > before)

@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <map>
 #include <set>
 
 #include "base/bytes.hpp"
@@ -25,6 +26,8 @@ using Rules = std::set<std::string>;
 
 /// Takes all findings so far, and returns the rules of those that are `wanted` or are not notes.
 Rules take_findings(const Rules& wanted = {});
+/// The warnings and errors, each rule with its first message.
+std::map<std::string, std::string> take_findings_with_messages();
 #define EXPECT_FINDINGS(...) EXPECT_EQ(take_findings({__VA_ARGS__}), (Rules{__VA_ARGS__}))
 /// Ends the twin of a test that trips these rules: a program that differs only in being correct. It
 /// must draw no warning or error, nor a note of these rules.
