@@ -15,8 +15,8 @@
 namespace softdpu::diag {
 namespace {
 
-constexpr std::array<std::string_view, 8> fault_names{"dma",        "rdma",  "comch", "accelerator",
-                                                      "connection", "frame", "alloc", "pci-reset"};
+constexpr std::array<std::string_view, 9> fault_names{
+    "dma", "rdma", "comch", "accelerator", "connection", "frame", "alloc", "pci-reset", "entry"};
 
 template <class Number>
 bool read_setting(std::string_view text, std::string_view name, Number& value) {

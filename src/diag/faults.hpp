@@ -18,6 +18,7 @@ enum class FaultKind : uint8_t {
     frame,        ///< An Ethernet frame is lost on the wire.
     alloc,        ///< An object, task, buffer or block of device memory cannot be had.
     pci_reset,    ///< An emulated function is reset after a doorbell.
+    entry,        ///< Adding or updating a Flow entry fails in its callback.
 };
 
 struct FaultPlan {
