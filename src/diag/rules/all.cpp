@@ -8,6 +8,7 @@
 #include "diag/rules/net.hpp"
 #include "diag/rules/pci.hpp"
 #include "diag/rules/setup.hpp"
+#include "diag/rules/telemetry.hpp"
 
 namespace softdpu::diag {
 namespace {
@@ -24,7 +25,7 @@ constexpr auto joined(const std::array<const Rule*, sizes>&... lists) {
 
 std::span<const Rule* const> all_rules() {
     static constexpr auto all = joined(general_rules, memory_rules, setup_rules, device_code_rules,
-                                       dpa_rules, net_rules, gpu_rules, pci_rules);
+                                       dpa_rules, net_rules, gpu_rules, pci_rules, telemetry_rules);
     return all;
 }
 

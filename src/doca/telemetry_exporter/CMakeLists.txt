@@ -1,0 +1,10 @@
+pkg_check_modules(httplib QUIET IMPORTED_TARGET GLOBAL cpp-httplib)
+pkg_check_modules(prometheus QUIET IMPORTED_TARGET prometheus-cpp-core)
+if(NOT httplib_FOUND OR NOT prometheus_FOUND)
+    message(STATUS "Leaving out the Telemetry Exporter, which needs cpp-httplib and prometheus-cpp")
+    return()
+endif()
+
+sources_in(sources .)
+softdpu_library(doca_telemetry_exporter PACKAGE doca-telemetry-exporter SOURCES ${sources} NEEDS doca_common)
+target_link_libraries(doca_telemetry_exporter PRIVATE PkgConfig::httplib PkgConfig::prometheus)
