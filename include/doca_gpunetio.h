@@ -35,7 +35,7 @@ DOCA_EXPERIMENTAL doca_error_t doca_gpu_mem_alloc(struct doca_gpu* gpu, size_t s
                                                   size_t alignment, enum doca_gpu_mem_type type,
                                                   void** for_gpu, void** for_cpu);
 DOCA_EXPERIMENTAL doca_error_t doca_gpu_mem_free(struct doca_gpu* gpu, void* memory);
-/** Always NOT_SUPPORTED, as on many real systems: use doca_mmap_set_memrange. */
+/** NOT_SUPPORTED unless the memory is the GPU's own. The caller closes the descriptor. */
 DOCA_EXPERIMENTAL doca_error_t doca_gpu_dmabuf_fd(struct doca_gpu* gpu, void* memory, size_t size,
                                                   int* fd);
 

@@ -114,7 +114,7 @@ DOCA_EXPERIMENTAL doca_error_t doca_sync_event_remote_net_get_dpa_handle(
     struct doca_sync_event_remote_net* event, struct doca_dpa* dpa,
     doca_dpa_dev_sync_event_remote_net_t* handle);
 
-/* ---- GPUs, which are not supported ---- */
+/* ---- GPUs. A remote_net event has no handle there ---- */
 
 DOCA_EXPERIMENTAL doca_error_t
 doca_sync_event_add_publisher_location_gpu(struct doca_sync_event* event, struct doca_gpu* gpu);

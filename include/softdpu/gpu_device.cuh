@@ -108,15 +108,16 @@ struct Place {
     uint32_t position;
 };
 
-/// Writes a request at a position that the caller holds, once the card has left that slot.
+/// Writes a request at a position that the caller holds, once the card has left that slot. A
+/// request that only polls is no work, so its block may go to sleep.
 __device__ inline doca_error_t put(softdpu_gpu_queue* queue, uint32_t position,
-                                   const softdpu_gpu_work& work) {
+                                   const softdpu_gpu_work& work, bool is_work = true) {
     const doca_error_t result = await(queue, queue->consumed, position - queue->mask);
     if (result != DOCA_SUCCESS) return result;
     softdpu_gpu_work& slot = queue->slots[position & queue->mask];
     memcpy(&slot.op, &work.op, sizeof work - sizeof work.turn);
     store(slot.turn, position + 1);
-    worked();
+    if (is_work) worked();
     return DOCA_SUCCESS;
 }
 

@@ -56,7 +56,10 @@ enum softdpu_gpu_op {
     SOFTDPU_GPU_COPY,
     SOFTDPU_GPU_WRITE,
     SOFTDPU_GPU_READ,
-    SOFTDPU_GPU_RECEIVE
+    SOFTDPU_GPU_RECEIVE,
+    SOFTDPU_GPU_EVENT_GET,
+    SOFTDPU_GPU_EVENT_SET,
+    SOFTDPU_GPU_EVENT_ADD
 };
 
 enum {
@@ -74,7 +77,7 @@ struct softdpu_gpu_work {
     uint32_t immediate; /* For a Comch send, how many of `bytes` are immediate data. */
     uint32_t source_key;
     uint32_t destination_key; /* For a Comch send, the consumer. */
-    uint64_t source;          /* For a wait, the time. */
+    uint64_t source;          /* For a wait, the time. For a sync event, the operand. */
     uint64_t destination;     /* For a Comch send, the kernel's id for it. */
     uint64_t site;
     uint8_t bytes[SOFTDPU_GPU_INLINE_BYTES];
@@ -110,6 +113,11 @@ struct softdpu_gpu_queue {
     uint32_t cqe_num;
     uint32_t cqe_mask;
     uint64_t cqe_ci; /* How many completions kernels have polled. */
+};
+
+struct softdpu_gpu_event {
+    uint64_t value; /* By the card, at each request to get it. Kernels hold its address. */
+    struct softdpu_gpu_queue* requests;
 };
 
 struct doca_gpu_dev_rdma {

@@ -17,6 +17,9 @@ endforeach()
 foreach(name IN ITEMS cudart_static cudadevrt)
     file(CONFIGURE OUTPUT ${SDK}/cuda/lib64/lib${name}.a CONTENT "INPUT(libcudart.so)\n")
 endforeach()
+# CMake knows a toolkit by this folder.
+file(CONFIGURE OUTPUT ${SDK}/cuda/nvvm/libdevice/README CONTENT "Kernels use the C library here.\n")
 file(CONFIGURE OUTPUT ${SDK}/cuda/version.txt CONTENT "CUDA Version 12.8.0\n")
 install(FILES ${SDK}/cuda/version.txt DESTINATION cuda)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/cuda/include ${SDK}/cuda/lib64 DESTINATION cuda)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/cuda/include ${SDK}/cuda/lib64 ${SDK}/cuda/nvvm
+        DESTINATION cuda)

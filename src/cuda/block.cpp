@@ -4,77 +4,121 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <thread>
 #include <vector>
 
-#include "base/bytes.hpp"
 #include "base/wait.hpp"
-#include "cuda/fiber.hpp"
+#include "cuda/crashes.hpp"
 #include "cuda/limits.hpp"
-#include "diag/finding.hpp"
+#include "device/observe/gpu_guard.hpp"
+#include "diag/rules/gpu.hpp"
+#include "diag/source_line.hpp"
 #include "diag/switches.hpp"
+
+// <assert.h> hides it under NDEBUG.
+extern "C" [[noreturn]] void fail_on_host(const char* text, const char* file, unsigned line,
+                                          const char* function) __asm__("__assert_fail");
 
 namespace softdpu::cuda {
 
-__thread Coordinates here;
+__thread uint3 threadIdx;
+__thread uint3 blockIdx;
+__thread dim3 blockDim;
+__thread dim3 gridDim;
+__thread Turn turn;
+
+}  // namespace softdpu::cuda
+
+namespace softdpu::cudart {
+
+constinit thread_local Hook after_each_wait = nullptr;
 
 namespace {
 
+using cuda::Exchange;
+using cuda::Tally;
+
 constexpr unsigned warp_size = 32;
+constexpr int laps_in_turn = 1024;
 
 class Block;
 constinit thread_local Block* current_block = nullptr;
 
-/// Threads run in turns, in ascending order, each until it waits or returns.
+/// Threads run in turns, in ascending order, each until it waits or returns. They start as a row: a
+/// loop in the kernel's own code, about which we learn only when a thread calls us, or it ends. A
+/// thread that calls us ends the row and keeps its fiber, so a kernel that never does needs just
+/// one.
 class Block {
 public:
     explicit Block(Grid& grid)
         : grid_(grid),
-          threads_(size_t{grid.threads.x} * grid.threads.y * grid.threads.z),
-          warps_((threads_.size() + warp_size - 1) / warp_size) {
+          count_(grid.thread_count()),
+          threads_(count_),
+          warps_((count_ + warp_size - 1) / warp_size) {
         const dim3 size = grid.threads;
-        for (unsigned i = 0; i < threads_.size(); ++i)
+        for (unsigned i = 0; i < count_; ++i)
             threads_[i].index = {i % size.x, i / size.x % size.y, i / size.x / size.y};
     }
 
     void run() {
-        alive_ = static_cast<unsigned>(threads_.size());
-        for (size_t i = 0; i < threads_.size(); ++i) {
-            threads_[i].state = State::ready;
-            warps_[i / warp_size].alive |= 1U << i % warp_size;
-        }
-        while (alive_ != 0 && !grid_.failed.load(std::memory_order_relaxed)) {
-            bool any = false;
-            for (turn_ = 0; turn_ < threads_.size(); ++turn_) {
-                if (threads_[turn_].state != State::ready) continue;
-                any = true;
-                give_turn(threads_[turn_]);
-            }
-            if (!any) return fail_for_deadlock();
+        alive_ = count_;
+        unstarted_ = 0;
+        polled_ = cuda::turn.ran_to_end = false;
+        for (Warp& warp : warps_) warp.alive = ~0U;
+        warps_.back().alive >>= warps_.size() * warp_size - count_;
+        while (unstarted_ < count_ && !grid_.failed()) resume(spare_fiber());
+        while (alive_ != 0 && !grid_.failed()) {
             rest();
+            bool any = false;
+            for (unsigned i = 0; i < count_ && !grid_.failed(); ++i) {
+                if (threads_[i].state != State::ready) continue;
+                any = true;
+                give_turn(i);
+            }
+            if (!any && !grid_.failed()) return fail_for_deadlock();
         }
     }
 
-    Tally meet_block(bool predicate, diag::Site site) {
+    Tally meet_block(bool predicate, int line, diag::Site site) {
+        Thread& thread = self();
+        if (tally_.arrived++ == 0) barrier_ = {line, site};
+        if (line != barrier_.line && line != 0 && barrier_.line != 0) barrier_.other = site;
         tally_.true_ones += predicate ? 1 : 0;
-        ++tally_.arrived;
-        wait_as(State::at_block_barrier, site);
+        thread.state = State::at_block_barrier;
         release_block();
         suspend();
         return last_tally_;
     }
 
     Exchange meet_warp(unsigned mask, uint64_t value, unsigned source, diag::Site site) {
-        Thread& self = threads_[turn_];
-        self.mask = mask | 1U << here.lane;
-        self.offered = value;
-        self.source = source;
-        warps_[turn_ / warp_size].waiting |= 1U << here.lane;
-        wait_as(State::at_warp_barrier, site);
-        release_warp(self.mask);
+        Thread& thread = self();
+        thread.mask = mask | own_lane();
+        thread.offered = value;
+        thread.source = source;
+        thread.site = site;
+        thread.state = State::at_warp_barrier;
+        own_warp().waiting |= own_lane();
+        release_warp(turn_ / warp_size, thread.mask);
         suspend();
-        return self.received;
+        return thread.received;
+    }
+
+    // The first lane to resume has seen every other have a turn, and so sorts them all.
+    unsigned converge(int line) {
+        Thread& thread = self();
+        thread.offered = static_cast<uint64_t>(line);
+        own_warp().converging |= own_lane();
+        suspend();
+        if ((own_warp().converging & own_lane()) == 0) return thread.received.lanes;
+        const unsigned warp = turn_ / warp_size;
+        const unsigned lanes = std::exchange(own_warp().converging, 0);
+        for_each_lane(warp, lanes, [&](Thread& one, unsigned) {
+            one.received.lanes = 0;
+            for_each_lane(warp, lanes, [&](const Thread& other, unsigned bit) {
+                one.received.lanes |= other.offered == one.offered ? bit : 0;
+            });
+        });
+        return thread.received.lanes;
     }
 
     void look_at(const volatile void* address, size_t size) {
@@ -85,25 +129,32 @@ public:
                                                __ATOMIC_RELAXED);
         }
         seen ^= reinterpret_cast<uintptr_t>(address);
-        auto& recent = threads_[turn_].recently_seen;
+        auto& recent = self().recently_seen;
         if (seen == recent[0] || seen == recent[1]) {
             yield(spun_);
         } else {
             recent = {seen, recent[0]};
+            cuda::lap();  // It may be going round more words than are remembered.
         }
-        just_looked_ = true;
+        just_looked_ = polled_ = true;
     }
 
     bool deserted() const { return grid_.deserted.load(std::memory_order_relaxed); }
 
     void yield(bool& why) {
         why = true;
+        give_way();
+    }
+
+    void give_way() {
+        self();
+        polled_ = true;
         suspend();
     }
 
-    [[noreturn]] void trap(diag::Site site) {
-        fail(fmt::format("thread {} called __trap", turn_), site);
-        for (;;) suspend();
+    [[noreturn]] void abandon(cudaError_t error, const std::string& what, diag::Site site) {
+        fail(error, fmt::format("thread {} {}", cuda::thread_rank(), what), site);
+        for (;;) running_->suspend();
     }
 
     void* dynamic_shared() {
@@ -127,12 +178,13 @@ public:
     bool worked_ = false;
 
 private:
-    enum class State : uint8_t { ready, at_block_barrier, at_warp_barrier, returned };
+    /// A thread that has never called us is `unknown`, whether or not it has run.
+    enum class State : uint8_t { unknown, ready, at_block_barrier, at_warp_barrier };
 
     struct Thread {
-        State state = State::returned;
+        State state = State::unknown;
         uint3 index{};
-        std::unique_ptr<Fiber> fiber;
+        Fiber* fiber = nullptr;
         unsigned mask = 0;
         unsigned source = 0;
         uint64_t offered = 0;
@@ -144,73 +196,143 @@ private:
     struct Warp {
         unsigned alive = 0;
         unsigned waiting = 0;
+        unsigned converging = 0;
     };
 
-    static void run_thread() {
-        Block& block = *current_block;
-        block.grid_.kernel->run();
-        block.threads_[block.turn_].state = State::returned;
-        block.suspend();
-    }
+    /// The first call of the barrier that threads now wait at, and one on another line.
+    struct Barrier {
+        int line = 0;
+        diag::Site site = 0;
+        diag::Site other = 0;
+    };
 
-    void suspend() { threads_[turn_].fiber->suspend(); }
+    static void run_fiber() { current_block->run_rows(); }
 
-    void wait_as(State state, diag::Site site) {
-        threads_[turn_].state = state;
-        threads_[turn_].site = site;
-    }
-
-    // A stack is reused as soon as its thread returns, so a kernel without barriers needs just one.
-    void give_turn(Thread& thread) {
-        if (!thread.fiber && !spare_.empty()) {
-            thread.fiber = std::move(spare_.back());
-            spare_.pop_back();
+    void run_rows() {
+        while (unstarted_ < count_ && !grid_.failed()) {
+            cuda::threadIdx = threads_[unstarted_].index;
+            cuda::turn.row_end = grid_.threads.x;
+            in_row_ = true;
+            just_looked_ = false;
+            grid_.kernel->run();
+            if (in_row_) {
+                end_row_at(grid_.threads.x);
+            } else {
+                if (just_looked_) grid_.deserted.store(true, std::memory_order_relaxed);
+                threads_[turn_].state = State::unknown;
+                retire(turn_, turn_ + 1);
+            }
         }
-        if (!thread.fiber) thread.fiber = std::make_unique<Fiber>(run_thread);
-        here.thread = thread.index;
-        here.lane = turn_ % warp_size;
-        just_looked_ = false;
-        thread.fiber->resume();
-        if (thread.state != State::returned) return;
-        if (just_looked_) grid_.deserted.store(true, std::memory_order_relaxed);
-        spare_.push_back(std::move(thread.fiber));
-        worked_ = true;
-        --alive_;
-        Warp& warp = warps_[turn_ / warp_size];
-        warp.alive &= ~(1U << here.lane);
-        release_block();
-        for (unsigned lanes = warp.waiting; lanes != 0; lanes &= lanes - 1)
-            release_warp(lane(std::countr_zero(lanes)).mask);
+        spare_.push_back(running_);
+        running_->suspend();
     }
 
-    Thread& lane(unsigned index) { return threads_[turn_ / warp_size * warp_size + index]; }
+    void end_row_at(unsigned x) {
+        const unsigned first = unstarted_;
+        unstarted_ += x - threads_[first].index.x;
+        in_row_ = false;
+        retire(first, unstarted_);
+    }
+
+    /// The running thread, which leaves its row if it is still in one.
+    Thread& self() {
+        if (!in_row_) return threads_[turn_];
+        end_row_at(cuda::threadIdx.x);
+        cuda::turn.row_end = 0;
+        Thread& thread = threads_[turn_ = unstarted_++];
+        thread.state = State::ready;
+        thread.fiber = running_;
+        thread.recently_seen = {};
+        return thread;
+    }
+
+    Warp& own_warp() { return warps_[turn_ / warp_size]; }
+    unsigned own_lane() const { return 1U << turn_ % warp_size; }
+
+    template <class Visit>
+    void for_each_lane(unsigned warp, unsigned lanes, Visit visit) {
+        for (; lanes != 0; lanes &= lanes - 1)
+            visit(threads_[warp * warp_size + std::countr_zero(lanes)], lanes & -lanes);
+    }
+
+    Fiber& spare_fiber() {
+        if (spare_.empty()) {
+            spare_.reserve(count_);
+            return *fibers_.emplace_back(std::make_unique<Fiber>(run_fiber));
+        }
+        Fiber& fiber = *spare_.back();
+        spare_.pop_back();
+        return fiber;
+    }
+
+    void give_turn(unsigned index) {
+        turn_ = index;
+        cuda::threadIdx = threads_[index].index;
+        cuda::turn.row_end = 0;
+        just_looked_ = false;
+        resume(*threads_[index].fiber);
+    }
+
+    void resume(Fiber& fiber) {
+        cuda::turn.patience = laps_in_turn;
+        running_ = &fiber;
+        fiber.resume();
+        running_ = nullptr;
+        polled_ = may_be_polling();
+        if (watch_.crash.signal != 0) fail_for_crash();
+    }
+
+    void suspend() {
+        running_->suspend();
+        if (after_each_wait != nullptr) after_each_wait();
+    }
+
+    bool may_be_polling() const { return polled_ || cuda::turn.patience != laps_in_turn; }
+
+    /// The threads from `first` up to `end` have returned.
+    void retire(unsigned first, unsigned end) {
+        if (first == end) return;
+        worked_ = true;
+        alive_ -= end - first;
+        while (first < end) {
+            const unsigned warp = first / warp_size;
+            const unsigned count = std::min(end, (warp + 1) * warp_size) - first;
+            warps_[warp].alive &= ~(~0U >> (warp_size - count) << first % warp_size);
+            for_each_lane(warp, warps_[warp].waiting,
+                          [&](const Thread& thread, unsigned) { release_warp(warp, thread.mask); });
+            first += count;
+        }
+        release_block();
+    }
 
     void release_block() {
         if (tally_.arrived != alive_ || alive_ == 0) return;
+        if (barrier_.other != 0 || cuda::turn.ran_to_end) report_divergence();
         last_tally_ = std::exchange(tally_, {});
         for (Thread& thread : threads_) {
             if (thread.state == State::at_block_barrier) thread.state = State::ready;
         }
     }
 
-    void release_warp(unsigned mask) {
-        Warp& warp = warps_[turn_ / warp_size];
+    void release_warp(unsigned index, unsigned mask) {
+        Warp& warp = warps_[index];
         const unsigned lanes = mask & warp.alive;
         if ((warp.waiting & lanes) != lanes) return;
         unsigned true_lanes = 0;
-        for (unsigned left = lanes; left != 0; left &= left - 1) {
-            const Thread& thread = lane(std::countr_zero(left));
-            if ((thread.mask & warp.alive) != lanes) return;
-            true_lanes |= thread.offered != 0 ? left & -left : 0;
-        }
+        bool agreed = true;
+        for_each_lane(index, lanes, [&](const Thread& thread, unsigned bit) {
+            agreed = agreed && (thread.mask & warp.alive) == lanes;
+            true_lanes |= thread.offered != 0 ? bit : 0;
+        });
+        if (!agreed) return;
         warp.waiting &= ~lanes;
-        for (unsigned left = lanes; left != 0; left &= left - 1) {
-            Thread& thread = lane(std::countr_zero(left));
+        for_each_lane(index, lanes, [&](Thread& thread, unsigned) {
             const bool takes_part = thread.source < warp_size && (lanes >> thread.source & 1U) != 0;
-            thread.received = {(takes_part ? lane(thread.source) : thread).offered, lanes,
-                               true_lanes};
+            const Thread& source =
+                takes_part ? threads_[index * warp_size + thread.source] : thread;
+            thread.received = {source.offered, lanes, true_lanes};
             thread.state = State::ready;
-        }
+        });
     }
 
     // A thread that waits has nothing to do. One that spins may be computing between its looks, so
@@ -230,31 +352,60 @@ private:
         }
     }
 
-    void fail(const std::string& why, diag::Site site) {
-        grid_.failed = true;
-        diag::report({diag::gpu_fault,
-                      fmt::format("in block ({}, {}, {}) of {}, {}", here.block.x, here.block.y,
-                                  here.block.z, grid_.name, why),
-                      site});
+    std::string in_block(const std::string& what) const {
+        return fmt::format("in block ({}, {}, {}) of {}, {}", cuda::blockIdx.x, cuda::blockIdx.y,
+                           cuda::blockIdx.z, grid_.name, what);
+    }
+
+    // Threads that each test an exit flag part ways in their last round, and GPUs let them.
+    [[gnu::cold]] void report_divergence() {
+        if (!diag::checking() || may_be_polling() || grid_.barrier_reported.exchange(true)) return;
+        const std::string others =
+            barrier_.other != 0
+                ? fmt::format("others wait at {}", diag::source_line(barrier_.other).place())
+                : fmt::format("{} of the {} have ended without it", count_ - alive_, count_);
+        diag::report({diag::gpu_barrier_divergent,
+                      in_block("some threads wait at this barrier, and " + others), barrier_.site});
+    }
+
+    void fail(cudaError_t error, const std::string& why, diag::Site site) {
+        if (cudaError_t none = cudaSuccess; grid_.error.compare_exchange_strong(none, error))
+            diag::report({diag::gpu_fault, in_block(why), site});
+    }
+
+    [[gnu::cold]] void fail_for_crash() {
+        const Crash& crash = watch_.crash;
+        fail(crash.error(), fmt::format("thread {} {}", cuda::thread_rank(), crash.what()),
+             crash.site());
+        if (!crash.in_library(grid_.name)) return;
+        std::signal(crash.signal, SIG_DFL);
+        std::raise(crash.signal);
     }
 
     void fail_for_deadlock() {
-        const auto stuck = std::find_if(threads_.begin(), threads_.end(), [](const Thread& thread) {
-            return thread.state == State::at_warp_barrier;
-        });
-        fail(fmt::format(
+        const auto stuck = std::ranges::find(threads_, State::at_warp_barrier, &Thread::state);
+        fail(cudaErrorLaunchFailure,
+             fmt::format(
                  "thread {} waits for the lanes {:#x}, but some of those wait at another barrier",
                  stuck - threads_.begin(), stuck->mask),
              stuck->site);
     }
 
     Grid& grid_;
+    const unsigned count_;
     std::vector<Thread> threads_;
     std::vector<Warp> warps_;
-    std::vector<std::unique_ptr<Fiber>> spare_;
-    unsigned turn_ = 0;
+    std::vector<std::unique_ptr<Fiber>> fibers_;
+    std::vector<Fiber*> spare_;
+    Fiber* running_ = nullptr;
+    CrashWatch watch_{running_};
+    unsigned turn_ = 0;       ///< The running thread, unless that is in a row.
+    unsigned unstarted_ = 0;  ///< The first such thread, or the first of the running row.
     unsigned alive_ = 0;
+    bool in_row_ = false;
     bool just_looked_ = false;  ///< In the current turn.
+    bool polled_ = false;       ///< A thread has waited for memory to change, or may have.
+    Barrier barrier_;
     Tally tally_{};
     Tally last_tally_{};
     Backoff backoff_;
@@ -273,29 +424,44 @@ Block& running_block() {
 }  // namespace
 
 void run_blocks(Grid& grid) {
-    const dim3 size = grid.blocks;
-    here.grid_size = {size.x, size.y, size.z};
-    here.block_size = {grid.threads.x, grid.threads.y, grid.threads.z};
+    const ProtectionKey::Rights rights(device::gpu_guard());
+    const dim3 size = cuda::gridDim = grid.blocks;
+    cuda::blockDim = grid.threads;
     Block block(grid);
     current_block = &block;
-    for (uint64_t index = 0;
-         !grid.failed && (index = grid.next_block++) / size.x / size.y < size.z;) {
-        here.block = {static_cast<unsigned>(index % size.x),
-                      static_cast<unsigned>(index / size.x % size.y),
-                      static_cast<unsigned>(index / size.x / size.y)};
-        block.run();
+    // Several at a time, since workers share the count, but only where not all could be resident.
+    const uint64_t total = grid.block_count();
+    const uint64_t batch = std::clamp<uint64_t>(total / (4 * most_resident_blocks), 1, 32);
+    for (uint64_t first = 0;
+         !grid.failed() && (first = grid.next_block.fetch_add(batch)) < total;) {
+        for (uint64_t index = first; index < std::min(first + batch, total); ++index) {
+            cuda::blockIdx = {static_cast<unsigned>(index % size.x),
+                              static_cast<unsigned>(index / size.x % size.y),
+                              static_cast<unsigned>(index / size.x / size.y)};
+            block.run();
+        }
     }
     current_block = nullptr;
     block.check_for_overrun();
 }
 
-Tally meet_block(bool predicate) {
-    return running_block().meet_block(predicate, address_of(__builtin_return_address(0)));
+}  // namespace softdpu::cudart
+
+namespace softdpu::cuda {
+
+using cudart::current_block;
+using cudart::running_block;
+
+Tally meet_block(bool predicate, int line, uintptr_t site) {
+    return running_block().meet_block(predicate, line, site);
 }
 
-Exchange meet_warp(unsigned mask, uint64_t value, unsigned source_lane) {
-    return running_block().meet_warp(mask, value, source_lane,
-                                     address_of(__builtin_return_address(0)));
+Exchange meet_warp(unsigned mask, uint64_t value, unsigned source_lane, uintptr_t site) {
+    return running_block().meet_warp(mask, value, source_lane, site);
+}
+
+unsigned converge(int line) {
+    return running_block().converge(line);
 }
 
 void idle() {
@@ -306,6 +472,11 @@ void spin() {
     std::atomic<int> fence{0};
     fence.exchange(1);
     running_block().yield(current_block->spun_);
+}
+
+void give_way() {
+    if (current_block != nullptr) return current_block->give_way();
+    turn.patience = INT32_MAX;
 }
 
 void worked() {
@@ -320,17 +491,25 @@ bool deserted() {
     return running_block().deserted();
 }
 
-void trap() {
-    running_block().trap(address_of(__builtin_return_address(0)));
+void trap(uintptr_t site) {
+    running_block().abandon(cudaErrorLaunchFailure, "called __trap", site);
+}
+
+void fail_assertion(const char* text, const char* file, unsigned line, const char* function) {
+    if (current_block == nullptr) fail_on_host(text, file, line, function);
+    current_block->abandon(cudaErrorAssert, fmt::format("fails the assertion `{}`", text),
+                           SOFTDPU_CUDA_SITE);
 }
 
 void declare_shared(const volatile void* variable, size_t bytes) {
     if (current_block != nullptr && diag::checking())
-        current_block->declare_shared(variable, bytes, address_of(__builtin_return_address(0)));
+        current_block->declare_shared(variable, bytes, SOFTDPU_CUDA_SITE);
 }
 
+// A host thread comes here if its source has such an array beside a thread_local of the host's.
 void* dynamic_shared() {
-    return running_block().dynamic_shared();
+    static std::max_align_t unused;
+    return current_block != nullptr ? current_block->dynamic_shared() : &unused;
 }
 
 uint64_t global_timer() {

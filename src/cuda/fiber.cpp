@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "base/bytes.hpp"
+#include "base/fork.hpp"
 
 // Weak, because the program may have a sanitizer though we were built without.
 extern "C" {
@@ -17,27 +17,52 @@ extern "C" {
 [[gnu::weak]] void __tsan_switch_to_fiber(void* fiber, unsigned flags);
 }
 
-namespace softdpu::cuda {
+namespace softdpu::cudart {
 namespace {
 
 namespace fcontext = boost::context::detail;
 
-constexpr size_t stack_bytes = 512 * KiB;
+constexpr size_t most_spare_stacks = 4096;
+
+struct SpareStacks {
+    SpareStacks() { all.reserve(most_spare_stacks); }
+
+    std::mutex mutex;
+    std::vector<Mapping> all;
+};
+
+PerProcess<SpareStacks> spare_stacks;
 
 }  // namespace
 
-Fiber::Fiber(void (*body)()) : body_(body), stack_(Mapping::anonymous(stack_bytes)) {
-    checked(mprotect(stack_.data(), page_size(), PROT_NONE), "guard a kernel's stack");
+Stack::Stack() {
+    SpareStacks& spare = spare_stacks.get();
+    if (const std::lock_guard lock(spare.mutex); !spare.all.empty()) {
+        memory_ = std::move(spare.all.back());
+        spare.all.pop_back();
+        return;
+    }
+    memory_ = Mapping::anonymous(guard + size);
+    checked(mprotect(memory_.data(), guard, PROT_NONE), "guard a kernel's stack");
+}
+
+Stack::~Stack() {
+    if (__asan_unpoison_memory_region != nullptr) __asan_unpoison_memory_region(data(), size);
+    SpareStacks& spare = spare_stacks.get();
+    const std::lock_guard lock(spare.mutex);
+    if (spare.all.size() < most_spare_stacks) spare.all.push_back(std::move(memory_));
+}
+
+Fiber::Fiber(void (*body)()) : body_(body) {
     // Staggered, or the tops of all stacks would compete for the same cache sets.
-    const size_t size = stack_bytes - address_of(stack_.data()) / stack_bytes % 16 * 256;
+    const size_t size =
+        Stack::size - address_of(stack_.data()) / (Stack::guard + Stack::size) % 64 * 320;
     context_ = fcontext::make_fcontext(stack_.data() + size, size, enter);
     if (__tsan_create_fiber != nullptr) tsan_fiber_ = __tsan_create_fiber(0);
 }
 
 Fiber::~Fiber() {
     if (tsan_fiber_ != nullptr) __tsan_destroy_fiber(tsan_fiber_);
-    if (__asan_unpoison_memory_region != nullptr)
-        __asan_unpoison_memory_region(stack_.data(), stack_bytes);
 }
 
 void Fiber::enter(fcontext::transfer_t from) {
@@ -51,7 +76,7 @@ void Fiber::enter(fcontext::transfer_t from) {
 void Fiber::resume() {
     void* fake_stack = nullptr;
     if (__sanitizer_start_switch_fiber != nullptr)
-        __sanitizer_start_switch_fiber(&fake_stack, stack_.data(), stack_bytes);
+        __sanitizer_start_switch_fiber(&fake_stack, stack_.data(), Stack::size);
     if (tsan_fiber_ != nullptr) {
         tsan_caller_ = __tsan_get_current_fiber();
         __tsan_switch_to_fiber(tsan_fiber_, 0);
@@ -71,4 +96,4 @@ void Fiber::suspend() {
         __sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr);
 }
 
-}  // namespace softdpu::cuda
+}  // namespace softdpu::cudart

@@ -8,11 +8,10 @@
 #include "diag/source_line.hpp"
 #include "diag/switches.hpp"
 
-namespace softdpu::cuda {
+namespace softdpu::cudart {
 namespace {
 
 constexpr size_t most_parameter_bytes = 32764;
-constexpr size_t most_constant_bytes = 64 * KiB;
 constexpr size_t watched_past_shared = 8 * KiB;
 
 constexpr const char* build_fails = "NVIDIA's nvcc refuses the program";
@@ -99,6 +98,10 @@ void allow_dynamic_shared(size_t bytes) {
         continue;
 }
 
+size_t allowed_dynamic_shared() {
+    return std::max(usual_shared_bytes, allowed_dynamic_bytes.load());
+}
+
 cudaError_t check_launch(const Grid& grid) {
     if (const cudaError_t error = check_shape(grid); error != cudaSuccess) return error;
     if (grid.dynamic_shared_bytes > most_shared_bytes ||
@@ -106,7 +109,7 @@ cudaError_t check_launch(const Grid& grid) {
         report_dynamic_shared(grid, 0, diag::Severity::error);
         return cudaErrorInvalidValue;
     }
-    const unsigned threads = grid.threads.x * grid.threads.y * grid.threads.z;
+    const unsigned threads = grid.thread_count();
     if (grid.launch_bound != 0 && threads > grid.launch_bound) {
         report_limit(grid.site,
                      fmt::format("{} is launched with {} threads to a block, and its "
@@ -147,7 +150,10 @@ void check_dynamic_shared(Grid& grid, const std::byte* memory) {
                  "give the array's size, in bytes, as the third value in <<<...>>>");
 }
 
-void declare_shared_global(size_t bytes) {
+}  // namespace softdpu::cudart
+
+void softdpu::cuda::declare_shared_global(size_t bytes) {
+    using namespace cudart;
     if (bytes <= usual_shared_bytes) return;
     report_limit(address_of(__builtin_return_address(0)),
                  fmt::format("this __shared__ variable takes {} bytes, and a block has {}", bytes,
@@ -155,7 +161,8 @@ void declare_shared_global(size_t bytes) {
                  build_fails, "shrink the array, or keep it in global memory");
 }
 
-void declare_constant(size_t bytes, size_t& of_source) {
+void softdpu::cuda::declare_constant(size_t bytes, size_t& of_source) {
+    using namespace cudart;
     const size_t before = std::exchange(of_source, of_source + bytes);
     if (before > most_constant_bytes || of_source <= most_constant_bytes) return;
     report_limit(address_of(__builtin_return_address(0)),
@@ -165,5 +172,3 @@ void declare_constant(size_t bytes, size_t& of_source) {
                  build_fails,
                  "declare the large ones __device__, which puts them in global memory");
 }
-
-}  // namespace softdpu::cuda

@@ -4,17 +4,21 @@
 #include "base/bytes.hpp"
 #include "cuda/block.hpp"
 
-namespace softdpu::cuda {
+namespace softdpu::cudart {
 
 inline constexpr unsigned most_threads = 1024;
 inline constexpr size_t usual_shared_bytes = 48 * KiB;
 /// For a kernel that cudaFuncSetAttribute allows it.
 inline constexpr size_t most_shared_bytes = 163 * KiB;
+inline constexpr size_t most_constant_bytes = 64 * KiB;
 
-#pragma GCC visibility push(hidden)
+// These are our own: each holds `most_threads` at a time.
+inline constexpr unsigned multiprocessors = 8;
+inline constexpr unsigned most_resident_blocks = 32;
 
 /// A kernel's address is not known at its launch, so this counts for all of them.
 void allow_dynamic_shared(size_t bytes);
+size_t allowed_dynamic_shared();
 
 /// Reports what is wrong with a launch, and returns the error if a GPU would refuse it.
 cudaError_t check_launch(const Grid& grid);
@@ -25,6 +29,4 @@ void check_static_shared(Grid& grid, size_t bytes, diag::Site declaration);
 /// Reports a store beyond the launch's part of `memory`, which began as zeroes.
 void check_dynamic_shared(Grid& grid, const std::byte* memory);
 
-#pragma GCC visibility pop
-
-}  // namespace softdpu::cuda
+}  // namespace softdpu::cudart

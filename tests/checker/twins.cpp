@@ -22,7 +22,7 @@ protected:
 
 TEST_F(Twins, Unsupported) {
     const Own mmap(query(doca_mmap_create), doca_mmap_destroy);
-    doca_mmap_set_dmabuf_memrange(mmap, 0, from.data, 0, from.size);
+    doca_sync_event_remote_net_get_gpu_handle(nullptr, nullptr, nullptr);
     EXPECT_FINDINGS("unsupported");
     OK(doca_mmap_set_memrange(mmap, from.data, from.size));
     EXPECT_SILENT("unsupported");

@@ -22,7 +22,7 @@ function(softdpu_fuzzer name)
     set_target_properties(fuzz_${name} PROPERTIES UNITY_BUILD OFF)
 endfunction()
 
-softdpu_fuzzer(cuda_source tools/nvcc/rewriter.cpp)
+softdpu_fuzzer(cuda_source tools/nvcc/rewriter.cpp tools/nvcc/device_code.cpp)
 softdpu_fuzzer(frames)
 softdpu_fuzzer(network_frames)
 softdpu_fuzzer(peer_input src/doca/urom/packet.cpp)

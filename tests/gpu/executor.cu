@@ -85,12 +85,13 @@ TEST(Cuda, KernelsOfTwoStreamsRunSideBySideAndEventsOrderThem) {
     for (cudaStream_t& stream : streams) cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
     unsigned turn = 0;
     unsigned seen = 0;
+    cudaHostRegister(&seen, sizeof seen, 0);
     cudaEvent_t done = nullptr;
     cudaEventCreate(&done);
     take_turns<<<1, 1, 0, streams[0]>>>(&turn, 1);
     cudaEventRecord(done, streams[0]);
     cudaStreamWaitEvent(streams[2], done);
-    cudaMemcpyAsync(&seen, &turn, sizeof seen, cudaMemcpyDefault, streams[2]);
+    cudaMemcpyAsync(&seen, &turn, sizeof seen, cudaMemcpyDeviceToHost, streams[2]);
     EXPECT_EQ(cudaEventQuery(done), cudaErrorNotReady);
     take_turns<<<1, 1, 0, streams[1]>>>(&turn, 0);
     EXPECT_EQ(cudaStreamSynchronize(streams[2]), cudaSuccess);
@@ -98,6 +99,7 @@ TEST(Cuda, KernelsOfTwoStreamsRunSideBySideAndEventsOrderThem) {
     cudaDeviceSynchronize();
     for (cudaStream_t stream : streams) EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
     EXPECT_EQ(cudaEventDestroy(done), cudaSuccess);
+    EXPECT_EQ(cudaHostUnregister(&seen), cudaSuccess);
 }
 
 TEST(Cuda, MistakesGiveErrorsThatAreReadOnce) {

@@ -186,7 +186,7 @@ TEST_F(GpuLifetimes, ASemaphoresHandleEndsWhenItStops) {
     EXPECT_THAT(await_finding("gpu-memory-freed"), HasSubstr("doca_gpu_semaphore_stop"));
 }
 
-TEST_F(GpuLifetimes, ADescriptorIsNotOfferedButItsArgumentsAreChecked) {
+TEST_F(GpuLifetimes, TheHostsMemoryHasNoDescriptor) {
     int word = 0;
     int fd = -1;
     EXPECT_REFUSED(doca_gpu_dmabuf_fd(gpu, nullptr, 4, &fd), DOCA_ERROR_INVALID_VALUE,

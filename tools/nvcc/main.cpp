@@ -1,6 +1,7 @@
 // nvcc for CUDA on the CPU: it rewrites the source, and calls the host compiler. Under the name
 // nvlink it only writes an empty object, since there is no device code to link.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -35,6 +36,7 @@ public:
     int run() {
         using Goal = Options::Goal;
         Command& inputs = options_.linking;
+        if (options_.verbose) describe_toolkit();
         if (options_.goal == Goal::device_link) {
             call({{options_.compiler, "-x", "c++", "-c", "/dev/null", "-o",
                    output_or("a_dlink.o")}});
@@ -74,10 +76,29 @@ private:
         return options_.output.empty() ? usual : options_.output;
     }
 
-    static void call(std::initializer_list<Command> parts) {
+    void call(std::initializer_list<Command> parts) const {
         Command command;
         for (const Command& part : parts) command.insert(command.end(), part.begin(), part.end());
+        if (options_.verbose) fmt::print(stderr, "#$ {}\n", fmt::join(command, " "));
         if (wait_for_exit(spawn(command)) != 0) throw ToolFailed();
+    }
+
+    Command own_definitions() const {
+        return {"-D__NVCC__",
+                "-D__CUDACC_VER_MAJOR__=12",
+                "-D__CUDACC_VER_MINOR__=8",
+                "-D__CUDACC_VER_BUILD__=0",
+                "-I",
+                toolkit_ / "include"};
+    }
+
+    // CMake learns the toolkit's places, and the default architecture, from these lines.
+    void describe_toolkit() const {
+        fmt::print(stderr,
+                   "#$ TOP={0}\n#$ NVVMIR_LIBRARY_DIR={0}/nvvm/libdevice\n#$ PATH={1}\n"
+                   "#$ INCLUDES=\"-I{0}/include\"\n#$ LIBRARIES= \"-L{0}/lib64\"\n"
+                   "#$ LIMITS= -arch compute_80 \n",
+                   toolkit_.string(), environment("PATH"));
     }
 
     // Clang warns of the options that belong to another stage.
@@ -89,10 +110,10 @@ private:
 
     void preprocess(const fs::path& source, const std::string& output,
                     const Command& target) const {
-        const std::string headers = toolkit_ / "include";
         call({compiler(),
-              {"-E", "-x", "c++", "-D__CUDACC__", "-D__SOFTDPU_CUDA__", "-I", headers, "-include",
-               headers + "/cuda_runtime.h"},
+              {"-E", "-x", "c++", "-D__CUDACC__", "-D__SOFTDPU_CUDA__", "-include",
+               toolkit_ / "include/cuda_runtime.h"},
+              own_definitions(),
               options_.preprocessing,
               options_.compiling,
               options_.dependencies,
@@ -102,13 +123,13 @@ private:
 
     void compile(const fs::path& source, const std::string& object) const {
         if (source.extension() != ".cu" && !options_.all_cuda) {
-            return call(
-                {compiler(),
-                 {"-c", "-x", source.extension() == ".c" ? "c" : "c++", "-I", toolkit_ / "include"},
-                 options_.preprocessing,
-                 options_.compiling,
-                 options_.dependencies,
-                 {source, "-o", object}});
+            return call({compiler(),
+                         {"-c", "-x", source.extension() == ".c" ? "c" : "c++"},
+                         own_definitions(),
+                         options_.preprocessing,
+                         options_.compiling,
+                         options_.dependencies,
+                         {source, "-o", object}});
         }
         const auto given = [&](const char* name) {
             return std::ranges::count(options_.dependencies, name) != 0;

@@ -5,6 +5,8 @@
 #include <optional>
 #include <stdexcept>
 
+#include "base/os.hpp"
+
 namespace softdpu::nvcc {
 namespace {
 
@@ -24,6 +26,35 @@ Command split_list(std::string_view text) {
     }
     std::erase(words, "");
     return words;
+}
+
+/// Puts the words of each --options-file in its place. Quotes and backslashes are a shell's.
+Command with_files_read(const Command& arguments) {
+    Command all;
+    for (size_t at = 0; at < arguments.size(); ++at) {
+        if (arguments[at] != "--options-file" && arguments[at] != "-optf") {
+            all.push_back(arguments[at]);
+            continue;
+        }
+        if (++at == arguments.size()) throw std::runtime_error(arguments.back() + " needs a value");
+        const std::string text = read_file(arguments[at]);
+        bool in_word = false;
+        char quote = 0;
+        for (size_t i = text.starts_with("\xef\xbb\xbf") ? 3 : 0; i < text.size(); ++i) {
+            const char letter = text[i];
+            const bool separates =
+                quote == 0 && std::isspace(static_cast<unsigned char>(letter)) != 0;
+            if (!std::exchange(in_word, !separates) && !separates) all.emplace_back();
+            if (letter == '\\' && quote != '\'' && i + 1 < text.size()) {
+                all.back() += text[++i];
+            } else if (quote != 0 ? letter == quote : letter == '"' || letter == '\'') {
+                quote = quote != 0 ? '\0' : letter;
+            } else if (!separates) {
+                all.back() += letter;
+            }
+        }
+    }
+    return all;
 }
 
 class Reader {
@@ -64,6 +95,8 @@ private:
         to.insert(to.end(), words.begin(), words.end());
     }
 
+    void define(const char* name) { append(options_.preprocessing, {"-D", name}); }
+
     bool read_goal() {
         using Goal = Options::Goal;
         for (const auto& [names, goal] :
@@ -75,6 +108,7 @@ private:
               {{"--version", "-V"}, Goal::version}}) {
             if (!is(names)) continue;
             options_.goal = goal;
+            if (is({"-dc", "--device-c"})) define("__CUDACC_RDC__");
             return true;
         }
         if (is({"-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin"}))
@@ -85,8 +119,26 @@ private:
     bool read_own() {
         if (is({"--run", "-run"})) {
             options_.run = true;
-        } else if (is({"-G", "--device-debug", "-lineinfo", "--generate-line-info"})) {
+        } else if (is({"-v", "--verbose"})) {
+            options_.verbose = true;
+        } else if (is({"-G", "--device-debug"})) {
             options_.compiling.emplace_back("-g");
+            define("__CUDACC_DEBUG__");
+        } else if (is({"-lineinfo", "--generate-line-info", "--debug"})) {
+            options_.compiling.emplace_back("-g");
+        } else if (is({"--extended-lambda", "-extended-lambda", "--expt-extended-lambda",
+                       "-expt-extended-lambda"})) {
+            define("__CUDACC_EXTENDED_LAMBDA__");
+        } else if (is({"--expt-relaxed-constexpr", "-expt-relaxed-constexpr"})) {
+            define("__CUDACC_RELAXED_CONSTEXPR__");
+        } else if (const auto separate = value({"-rdc", "--relocatable-device-code"})) {
+            if (*separate == "true") define("__CUDACC_RDC__");
+        } else if (const auto stream = value({"--default-stream", "-default-stream"})) {
+            if (*stream != "per-thread" && *stream != "legacy" && *stream != "null")
+                throw std::runtime_error("--default-stream is legacy, null or per-thread");
+            if (*stream == "per-thread") define("CUDA_API_PER_THREAD_DEFAULT_STREAM");
+        } else if (const auto level = value({"--optimize"})) {
+            options_.compiling.push_back("-O" + *level);
         } else if (const auto compiler = value({"-ccbin", "--compiler-bindir"})) {
             options_.compiler =
                 std::filesystem::is_directory(*compiler) ? *compiler + "/g++" : *compiler;
@@ -112,29 +164,18 @@ private:
             (at_ + 1 == arguments_.size() || arguments_[at_ + 1].starts_with('-')))
             return false;
         return is({"-forward-unknown-to-host-compiler", "--forward-unknown-to-host-compiler",
-                   "-forward-unknown-to-host-linker", "--forward-unknown-to-host-linker",
-                   "--expt-relaxed-constexpr", "--expt-extended-lambda", "--extended-lambda",
-                   "-use_fast_math", "--use_fast_math", "-Wno-deprecated-gpu-targets", "-m64"}) ||
-               value({"-gencode",
-                      "--generate-code",
-                      "-arch",
-                      "--gpu-architecture",
-                      "-code",
-                      "--gpu-code",
-                      "-rdc",
-                      "--relocatable-device-code",
-                      "-cudart",
-                      "--cudart",
-                      "-Xptxas",
-                      "--ptxas-options",
-                      "-Xnvlink",
-                      "-Xcudafe",
-                      "-maxrregcount",
-                      "--maxrregcount",
-                      "--default-stream",
-                      "--threads",
-                      "-Werror",
-                      "--Werror"});
+                   "-forward-unknown-to-host-linker", "--forward-unknown-to-host-linker", "--keep",
+                   "-keep", "--resource-usage", "-res-usage", "--restrict", "-restrict",
+                   "-allow-unsupported-compiler", "--allow-unsupported-compiler", "-use_fast_math",
+                   "--use_fast_math", "-Wno-deprecated-gpu-targets", "-m64"}) ||
+               value({"-gencode",       "--generate-code", "-arch",         "--gpu-architecture",
+                      "-code",          "--gpu-code",      "--keep-dir",    "-keep-dir",
+                      "-ftz",           "--ftz",           "-fmad",         "--fmad",
+                      "-prec-div",      "--prec-div",      "-prec-sqrt",    "--prec-sqrt",
+                      "-diag-suppress", "--diag-suppress", "-Xfatbin",      "-t",
+                      "-cudart",        "--cudart",        "-Xptxas",       "--ptxas-options",
+                      "-Xnvlink",       "-Xcudafe",        "-maxrregcount", "--maxrregcount",
+                      "--threads",      "-Werror",         "--Werror"});
     }
 
     void read_for_host() {
@@ -173,7 +214,7 @@ private:
 }  // namespace
 
 Options Options::parse(const Command& arguments) {
-    return Reader(arguments).read();
+    return Reader(with_files_read(arguments)).read();
 }
 
 }  // namespace softdpu::nvcc

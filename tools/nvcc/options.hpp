@@ -15,6 +15,7 @@ struct Options {
     std::string compiler = "c++";
     std::string output;
     bool run = false;
+    bool verbose = false;
     bool all_cuda = false;
     Command preprocessing;
     Command compiling;  ///< Also given when preprocessing and linking.

@@ -4,29 +4,45 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <span>
 #include <stdexcept>
 #include <utility>
 #include <vector>
 
-#include "lexer.hpp"
+#include "nvcc/device_code.hpp"
+#include "nvcc/tokens.hpp"
 
 namespace softdpu::nvcc {
 namespace {
 
 const char* missing_feature(std::string_view word) {
-    constexpr std::array<std::pair<std::string_view, const char*>, 12> features{
+    static constexpr std::array<std::pair<std::string_view, const char*>, 26> features{
         {{"cudaTexture", "textures"},
+         {"cudaCreateTexture", "textures"},
+         {"cudaChannelFormat", "textures"},
+         {"cudaMallocArray", "textures"},
          {"tex1D", "textures"},
          {"tex2D", "textures"},
          {"tex3D", "textures"},
          {"cudaSurface", "surfaces"},
+         {"cudaGraphics", "graphics"},
          {"cudaGraph", "CUDA graphs"},
+         {"cudaStreamBeginCapture", "CUDA graphs"},
          {"cudaIpc", "CUDA's sharing between processes"},
-         {"cudaLaunchCooperative", "cooperative groups"},
-         {"cooperative_groups", "cooperative groups"},
+         {"cudaLaunchCooperative", "cooperative groups larger than a block"},
+         {"cudaMalloc3D", "three-dimensional arrays"},
+         {"cudaMemcpy3D", "three-dimensional arrays"},
+         {"cudaMemcpyPeer", "several GPUs"},
+         {"cudaMemPoolCreate", "memory pools of the program's own"},
+         {"cudaAccessPolicy", "control of the cache"},
+         {"cudaLaunchKernelEx", "launch attributes"},
+         {"cuModuleLoad", "loading modules"},
+         {"cuLaunchKernel", "loading modules"},
+         {"cuMemAddressReserve", "virtual memory management"},
          {"nvcuda", "tensor cores"},
-         {"__half", "half-precision numbers"},
+         {"__nv_bfloat16", "bfloat16 numbers"},
+         {"__pipeline_", "asynchronous copies in kernels"},
          {"__cluster_dims__", "clusters"}}};
     for (const auto& [prefix, feature] : features) {
         if (word.starts_with(prefix)) return feature;
@@ -34,11 +50,12 @@ const char* missing_feature(std::string_view word) {
     return nullptr;
 }
 
-class Rewriter {
+/// Kernels, launches and the variables of the GPU's memory spaces.
+class Rewriter : Pass {
 public:
-    explicit Rewriter(std::string_view source) : tokens_(Lexer(source).all()) {}
+    explicit Rewriter(std::vector<Token>& tokens) : Pass(tokens) {}
 
-    std::string run() {
+    void run() {
         for (size_t at = 0; at + 1 < tokens_.size(); ++at) {
             const std::string& word = tokens_[at].text;
             if (word.starts_with('{') || word.starts_with('}')) {
@@ -58,71 +75,15 @@ public:
             } else if (word == "__noinline__" && at != 0 && tokens_[at - 1].text != "(" &&
                        tokens_[at - 1].text != ",") {
                 tokens_[at].text = "__attribute__((noinline))";
-            } else if (word == "asm" || word == "__asm__") {
-                rewrite_assembly(at);
+            } else if (word == "void" && text(at + 1) == "*") {
+                rewrite_cast(at);
             } else if (const char* feature = missing_feature(word)) {
                 refuse(at, fmt::format("{} ({})", feature, word));
             }
         }
-        std::string text;
-        for (const Token& token : tokens_) (text += token.before) += token.text;
-        return text;
     }
 
 private:
-    [[noreturn]] void fail(size_t at, std::string_view why) const {
-        throw std::runtime_error(
-            fmt::format("{}:{}: error: {}", tokens_[at].file, tokens_[at].line, why));
-    }
-
-    [[noreturn]] void refuse(size_t at, std::string_view feature) const {
-        fail(at, fmt::format("CUDA on the CPU does not support {}", feature));
-    }
-
-    bool is_triple(size_t at, std::string_view sign) const {
-        const auto joined = [&](size_t next) {
-            return tokens_[next].text == sign && tokens_[next].before.empty();
-        };
-        return at + 3 < tokens_.size() && tokens_[at].text == sign && joined(at + 1) &&
-               joined(at + 2);
-    }
-
-    /// The first token from `start` on that is `wanted` and is inside no bracket opened since.
-    template <class Wanted>
-    size_t find(size_t start, const char* what, Wanted wanted) const {
-        int depth = 0;
-        for (size_t at = start; at < tokens_.size() && depth >= 0; ++at) {
-            if (depth == 0 && wanted(at)) return at;
-            const std::string& text = tokens_[at].text;
-            depth += (text == "(" || text == "[" || text == "{" ? 1 : 0) -
-                     (text == ")" || text == "]" || text == "}" ? 1 : 0);
-        }
-        fail(start - 1, fmt::format("expected {}", what));
-    }
-
-    size_t find(size_t start, const char* text) const {
-        return find(start, text, [&](size_t at) { return tokens_[at].text == text; });
-    }
-
-    bool is_name(size_t at) const {
-        const std::string& text = tokens_[at].text;
-        return !text.empty() && text.find('"') == std::string::npos &&
-               (std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '_');
-    }
-
-    /// The first token of the declaration or statement that has the one at `at`.
-    size_t statement_start(size_t at) const {
-        while (at != 0 && tokens_[at - 1].text.find_first_of(";{}") != 0) --at;
-        return at;
-    }
-
-    bool statement_has(size_t end, std::string_view word) const {
-        for (size_t at = statement_start(end); at < end; ++at) {
-            if (tokens_[at].text == word) return true;
-        }
-        return false;
-    }
-
     void follow_scope(size_t brace) {
         if (tokens_[brace].text.starts_with('}')) {
             depth_ -= depth_ != 0 ? 1 : 0;
@@ -188,7 +149,7 @@ private:
         for (size_t next = at; next <= close; ++next) {
             if (next > at + 1 && next < close)
                 arguments += (tokens_[next].before.empty() ? "" : " ") + tokens_[next].text;
-            std::erase_if(tokens_[next].text, [](char letter) { return letter != '\n'; });
+            blank(next);
         }
         std::erase(arguments, '\n');
         bounds_of_ = statement_start(at);
@@ -224,16 +185,17 @@ private:
         const size_t open = find(at + 1, "a kernel's body", [&](size_t next) {
             return tokens_[next].text == "{" || tokens_[next].text == ";";
         });
-        if (tokens_[open].text == ";") return;
-        kernel_end_ = find(open + 1, "}");
         for (size_t next = at; next < open; ++next) {
             if (tokens_[next].text == "__launch_bounds__") take_launch_bounds(next);
+            if (is_name(next) && text(next + 1) == "(") kernels_.emplace(text(next));
         }
+        if (tokens_[open].text == ";") return;
+        kernel_end_ = find(open + 1, "}");
         tokens_[open].text = fmt::format(
-            "{{ ::softdpu::cuda::prepare(__func__, ::softdpu::cuda::threads_of_bounds({}), "
+            "{{ ::softdpu::cuda::prepare_kernel(__func__, ::softdpu::cuda::threads_of_bounds({}), "
             "[=]() mutable {{",
             bounds_of_ == statement_start(at) ? bounds_ : "");
-        std::string end = "});";
+        std::string end = "::softdpu::cuda::turn.ran_to_end = true; });";
         for (const std::string& name : pointer_parameters(at, open))
             end += fmt::format(" ::softdpu::cuda::note_argument({});", name);
         tokens_[kernel_end_].text = end + " }";
@@ -255,14 +217,29 @@ private:
             "), ::softdpu::cuda::launch({}), ::softdpu::cuda::keep_line()", configuration);
     }
 
+    // A cast of a kernel to void*, as for cudaLaunchKernel, would lose the types of its parameters.
+    void rewrite_cast(size_t at) {
+        size_t first = at - (text(at - 1) == "const" ? 2 : 1);
+        if (text(first) == "<" && text(at + 2) == ">" && text(first - 1) == "reinterpret_cast") {
+            --first;
+        } else if (text(first) != "(" || text(at + 2) != ")") {
+            return;
+        }
+        size_t name = at + 3;
+        while (text(name) == "(" || text(name) == "&" || text(name) == ":" || text(name + 1) == ":")
+            ++name;
+        const std::string_view next = text(name + 1);
+        if (!kernels_.contains(text(name)) || next.find_first_of("<,);}") != 0) return;
+        for (size_t each = first; each <= at + 2; ++each) tokens_[each].text.clear();
+        tokens_[first].text = " ::softdpu::cuda::KernelAddress()->*";
+    }
+
     void rewrite_shared(size_t at) {
+        const size_t end = find(at + 1, ";");
         bool dynamic = false;
-        for (const size_t neighbour : {at - 1, at + 1}) {
-            if (at == 0 ||
-                (tokens_[neighbour].text != "extern" && tokens_[neighbour].text != "static"))
-                continue;
-            dynamic = tokens_[neighbour].text == "extern";
-            tokens_[neighbour].text.clear();
+        for (size_t next = statement_start(at); next < end && text(next) != "{"; ++next) {
+            dynamic = dynamic || text(next) == "extern";
+            if (text(next) == "extern" || text(next) == "static") tokens_[next].text.clear();
         }
         tokens_[at].text = "static thread_local";
         if (!dynamic) {
@@ -270,30 +247,16 @@ private:
                 at, depth_ != 0 ? "declare_shared(__builtin_addressof({0}), sizeof {0})"
                                 : "declare_shared_global(sizeof {0})");
         }
-        const size_t open = find(at + 1, "[");
-        tokens_[open - 1].text = fmt::format("(&{})", tokens_[open - 1].text);
-        tokens_[find(open, ";")].text = " = ::softdpu::cuda::DynamicShared();";
+        for (size_t next = at; next != end;) {
+            const size_t open = find(next + 1, "[");
+            tokens_[open - 1].text = fmt::format("(&{})", tokens_[open - 1].text);
+            if (open > end) fail(at, "an extern __shared__ variable must be an array");
+            next = find(open, ";", [&](size_t each) { return each == end || text(each) == ","; });
+            tokens_[next].text.insert(0, " = ::softdpu::cuda::DynamicShared()");
+        }
     }
 
-    // The processor's own assembly is left alone. Only PTX has a dot in its first word.
-    void rewrite_assembly(size_t at) {
-        const size_t open = find(at + 1, "(");
-        const size_t close = find(open + 1, ")");
-        const std::string& code = tokens_[open + 1].text;
-        const size_t start = std::min(code.find_first_not_of("\"{ "), code.size());
-        const size_t dot = code.find_first_of(". ", start);
-        if (dot == std::string::npos || code[dot] != '.' ||
-            (dot == start && !code.substr(dot).starts_with(".reg")))
-            return;
-        if (code.find("%globaltimer") == std::string::npos)
-            refuse(at, "inline PTX, other than reading %globaltimer");
-        const size_t output = find(open + 1, "(");
-        for (size_t next = at; next < output; ++next)  // A raw string may span lines.
-            std::erase_if(tokens_[next].text, [](char letter) { return letter != '\n'; });
-        tokens_[close].text = " = ::softdpu::cuda::global_timer()";
-    }
-
-    std::vector<Token> tokens_;
+    std::set<std::string, std::less<>> kernels_;
     size_t kernel_end_ = 0;
     size_t depth_ = 0;  ///< Of braces, but for those of namespaces and extern "C".
     size_t announcements_ = 0;
@@ -305,7 +268,12 @@ private:
 }  // namespace
 
 std::string rewrite(std::string_view source) {
-    return Rewriter(source).run();
+    std::vector<Token> tokens = Lexer(source).all();
+    rewrite_device_code(tokens);
+    Rewriter(tokens).run();
+    std::string text;
+    for (const Token& token : tokens) (text += token.before) += token.text;
+    return text;
 }
 
 }  // namespace softdpu::nvcc

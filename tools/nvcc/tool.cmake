@@ -7,8 +7,6 @@ install(FILES ${SDK}/cuda/bin/nvlink DESTINATION cuda/bin)
 # softdpu_cuda_sources(<target> <.cu files>)
 # Compiles the files with our nvcc, as part of the target.
 function(softdpu_cuda_sources target)
-    file(GLOB headers ${PROJECT_SOURCE_DIR}/include/*.cuh ${PROJECT_SOURCE_DIR}/include/softdpu/gpu_*
-         ${PROJECT_SOURCE_DIR}/cuda/include/*.h ${PROJECT_SOURCE_DIR}/cuda/include/*/*.h)
     set(options -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${SOFTDPU_WERROR}>:-Werror>)
     if(SOFTDPU_SANITIZE)
         list(APPEND options -fsanitize=${SOFTDPU_SANITIZE})
@@ -20,7 +18,7 @@ function(softdpu_cuda_sources target)
             COMMAND nvcc -ccbin ${CMAKE_CXX_COMPILER} -std=c++20 -O1 -g -DDOCA_ALLOW_EXPERIMENTAL_API
                     -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src -I${CMAKE_CURRENT_SOURCE_DIR}
                     -Xcompiler=-fPIC ${options} -MD -MF ${object}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object}
-            DEPENDS nvcc ${source} ${headers} DEPFILE ${object}.d VERBATIM COMMAND_EXPAND_LISTS)
+            DEPENDS nvcc ${source} DEPFILE ${object}.d VERBATIM COMMAND_EXPAND_LISTS)
         target_sources(${target} PRIVATE ${object})
     endforeach()
     target_link_libraries(${target} PRIVATE softdpu_cudart)

@@ -1,20 +1,47 @@
-// What compiled kernels call in the runtime. A block is a thread, and its CUDA threads are fibers.
+// What compiled kernels call in the runtime. A block is a thread. Its CUDA threads run in a plain
+// loop, and one that must wait keeps the loop's stack as a fiber.
 #ifndef SOFTDPU_CUDA_EXECUTOR_H
 #define SOFTDPU_CUDA_EXECUTOR_H
 
 #include <stdint.h>
 
+#include <type_traits>
+
 #include "../cuda_runtime_api.h"
+
+#define SOFTDPU_CUDA_LOCAL(declaration) \
+    extern __thread declaration __attribute__((tls_model("initial-exec")))
+
+/// For a function whose return address is the kernel's own line.
+#define SOFTDPU_CUDA_CALLED __attribute__((noinline)) inline
+#define SOFTDPU_CUDA_SITE reinterpret_cast<uintptr_t>(__builtin_return_address(0))
 
 namespace softdpu {
 namespace cuda {
 
-struct Coordinates {
-    uint3 thread, block, block_size, grid_size;
-    unsigned lane;
+SOFTDPU_CUDA_LOCAL(uint3 threadIdx);
+SOFTDPU_CUDA_LOCAL(uint3 blockIdx);
+SOFTDPU_CUDA_LOCAL(dim3 blockDim);
+SOFTDPU_CUDA_LOCAL(dim3 gridDim);
+
+struct Turn {
+    unsigned
+        row_end;      ///< The loop stops before this threadIdx.x. It is 0 once a thread has waited.
+    int patience;     ///< Laps that a thread may make before it gives way.
+    bool ran_to_end;  ///< A thread of the block has left by the kernel's closing brace.
 };
 
-extern __thread Coordinates here;
+SOFTDPU_CUDA_LOCAL(Turn turn);
+
+inline unsigned thread_rank() {
+    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
+
+inline unsigned lane() {
+    return thread_rank() % 32;
+}
+
+// ---- Launching ----
 
 /// A kernel's body with its arguments.
 struct Closure {
@@ -22,10 +49,15 @@ struct Closure {
     virtual void run() const = 0;
 };
 
-/// nvcc makes a call of a kernel do this, and then `launch`.
-void prepare(const char* name, Closure* closure);
+/// nvcc makes a call of a kernel do this, and then `launch`. The closure runs a row of threads.
+void prepare_rows(const char* name, Closure* closure, size_t parameter_bytes,
+                  unsigned launch_bound);
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+void launch(dim3 grid, dim3 block, size_t shared_bytes = 0,
+            cudaStream_t stream = nullptr) __asm__("cudaLaunchPrepared_ptsz");
+#else
 void launch(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = nullptr);
-void describe_prepared(size_t parameter_bytes, unsigned launch_bound);
+#endif
 void note_pointer_argument(uintptr_t address);
 
 // nvcc calls this for each parameter of a kernel that is spelled as a pointer.
@@ -47,15 +79,58 @@ constexpr unsigned threads_of_bounds(long threads = 0, long = 0, long = 0) {
 }
 
 template <class Body>
-void prepare(const char* name, unsigned launch_bound, const Body& body) {
+void prepare_kernel(const char* name, unsigned launch_bound, const Body& body) {
     struct Kernel : Closure {
         explicit Kernel(const Body& given) : body(given) {}
-        void run() const override { Body{body}(); }  // Each thread may change its parameters.
+        void run() const override {
+            const Body arguments(body);  // No store of the kernel's can change these.
+            unsigned x = threadIdx.x;
+            do {
+                threadIdx.x = x;
+                Body{arguments}();  // Each thread may change its parameters.
+            } while (++x < turn.row_end);
+        }
         Body body;
     };
-    prepare(name, static_cast<Closure*>(new Kernel(body)));
-    describe_prepared(sizeof body, launch_bound);
+    prepare_rows(name, new Kernel(body), sizeof body, launch_bound);
 }
+
+/// Calls a kernel with the arguments that an array points to.
+typedef void (*Unpack)(const void* kernel, void** arguments);
+void list_kernel(const void* kernel, Unpack unpack);
+
+template <class... Parameters>
+struct Unpacker {
+    template <size_t... index>
+    static void call(std::true_type, const void* kernel, void** arguments) {
+        ((void (*)(Parameters...))kernel)(*static_cast<Parameters*>(arguments[index])...);
+    }
+    template <size_t... index>
+    static void call(std::false_type, const void* kernel, void** arguments) {
+        call<index..., sizeof...(index)>(
+            std::integral_constant<bool, sizeof...(index) + 1 == sizeof...(Parameters)>(), kernel,
+            arguments);
+    }
+    static void unpack(const void* kernel, void** arguments) {
+        call<>(std::integral_constant<bool, sizeof...(Parameters) == 0>(), kernel, arguments);
+    }
+};
+
+/// nvcc puts this in place of a cast of a kernel to void*, so that cudaLaunchKernel knows its type.
+struct KernelAddress {
+    template <class... Parameters>
+    void* operator->*(void (*kernel)(Parameters...)) const {
+        list_kernel((const void*)kernel, Unpacker<Parameters...>::unpack);
+        return (void*)kernel;
+    }
+    void* operator->*(const volatile void* namesake) const { return const_cast<void*>(namesake); }
+    void* operator->*(uintptr_t namesake) const { return reinterpret_cast<void*>(namesake); }
+};
+
+cudaError_t suggest_launch(int* blocks, int* threads, const void* kernel, size_t shared_bytes,
+                           int most_threads);
+
+// ---- Variables ----
 
 // nvcc puts these after declarations: of __shared__ in a function, and of __shared__ and
 // __constant__ outside one.
@@ -64,31 +139,10 @@ void declare_shared_global(size_t bytes);
 void declare_constant(size_t bytes, size_t& of_source);
 static size_t constant_bytes __attribute__((unused));
 
-struct Tally {
-    unsigned arrived, true_ones;
-};
+/// Checks that `count` bytes at `offset` are in the variable, and gives their address.
+cudaError_t find_symbol(void** address, const volatile void* symbol, size_t bytes, size_t offset,
+                        size_t count);
 
-Tally meet_block(bool predicate);
-
-struct Exchange {
-    uint64_t value;  ///< The source lane's, or the caller's own if that lane takes no part.
-    unsigned lanes;
-    unsigned true_lanes;
-};
-
-Exchange meet_warp(unsigned mask, uint64_t value, unsigned source_lane);
-
-// These let other threads run. The block sleeps once all of them only wait, or only spin.
-void idle();
-void spin();
-void worked();
-void look_at(const volatile void* address, size_t size);
-
-/// Whether a thread of this launch has returned straight after a look, as at an exit flag.
-bool deserted();
-
-[[noreturn]] void trap();
-uint64_t global_timer();
 void* dynamic_shared();
 
 struct DynamicShared {
@@ -98,11 +152,52 @@ struct DynamicShared {
     }
 };
 
+// ---- Waiting ----
+
+struct Tally {
+    unsigned arrived, true_ones;
+};
+
+/// `line` tells barriers apart, since a compiler may copy or merge calls. 0 is not known.
+Tally meet_block(bool predicate, int line, uintptr_t site);
+
+struct Exchange {
+    uint64_t value;  ///< The source lane's, or the caller's own if that lane takes no part.
+    unsigned lanes;
+    unsigned true_lanes;
+};
+
+Exchange meet_warp(unsigned mask, uint64_t value, unsigned source_lane, uintptr_t site);
+/// The lanes of the warp that come to `line` in the same round of turns.
+unsigned converge(int line);
+
+// These let other threads run. The block sleeps once all of them only wait, or only spin.
+void idle();
+void spin();
+void worked();
+void look_at(const volatile void* address, size_t size);
+/// The same for a thread that may be computing, so the block stays awake.
+void give_way();
+
+/// nvcc puts this in the loops of a source that has a volatile, since any of them may wait on it.
+inline void lap() {
+    if (__builtin_expect(--turn.patience < 0, 0)) give_way();
+}
+
+/// Whether a thread of this launch has returned straight after a look, as at an exit flag.
+bool deserted();
+
 template <class T>
 volatile T* polled(T* address) {
     look_at(address, sizeof(T));
     return address;
 }
+
+[[noreturn]] void trap(uintptr_t site);
+/// Stands for the C library's __assert_fail in device code.
+[[noreturn]] void fail_assertion(const char* text, const char* file, unsigned line,
+                                 const char* function);
+uint64_t global_timer();
 
 }  // namespace cuda
 }  // namespace softdpu

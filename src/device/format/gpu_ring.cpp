@@ -5,6 +5,8 @@
 #include <bit>
 #include <mutex>
 
+#include "device/memory/gpu_batch.hpp"
+
 namespace softdpu::device {
 namespace {
 
@@ -77,15 +79,41 @@ const softdpu_gpu_work* GpuRing::written(uint32_t position) const {
     return load_shared(slot.turn) == position + 1 ? &slot : nullptr;
 }
 
+// Of the pushed requests that only read memory, as far as the first that does anything else.
+std::vector<Segment> GpuRing::sources_from(uint32_t position) const {
+    constexpr size_t most = 64;
+    std::vector<Segment> sources;
+    for (; position != previewed_ && sources.size() < most; ++position) {
+        const softdpu_gpu_work& work = shared_->slots[position & shared_->mask];
+        if (work.op != SOFTDPU_GPU_SEND && work.op != SOFTDPU_GPU_WRITE) break;
+        sources.push_back({work.source, work.length, work.source_key});
+    }
+    return sources;
+}
+
 Time GpuRing::serve() {
     const uint32_t pushed = load_shared(shared_->pushed);
     for (; !closed_ && previewed_ != pushed && written(previewed_) != nullptr; ++previewed_) {
         if (options_.preview) options_.preview(*written(previewed_));
     }
+    std::optional<GpuReadAhead> ahead;
+    uint32_t fetched = 0;
     for (uint32_t position = shared_->consumed; !closed_ && position != previewed_; ++position) {
         const softdpu_gpu_work& work = shared_->slots[position & shared_->mask];
+        if (polled_ && fetched == 0 && position != blocked_at_) {
+            const std::vector<Segment> sources = sources_from(position);
+            fetched = static_cast<uint32_t>(sources.size());
+            ahead.emplace(sources);
+        }
+        if (fetched != 0) --fetched;
+        check_gpu_use({work.source, work.length, work.source_key});
+        if (work.op != SOFTDPU_GPU_SEND)
+            check_gpu_use({work.destination, work.length, work.destination_key});
         try {
-            if (const Time again = options_.execute(work, position); again != done) return again;
+            if (const Time again = options_.execute(work, position); again != done) {
+                blocked_at_ = position;
+                return again;
+            }
         } catch (const diag::Failure& failure) {
             diag::report({failure.rule(), failure.what(), work.site, options_.subject});
             store_shared(shared_->failed, 1);

@@ -47,6 +47,7 @@ private:
     Time run(Time now) override;
     Time serve();
     const softdpu_gpu_work* written(uint32_t position) const;
+    std::vector<Segment> sources_from(uint32_t position) const;
     void check_pushed(bool last_chance);
 
     std::shared_ptr<softdpu_gpu_queue> shared_;
@@ -55,6 +56,7 @@ private:
     SpinLock lock_;
     bool closed_ = false;
     uint32_t previewed_ = 0;
+    std::optional<uint32_t> blocked_at_;  ///< Its retries do not read ahead.
     Duration nap_{};
     std::optional<uint32_t> stuck_at_;
     Time stuck_since_ = never;

@@ -7,6 +7,7 @@
 #include "base/fork.hpp"
 #include "base/guarded.hpp"
 #include "base/ring.hpp"
+#include "device/memory/gpu_memory.hpp"
 #include "fabric/local/peers.hpp"
 
 namespace softdpu::device {
@@ -65,6 +66,8 @@ KeyHistory key_history(Key key) {
 MemoryKey::MemoryKey(const Region& region, KeyRecord record) {
     const fabric::Peer& self = fabric::self();
     guarded::prepare();
+    if (region.kind == Region::Kind::memory) record.gpu = find_gpu_block(region.range.begin);
+    const bool needs_copier = record.gpu && record.gpu->copier;
     KeyTable& table = key_table.get();
     const std::lock_guard lock(table.mutex);
     const uint32_t index = table.take_index();
@@ -78,6 +81,7 @@ MemoryKey::MemoryKey(const Region& region, KeyRecord record) {
     entry_ = &key_entry(self, index);
     entry_->retired = 0;
     entry_->region = region;
+    if (needs_copier) entry_->region.kind = Region::Kind::gpu;
     entry_->state = QueueState::reset;
     entry_->tail = 0;
     entry_->value = 0;

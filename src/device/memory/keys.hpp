@@ -11,6 +11,7 @@
 namespace softdpu::device {
 
 class BusWindow;
+class GpuBlock;
 class ReceiveQueue;
 
 enum class Service : uint8_t {
@@ -29,6 +30,7 @@ struct Region {
         queue,   ///< Not memory. `location` is the ring in which a queue pair receives, if any.
         iommu,   ///< A driver's bus addresses. `location` is its table in the arena.
         bus,     ///< The bus addresses of whichever driver an emulated function has.
+        gpu,     ///< Memory that only its owner reaches, through the copier of its record's block.
     };
 
     Range range;  ///< The addresses that requests use.
@@ -82,6 +84,7 @@ struct KeyRecord {
     Domains remote_domains = all_domains;  ///< The owner's, for which it exported `remote`.
     std::weak_ptr<ReceiveQueue> receives;  ///< Of a queue pair.
     std::shared_ptr<BusWindow> bus;
+    std::shared_ptr<GpuBlock> gpu;  ///< The key finds it, if its memory is CUDA's.
 };
 
 const KeyRecord& key_record(Key key);

@@ -2,6 +2,7 @@
 #include "device/memory/resolve.hpp"
 
 #include "base/guarded.hpp"
+#include "device/memory/gpu_batch.hpp"
 #include "device/memory/iommu.hpp"
 
 namespace softdpu::device {
@@ -72,6 +73,8 @@ Status Access::copy(bool to_memory, std::byte* local, uint64_t& length) const {
     } else if (region.kind == Region::Kind::memory) {
         status = status_of(
             owner->splitter.copy(*owner, entry->key, key(), to_memory, range.begin, local, length));
+    } else if (region.kind == Region::Kind::gpu && owner->is_self()) {
+        status = copy_on_gpu(*this, to_memory, local, length);
     }
     if (status == Status::ok && to_memory && region.counter) announce_change(*owner, *entry);
     return status;
@@ -80,6 +83,11 @@ Status Access::copy(bool to_memory, std::byte* local, uint64_t& length) const {
 Status Access::apply(Atomic atomic, uint64_t& operand, uint64_t compare) const {
     if (range.length != sizeof operand || range.begin % sizeof operand != 0)
         return Status::misaligned;
+    if (entry->region.kind == Region::Kind::gpu && owner->is_self()) {
+        const Status status = update_on_gpu(*this, atomic, operand, compare);
+        if (status == Status::ok && entry->region.counter) announce_change(*owner, *entry);
+        return status;
+    }
     std::shared_ptr<std::byte> mapping;
     auto* word = reinterpret_cast<uint64_t*>(address_here(*this, mapping));
     if (word == nullptr) return owner->is_self() ? Status::no_permission : Status::needs_owner;

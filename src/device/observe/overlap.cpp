@@ -13,8 +13,9 @@ bool in_one_address_space(Key one, Key other) {
     const KeyHistory first = key_history(one);
     const KeyHistory second = key_history(other);
     if (!first.live || !second.live) return false;
-    return one == other || (first.region.kind == Region::Kind::memory &&
-                            second.region.kind == Region::Kind::memory);
+    const Region::Kind kind = first.region.kind;
+    return one == other || (kind == second.region.kind &&
+                            (kind == Region::Kind::memory || kind == Region::Kind::gpu));
 }
 
 }  // namespace

@@ -19,10 +19,25 @@ inline constexpr Rule gpu_memory_freed{
     .severity = Severity::warning,
     .cause =
         "a kernel was launched with GPUNetIO memory that was freed, or with the handle of an "
-        "object that is gone",
+        "object that is gone; or a queue uses GPU memory that was freed",
     .hardware = "the kernel fails with an illegal address, or uses memory that has another owner",
     .fix = "release it after the last kernel that uses it, and get handles anew after a restart"};
 
-inline constexpr std::array gpu_rules{&gpu_limit, &gpu_memory_freed};
+inline constexpr Rule gpu_pointer_on_host{
+    .id = "gpu-pointer-on-host",
+    .severity = Severity::error,
+    .cause = "host code dereferenced an address from cudaMalloc, or one of DOCA_GPU_MEM_TYPE_GPU",
+    .hardware = "the host cannot reach that memory, and the program crashes",
+    .fix = "use cudaMemcpy, or memory that both can reach, such as DOCA_GPU_MEM_TYPE_CPU_GPU"};
+
+inline constexpr Rule gpu_barrier_divergent{
+    .id = "gpu-barrier-divergent",
+    .severity = Severity::warning,
+    .cause = "some threads of a block wait at a __syncthreads that others go past",
+    .hardware = "CUDA leaves it undefined: the kernel may hang, or go on before the data is ready",
+    .fix = "move the barrier out of the branch or loop, so that every thread reaches it"};
+
+inline constexpr std::array gpu_rules{&gpu_limit, &gpu_memory_freed, &gpu_pointer_on_host,
+                                      &gpu_barrier_divergent};
 
 }  // namespace softdpu::diag

@@ -1,33 +1,27 @@
-// Keeps the host's hands off the DPA heap, under --check strict and where the processor has
-// protection keys. Elsewhere all of this does nothing.
+// Keeps the host's hands off the DPA heap, under --check strict.
 #pragma once
 
-#include <csignal>
-
-#include "base/bytes.hpp"
+#include "base/protection_key.hpp"
 
 namespace softdpu::doca::protection {
 
-bool active();
+const ProtectionKey& heap_key();
 
-/// These take the whole pages that `range` touches.
-void close_to_host(Range range);
-void open_to_host(Range range);
+inline bool active() {
+    return heap_key().active();
+}
+inline void close_to_host(Range range) {
+    heap_key().close(range);
+}
+inline void open_to_host(Range range) {
+    heap_key().open(range);
+}
+inline bool caused(const siginfo_t& fault) {
+    return heap_key().caused(fault);
+}
 
-/// While it lives, the calling thread may touch closed pages. A new thread inherits whatever
-/// rights its creator had at that moment, so ours never rely on that.
-class DeviceRights {
-public:
-    DeviceRights();
-    DeviceRights(const DeviceRights&) = delete;
-    DeviceRights& operator=(const DeviceRights&) = delete;
-    ~DeviceRights();
-
-private:
-    int before_ = 0;
+struct DeviceRights : ProtectionKey::Rights {
+    DeviceRights() : Rights(heap_key()) {}
 };
-
-/// Whether a fault was an access to a closed page.
-bool caused(const siginfo_t& fault);
 
 }  // namespace softdpu::doca::protection

@@ -170,6 +170,8 @@ void EthReceiveQueue::claim_memory() {
         return;
     }
     filled_slots_ = 0;
+    gpu_writes_.reset();
+    if (device::key_history(key_).region.kind == device::Region::Kind::gpu) gpu_writes_.emplace();
     for_kernels_ = gpu().make<doca_gpu_eth_rxq>(slots * sizeof(doca_gpu_buf));
     *for_kernels_ = {{[](void* /*card*/) { net::Datapath::get().receive_on_all_ports(); }, this},
                      reinterpret_cast<doca_gpu_buf*>(for_kernels_.get() + 1),
@@ -341,20 +343,35 @@ net::Drop EthReceiveQueue::receive(net::Frame& frame) {
     doca_gpu_buf& slot = ring.slots[filled_slots_ % ring.count];
     // Real kernels sum a little past the frame, and count on zeroes there.
     static constexpr std::array<uint8_t, 64> zeroes{};
-    if (!write({slot.address, frame.length(), key_}, frame.data())) return net::Drop::memory_gone;
-    write({slot.address + frame.length(),
-           std::min<uint64_t>(zeroes.size(), slot.size - frame.length()), key_},
-          zeroes.data());
+    const Range tail{slot.address + frame.length(),
+                     std::min<uint64_t>(zeroes.size(), slot.size - frame.length())};
+    if (gpu_writes_) {
+        gpu_writes_->add({slot.address, frame.length()}, frame.data());
+        gpu_writes_->add(tail, zeroes.data());
+    } else if (write({slot.address, frame.length(), key_}, frame.data())) {
+        write({tail.begin, tail.length, key_}, zeroes.data());
+    } else {
+        return net::Drop::memory_gone;
+    }
     slot.frame_bytes = frame.length();
     slot.time = net::card_time();
     ++filled_slots_;
     return net::Drop::none;
 }
 
+void EthReceiveQueue::publish_to_kernels() {
+    const std::atomic_ref filled(for_kernels_->filled);
+    if (filled == filled_slots_) return;
+    const device::Segment whole{memory_.begin, memory_.length, key_};
+    device::check_gpu_use(whole);
+    const device::Status status = gpu_writes_ ? gpu_writes_->flush(key_) : device::Status::ok;
+    if (status == device::Status::inaccessible) report_unmapped(whole);
+    if (status != device::Status::ok) filled_slots_ = filled;
+    filled.store(filled_slots_, std::memory_order_release);
+}
+
 void EthReceiveQueue::end_burst() {
-    if (config_.type == DOCA_ETH_RXQ_TYPE_CYCLIC)
-        return std::atomic_ref(for_kernels_->filled)
-            .store(filled_slots_, std::memory_order_release);
+    if (config_.type == DOCA_ETH_RXQ_TYPE_CYCLIC) return publish_to_kernels();
     for (; filled_tasks_ != 0; --filled_tasks_)
         queue()->complete({.cookie = posted_.take()->cookie()});
     if (arrived_.size() >= config_.handler.least && !std::exchange(announced_, true))

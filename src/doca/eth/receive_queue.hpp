@@ -2,6 +2,7 @@
 
 #include <doca_eth_rxq_cpu_data_path.h>
 
+#include "device/memory/gpu_batch.hpp"
 #include "doca/common/dev/dev.hpp"
 #include "doca/common/dev/gpu_context.hpp"
 #include "doca/common/memory/mmap.hpp"
@@ -162,6 +163,7 @@ private:
     void end_burst() override;
     net::Drop receive_into_task(net::Frame& frame);
     net::Drop receive_for_kernel(net::Frame& frame);
+    void publish_to_kernels();
     bool write(const device::Segment& destination, const uint8_t* from);
     net::Drop too_long(const net::Frame& frame, uint64_t room);
     void report_unmapped(const device::Segment& destination);
@@ -187,6 +189,7 @@ private:
     Ring<FrameReceive*> posted_;
     size_t filled_tasks_ = 0;    ///< The first of `posted_`, which complete when the burst ends.
     uint64_t filled_slots_ = 0;  ///< Kernels learn of them when the burst ends.
+    std::optional<device::GpuWrites> gpu_writes_;  ///< Of the burst, if the memory needs a copier.
     Ring<Slot> empty_;
     Ring<Arrival> arrived_;
     bool announced_ = false;

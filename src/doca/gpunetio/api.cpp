@@ -1,4 +1,4 @@
-
+#include "doca/common/memory/dmabuf.hpp"
 #include "doca/common/object/entry.hpp"
 #include "doca/gpunetio/gpu.hpp"
 
@@ -20,7 +20,7 @@ doca_error_t doca_gpu_mem_alloc(doca_gpu* gpu, size_t size, size_t alignment,
         void*& result = out(for_gpu);
         if (in_range(type, 0, DOCA_GPU_MEM_TYPE_CPU_GPU, "the type") != DOCA_GPU_MEM_TYPE_GPU)
             out(for_cpu);
-        result = own.allocate_for_program(size, alignment);
+        result = own.allocate_for_program(size, alignment, type);
         if (for_cpu != nullptr) *for_cpu = type != DOCA_GPU_MEM_TYPE_GPU ? result : nullptr;
     });
 }
@@ -34,8 +34,14 @@ doca_error_t doca_gpu_dmabuf_fd(doca_gpu* gpu, void* memory, size_t size, int* f
         live_gpu(gpu);
         non_null(memory, "the memory");
         check_range(size, 1, SIZE_MAX, "the size");
-        out(fd);
-        return supported_if(false);
+        int& result = out(fd);
+        // Programs try it on any memory, and fall back on a plain range.
+        const auto block = device::find_gpu_block(address_of(memory));
+        if (!block || block->kind != device::GpuBlock::Kind::device) return supported_if(false);
+        if (!block->range.contains(address_of(memory), size))
+            refuse_argument(fmt::format("the {} bytes at {} run past their block", size, memory));
+        result = export_dmabuf({address_of(memory), size});
+        return DOCA_SUCCESS;
     });
 }
 

@@ -1,20 +1,59 @@
 #include "doca/gpunetio/gpu.hpp"
 
-#include <sys/mman.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 
+#include "device/observe/gpu_guard.hpp"
 #include "diag/freed_gpu_memory.hpp"
 #include "doca/common/dev/dev.hpp"
 #include "fabric/local/shareable_memory.hpp"
 
 namespace softdpu::doca {
+namespace {
+
+using device::GpuBlock;
+using device::RealGpu;
+
+// The lab's own address stands for the first GPU, so that one command line serves both back ends.
+int find_real_gpu(lab::PciAddress wanted) {
+    if (!RealGpu::start_driver()) {
+        throw Violation(
+            diag::device_not_found, DOCA_ERROR_NOT_FOUND,
+            "--gpu cuda needs NVIDIA's driver and a GPU, and this machine lacks one of them", {},
+            "leave out --gpu cuda, and build the program again for CUDA on the CPU");
+    }
+    if (const std::optional<int> device = RealGpu::device_at(wanted.text())) return *device;
+    const std::string absent =
+        fmt::format("there is no GPU at {}; the driver lists [{}]", wanted.text(),
+                    fmt::join(RealGpu::pci_addresses(), ", "));
+    const char* fix = "give one of those addresses";
+    const std::optional<int> first =
+        wanted == lab::settings().topology.gpu ? RealGpu::device_number(0) : std::nullopt;
+    if (!first) throw Violation(diag::device_not_found, DOCA_ERROR_NOT_FOUND, absent, {}, fix);
+    diag::report({.rule = diag::device_not_found,
+                  .message = absent + ", and the first is used",
+                  .fix = fix});
+    return *first;
+}
+
+// Kernels may still hold its address. So the pages go, and the addresses stay.
+std::shared_ptr<std::byte> allocate_on_cpu(size_t size, bool notes_its_end) {
+    const auto pages = std::make_shared<fabric::ShareableMemory>(size);
+    pages->open(size);
+    return {pages->data(), [=](std::byte* old) {
+                if (notes_its_end) diag::note_freed_gpu_memory({address_of(old), size});
+                pages->abandon();
+            }};
+}
+
+}  // namespace
 
 Gpu::Gpu(const char* pci_address) {
     const lab::PciAddress wanted = parse_pci_argument(pci_address);
     const lab::PciAddress own = lab::settings().topology.gpu;
-    if (environment("SOFTDPU_GPU") == "cuda") {
-        real_ = std::make_shared<RealGpu>(wanted.text());
+    if (RealGpu::chosen()) {
+        real_ = std::make_shared<RealMemory>(find_real_gpu(wanted));
     } else if (wanted != own) {
         throw Violation(
             diag::device_not_found, DOCA_ERROR_NOT_FOUND,
@@ -24,37 +63,55 @@ Gpu::Gpu(const char* pci_address) {
     }
 }
 
+Gpu::~Gpu() {
+    for (const auto& entry : blocks_) retire(*entry.second);
+}
+
 std::shared_ptr<std::byte> Gpu::allocate(size_t size, size_t alignment) {
     const size_t padded = size + alignment;
-    std::shared_ptr<std::byte> block;
-    if (real_) {
-        block = RealGpu::allocate(real_, padded);
-    } else {
-        const auto pages = std::make_shared<fabric::ShareableMemory>(padded);
-        pages->open(padded);
-        // Programs free it under a running queue, which the card survives by having pinned it. So
-        // the pages go, and the addresses stay.
-        block = {pages->data(), [pages, padded](std::byte* old) {
-                     diag::note_freed_gpu_memory({address_of(old), padded});
-                     pages->abandon();
-                 }};
-    }
+    const auto block = real_ ? real_->mapped(padded) : allocate_on_cpu(padded, true);
     return {block, pointer_to(align_up(address_of(block.get()), alignment))};
 }
 
-void* Gpu::allocate_for_program(size_t size, size_t alignment) {
+void* Gpu::allocate_for_program(size_t size, size_t alignment, doca_gpu_mem_type type) {
     check_range(size, 1, 1024 * GiB, "the size");
     if (alignment > GiB || (alignment != 0 && !std::has_single_bit(alignment)))
         refuse_argument(fmt::format("the alignment {} is not a power of two", alignment));
-    auto block = allocate(size, std::max<size_t>(alignment, 256));
+    alignment = std::max<size_t>(alignment, 256);
+    const size_t padded = size + alignment;
+    const bool on_device = type == DOCA_GPU_MEM_TYPE_GPU;
+    std::shared_ptr<std::byte> memory;
+    std::shared_ptr<device::GpuCopier> copier;
+    if (!real_) {
+        memory = allocate_on_cpu(padded, false);
+        if (on_device) copier = device::close_gpu_pages({address_of(memory.get()), padded});
+    } else if (on_device && (memory = real_->on_device(padded))) {
+        copier = real_->copier();
+    } else {
+        memory = real_->mapped(padded);
+    }
+    const uint64_t begin = align_up(address_of(memory.get()), alignment);
+    const auto block = std::make_shared<GpuBlock>(
+        Range{begin, address_of(memory.get()) + padded - begin},
+        type == DOCA_GPU_MEM_TYPE_CPU_GPU ? GpuBlock::Kind::pinned : GpuBlock::Kind::device, memory,
+        copier);
     const std::lock_guard lock(mutex_);
-    return blocks_.emplace(block.get(), block).first->first;
+    blocks_.emplace(pointer_to(begin), block);
+    device::list_gpu_block(block);
+    return pointer_to(begin);
+}
+
+void Gpu::retire(GpuBlock& block) const {
+    if (!real_) diag::note_freed_gpu_memory(block.range);
+    device::free_gpu_block(block, diag::current_call);
 }
 
 void Gpu::release(void* memory) {
     const std::lock_guard lock(mutex_);
-    if (blocks_.erase(memory) == 0)
+    const auto entry = blocks_.extract(memory);
+    if (!entry)
         refuse_argument(fmt::format("{} is not a block of this GPU, or was already freed", memory));
+    retire(*entry.mapped());
 }
 
 GpuSemaphore::Config& GpuSemaphore::configure() {

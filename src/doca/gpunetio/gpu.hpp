@@ -6,24 +6,27 @@
 #include <mutex>
 
 #include "doca/common/dev/gpu_context.hpp"
-#include "doca/gpunetio/real_gpu.hpp"
+#include "doca/gpunetio/real_memory.hpp"
 
 namespace softdpu::doca {
 
 class Gpu final : public GpuContext {
 public:
     explicit Gpu(const char* pci_address);
+    ~Gpu() override;
 
     std::shared_ptr<std::byte> allocate(size_t size, size_t alignment) override;
     bool is_real() const override { return real_ != nullptr; }
 
-    void* allocate_for_program(size_t size, size_t alignment);
+    void* allocate_for_program(size_t size, size_t alignment, doca_gpu_mem_type type);
     void release(void* memory);
 
 private:
-    std::shared_ptr<RealGpu> real_;
+    void retire(device::GpuBlock& block) const;
+
+    std::shared_ptr<RealMemory> real_;
     std::mutex mutex_;
-    std::map<void*, std::shared_ptr<std::byte>> blocks_;
+    std::map<void*, std::shared_ptr<device::GpuBlock>> blocks_;
 };
 
 inline Gpu& live_gpu(const doca_gpu* gpu) {

@@ -1,6 +1,7 @@
 #include <doca_mmap.h>
 
 #include "doca/common/dev/dpa_context.hpp"
+#include "doca/common/memory/dmabuf.hpp"
 #include "doca/common/memory/mmap.hpp"
 #include "doca/common/object/entry.hpp"
 
@@ -38,10 +39,15 @@ doca_error_t doca_mmap_set_dpa_memrange(doca_mmap* mmap, doca_dpa* dpa, uint64_t
     });
 }
 
-doca_error_t doca_mmap_set_dmabuf_memrange(doca_mmap* /*mmap*/, int /*dmabuf_fd*/,
-                                           void* /*address*/, size_t /*dmabuf_offset*/,
-                                           size_t /*length*/) {
-    return UNSUPPORTED("dma-buf memory");
+doca_error_t doca_mmap_set_dmabuf_memrange(doca_mmap* mmap, int dmabuf_fd, void* address,
+                                           size_t dmabuf_offset, size_t length) {
+    LACKS("a dma-buf at other addresses than its own");
+    return entry(__func__, [&] {
+        Mmap& map = live<Mmap>(mmap);
+        const Range range = usable_range({address_of(address), length});
+        check_dmabuf_range(dmabuf_fd, dmabuf_offset, range);
+        map.set_range(range, false);
+    });
 }
 
 doca_error_t doca_mmap_set_permissions(doca_mmap* mmap, uint32_t access_flags) {

@@ -183,25 +183,30 @@ doca_error_t doca_sync_event_remote_net_get_dpa_handle(
     });
 }
 
-doca_error_t doca_sync_event_add_publisher_location_gpu(doca_sync_event* /*event*/,
-                                                        doca_gpu* /*gpu*/) {
-    return UNSUPPORTED("GPUs");
+doca_error_t doca_sync_event_add_publisher_location_gpu(doca_sync_event* event, doca_gpu* gpu) {
+    return entry(__func__, [&] {
+        live<GpuContext>(gpu);
+        live<SyncEvent>(event).configure().gpu = true;
+    });
 }
 
-doca_error_t doca_sync_event_add_subscriber_location_gpu(doca_sync_event* /*event*/,
-                                                         doca_gpu* /*gpu*/) {
-    return UNSUPPORTED("GPUs");
+doca_error_t doca_sync_event_add_subscriber_location_gpu(doca_sync_event* event, doca_gpu* gpu) {
+    return entry(__func__, [&] {
+        live<GpuContext>(gpu);
+        live<SyncEvent>(event).configure().gpu = true;
+    });
 }
 
-doca_error_t doca_sync_event_get_gpu_handle(doca_sync_event* /*event*/, doca_gpu* /*gpu*/,
-                                            doca_gpu_dev_sync_event_t** /*handle*/) {
-    return UNSUPPORTED("GPUs");
+doca_error_t doca_sync_event_get_gpu_handle(doca_sync_event* event, doca_gpu* gpu,
+                                            doca_gpu_dev_sync_event_t** handle) {
+    return entry(__func__,
+                 [&] { out(handle) = live<SyncEvent>(event).gpu_handle(live<GpuContext>(gpu)); });
 }
 
 doca_error_t doca_sync_event_remote_net_get_gpu_handle(
     doca_sync_event_remote_net* /*event*/, doca_gpu* /*gpu*/,
     doca_gpu_dev_sync_event_remote_net_t* /*handle*/) {
-    return UNSUPPORTED("GPUs");
+    return UNSUPPORTED("remote events on a GPU");
 }
 
 doca_error_t doca_sync_event_cap_is_create_from_export_supported(const doca_devinfo* devinfo) {
@@ -213,10 +218,7 @@ doca_error_t doca_sync_event_cap_is_export_to_dpa_supported(const doca_devinfo* 
 }
 
 doca_error_t doca_sync_event_cap_is_export_to_gpu_supported(const doca_devinfo* devinfo) {
-    return entry(__func__, [&] {
-        live<DevInfo>(devinfo);
-        return DOCA_ERROR_NOT_SUPPORTED;
-    });
+    return entry(__func__, [&] { live<DevInfo>(devinfo); });
 }
 
 doca_error_t doca_sync_event_cap_is_export_to_remote_net_supported(const doca_devinfo* devinfo) {

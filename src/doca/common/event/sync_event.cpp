@@ -111,6 +111,7 @@ void SyncEvent::open_counter() {
 void SyncEvent::close_counter() {
     status_.reset();
     dpa_handle_.revoke();
+    on_gpus_.clear();
     if (counter_) std::exchange(counter_, nullptr)->close();
 }
 
@@ -190,6 +191,16 @@ doca_dpa_dev_sync_event_t SyncEvent::dpa_handle(DpaContext& dpa) {
                        "doca_sync_event_add_subscriber_location_dpa before the start");
     }
     return dpa_handle_.get(this);
+}
+
+doca_gpu_dev_sync_event_t* SyncEvent::gpu_handle(GpuContext& gpu) {
+    const std::shared_ptr<device::Counter>& started = counter();
+    if (!import_ && !config_.gpu && has_locations()) {
+        warn_of_set_up("the GPU is neither a publisher nor a subscriber of the event",
+                       "call doca_sync_event_add_publisher_location_gpu or "
+                       "doca_sync_event_add_subscriber_location_gpu before the start");
+    }
+    return on_gpus_.try_emplace(gpu.handle.get(), gpu, subject(), started).first->second.handle();
 }
 
 RemoteEvent::RemoteEvent(const device::Import& import)

@@ -3,6 +3,9 @@
 
 #include <doca_sync_event.h>
 
+#include <map>
+
+#include "doca/common/event/gpu_event.hpp"
 #include "doca/common/task/local_context.hpp"
 #include "doca/common/task/request_builder.hpp"
 
@@ -51,6 +54,7 @@ public:
     struct Config {
         bool cpu = false;
         bool dpa = false;
+        bool gpu = false;
         bool remote_pci = false;
         bool remote_net = false;
         std::vector<doca_dpa*> publishing_dpas;
@@ -76,6 +80,7 @@ public:
 
     const device::Descriptor::Bytes& export_over(device::Descriptor::Kind kind);
     doca_dpa_dev_sync_event_t dpa_handle(DpaContext& dpa);
+    doca_gpu_dev_sync_event_t* gpu_handle(GpuContext& gpu);
 
     TaskPool<EventGetTask> get_tasks{*this};
     TaskPool<EventSetTask> set_tasks{*this};
@@ -86,7 +91,8 @@ public:
 
 private:
     bool has_locations() const {
-        return config_.cpu || config_.dpa || config_.remote_pci || config_.remote_net;
+        return config_.cpu || config_.dpa || config_.gpu || config_.remote_pci ||
+               config_.remote_net;
     }
     void warn_of_set_up(const char* what, const char* fix) const;
     void open_counter();
@@ -108,6 +114,7 @@ private:
     device::Descriptor::Bytes pci_descriptor_{};
     device::Descriptor::Bytes net_descriptor_{};
     DeviceHandle<doca_dpa_dev_sync_event> dpa_handle_;
+    std::map<const doca_gpu*, GpuEvent> on_gpus_;
 };
 
 /// Another process's event, reached through an RDMA connection.

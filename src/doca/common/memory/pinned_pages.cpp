@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/os.hpp"
+#include "device/memory/gpu_memory.hpp"
 #include "diag/rules/memory.hpp"
 #include "diag/switches.hpp"
 #include "doca/common/object/violation.hpp"
@@ -34,8 +35,8 @@ void check_pinnable(Range range, Range pages, bool writable, diag::Subject mmap)
     for (const uint64_t page : {pages.begin, pages.end() - page_size()}) {
         if (page_forbids(page, MADV_POPULATE_READ)) {
             refuse("cannot be read by this process",
-                   "make the pages readable first; get a GPU's memory from doca_gpu_mem_alloc, and "
-                   "give the DPA's to doca_mmap_set_dpa_memrange");
+                   "make the pages readable first; run with --gpu cuda if they are a real GPU's, "
+                   "and give the DPA's to doca_mmap_set_dpa_memrange");
         }
         if (writable && page_forbids(page, MADV_POPULATE_WRITE)) {
             refuse("are read-only, but the permissions allow writing",
@@ -54,6 +55,7 @@ bool may_lock_any_amount() {
 }  // namespace
 
 PinnedPages::PinnedPages(Range range, bool writable, diag::Subject mmap) {
+    if (device::is_on_gpu(range.begin)) return;
     const uint64_t first = align_down(range.begin, page_size());
     bytes_ = align_down(range.end() - 1, page_size()) - first + page_size();
     check_pinnable(range, {first, bytes_}, writable, mmap);

@@ -15,7 +15,7 @@ public:
     ~PinnedPages();
 
 private:
-    uint64_t bytes_;
+    uint64_t bytes_ = 0;
 };
 
 }  // namespace softdpu::doca

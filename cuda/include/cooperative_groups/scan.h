@@ -1,0 +1,2 @@
+// The collectives are with the groups.
+#include "../cooperative_groups.h"

@@ -1,0 +1,1 @@
+#error "CUDA on the CPU does not support tensor cores"
