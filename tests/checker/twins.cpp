@@ -21,10 +21,9 @@ protected:
 };
 
 TEST_F(Twins, Unsupported) {
-    const Own mmap(query(doca_mmap_create), doca_mmap_destroy);
     doca_sync_event_remote_net_get_gpu_handle(nullptr, nullptr, nullptr);
     EXPECT_FINDINGS("unsupported");
-    OK(doca_mmap_set_memrange(mmap, from.data, from.size));
+    OK(doca_sync_event_cap_is_export_to_gpu_supported(card.info()));
     EXPECT_SILENT("unsupported");
 }
 
