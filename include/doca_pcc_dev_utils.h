@@ -1,10 +1,17 @@
 /* For kernels: clocks, fences and arithmetic from congestion control, which other DPA programs
- * borrow. The DPA's fixed-point instructions (fxp_recip, fxp_power2, fxp_log2) are not provided. */
+ * borrow. */
 #ifndef SOFTDPU_DOCA_PCC_DEV_UTILS_H
 #define SOFTDPU_DOCA_PCC_DEV_UTILS_H
 
 #include <dpaintrin.h>
 #include <stdint.h>
+
+#ifndef ALWAYS_INLINE
+#define ALWAYS_INLINE __attribute__((always_inline))
+#endif
+#ifndef FORCE_INLINE
+#define FORCE_INLINE static inline __attribute__((always_inline))
+#endif
 
 /** The position of the highest bit that is set in 32, counted from 1. The value must not be 0. */
 #define doca_pcc_dev_fls(value) (32 - __builtin_clz(value))
@@ -12,6 +19,9 @@
 #define doca_pcc_dev_mult(left, right) ((uint64_t)(left) * (uint64_t)(right))
 /** The product of two numbers that each have 16 bits of fraction, in the same form. */
 #define doca_pcc_dev_fxp_mult(left, right) ((uint32_t)(doca_pcc_dev_mult(left, right) >> 16))
+#define doca_pcc_dev_fxp_recip(value) __dpa_fxp_rcp(value)
+#define doca_pcc_dev_fxp_log2(value) __dpa_fxp_log2(value)
+#define doca_pcc_dev_fxp_power2(value) __dpa_fxp_pow2(value)
 
 #define doca_pcc_dev_fence_all() __dpa_thread_system_fence()
 #define doca_pcc_dev_fence_memory() __dpa_thread_memory_fence(__DPA_RW, __DPA_RW)

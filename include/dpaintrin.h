@@ -27,6 +27,9 @@ extern "C" {
 void softdpu_dpa_fence(int spaces, int accesses);
 uint64_t softdpu_dpa_nanoseconds(void);
 uint64_t softdpu_dpa_thread_nanoseconds(void);
+uint32_t softdpu_dpa_reciprocal(uint32_t value);
+int32_t softdpu_dpa_logarithm(uint32_t value);
+uint32_t softdpu_dpa_power_of_two(int32_t value);
 #pragma GCC visibility pop
 
 #define __dpa_thread_fence(space, before, after) softdpu_dpa_fence(space, (before) | (after))
@@ -39,7 +42,13 @@ uint64_t softdpu_dpa_thread_nanoseconds(void);
 #define __dpa_thread_window_read_inv() __dpa_thread_fence(__DPA_MMIO, __DPA_R, __DPA_R)
 #define __dpa_compiler_barrier() __asm__ __volatile__("" : : : "memory")
 
-/* These follow this machine's clocks, and say nothing about a card's speed. */
+/* On numbers with 16 bits of fraction. A result that does not fit is the nearest that does. */
+#define __dpa_fxp_rcp(value) softdpu_dpa_reciprocal(value)
+#define __dpa_fxp_log2(value) softdpu_dpa_logarithm(value)
+#define __dpa_fxp_pow2(value) softdpu_dpa_power_of_two(value)
+
+/* These follow this machine's clocks, and say nothing about a card's speed. In congestion control
+ * the first two follow the link's virtual clock. */
 /** Elapsed time, in ticks of 1.8 GHz. */
 #define __dpa_thread_cycles() (softdpu_dpa_nanoseconds() * 9 / 5)
 /** Elapsed time, in microseconds. */

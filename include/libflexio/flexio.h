@@ -18,7 +18,11 @@ typedef enum flexio_status {
     FLEXIO_STATUS_FATAL_ERR
 } flexio_status;
 
+struct flexio_app;
 struct flexio_resource;
+
+/** The name that dpacc was given. */
+const char* flexio_app_get_name(struct flexio_app* app);
 
 /** Not supported: it fails and reports `unsupported`, so the calls below have nothing to act on. */
 flexio_status flexio_resources_create(const char* key, const char* text, size_t length,

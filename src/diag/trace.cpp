@@ -175,6 +175,12 @@ void Span::end() noexcept {
     }
 }
 
+void counter(std::string_view name, uint64_t value) {
+    Fields event;
+    event.raw(R"("ph":"C","name":)").quoted(name).raw(R"(,"args":{"value":)").number(value);
+    trace_file.get().add(event.raw(R"(},"ts":)").microseconds(trace_nanoseconds()).text());
+}
+
 Arrow detail::new_arrow() {
     const Arrow arrow = ++trace_file.get().arrows;
     arrow_end('s', arrow, false);

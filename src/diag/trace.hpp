@@ -51,6 +51,9 @@ inline void instant(const char* category, const char* name) {
     const Span span(category, name);
 }
 
+/// The value from now on of a track that Perfetto draws as a graph. Only while tracing.
+void counter(std::string_view name, uint64_t value);
+
 /// Starts an arrow at the span that the calling thread is in.
 inline Arrow depart() {
     return on(tracing) ? detail::new_arrow() : 0;

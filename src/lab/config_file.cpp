@@ -67,6 +67,7 @@ public:
                   {"multiport", [&](const toml::node& node) { read_multiport(node); }},
                   {"gpu", [&](const toml::node& node) { read_gpu(node); }},
                   {"limits", [&](const toml::node& node) { read_limits(node); }},
+                  {"link", [&](const toml::node& node) { read_link(node); }},
                   {"network", [&](const toml::node& node) { read_network(node); }},
               });
         require_distinct_representors(root);
@@ -262,6 +263,24 @@ private:
             };
         }
         visit(table, "limits", keys);
+    }
+
+    void read_link(const toml::node& table) {
+        Link& link = topology_.link.emplace();
+        Keys keys;
+        for (const LinkKey& key : link_keys) {
+            keys[key.name] = [this, &link, &key](const toml::node& node) {
+                link.*key.field = static_cast<uint64_t>(node.value_exact<int64_t>().value_or(-1));
+                if (link.*key.field >= key.least && link.*key.field <= key.most) return;
+                refuse(node, fmt::format("link.{} must be a whole number from {} to {}", key.name,
+                                         key.least, key.most));
+            };
+        }
+        visit(table, "link", keys);
+        if (link.mark_from_bytes <= link.mark_all_bytes) return;
+        refuse(table,
+               fmt::format("link.mark_from_bytes is {}, which is above link.mark_all_bytes, {}",
+                           link.mark_from_bytes, link.mark_all_bytes));
     }
 
     void read_network(const toml::node& table) {

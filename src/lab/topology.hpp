@@ -122,6 +122,36 @@ struct Network {
     std::chrono::seconds timeout{5};
 };
 
+/// The modelled link; see docs/pcc.md.
+struct Link {
+    uint64_t gigabits = 200;
+    uint64_t round_trip_ns = 5000;
+    uint64_t buffer_bytes = 2'000'000;
+    uint64_t mark_from_bytes = 150'000;
+    uint64_t mark_all_bytes = 1'500'000;
+    uint64_t mark_percent = 20;
+    uint64_t slot = 0;
+    uint64_t patience_ms = 200;
+};
+
+struct LinkKey {
+    const char* name;
+    uint64_t Link::*field;
+    uint64_t least;
+    uint64_t most;
+};
+
+inline constexpr std::array link_keys{
+    LinkKey{"gigabits", &Link::gigabits, 1, 1600},
+    LinkKey{"round_trip_ns", &Link::round_trip_ns, 1, 100'000'000},
+    LinkKey{"buffer_bytes", &Link::buffer_bytes, 0, GiB},
+    LinkKey{"mark_from_bytes", &Link::mark_from_bytes, 0, GiB},
+    LinkKey{"mark_all_bytes", &Link::mark_all_bytes, 0, GiB},
+    LinkKey{"mark_percent", &Link::mark_percent, 0, 100},
+    LinkKey{"slot", &Link::slot, 0, 15},
+    LinkKey{"patience_ms", &Link::patience_ms, 0, 3'600'000},
+};
+
 /// Which card's engines and limits the device has; see card.hpp.
 enum class Model : uint8_t { any, bluefield2, bluefield3, connectx7 };
 
@@ -149,6 +179,7 @@ struct Topology {
     Model model = Model::any;
     bool multiport = false;  ///< Both ports are in one switch.
     Network network;
+    std::optional<Link> link;  ///< If the configuration asks for one.
 };
 
 }  // namespace softdpu::lab

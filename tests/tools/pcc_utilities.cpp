@@ -37,6 +37,46 @@ TEST_F(PccUtilities, EveryTimerReadsTheThreadsMicroseconds) {
               "returned 3\n");
 }
 
+TEST_F(PccUtilities, FixedPointInstructionsAreExactOrSaturate) {
+    EXPECT_THAT(result_of(R"(
+        return (doca_pcc_dev_fxp_recip(4 << 16) == 1 << 14) + (doca_pcc_dev_fxp_recip(0) == UINT32_MAX) +
+               (doca_pcc_dev_fxp_log2(8 << 16) == 3 << 16) + (doca_pcc_dev_fxp_log2(1 << 15) == -65536) +
+               (doca_pcc_dev_fxp_power2(1 << 15) == 92682) + (doca_pcc_dev_fxp_power2(16 << 16) == UINT32_MAX);)"),
+                HasSubstr("returned 6"));
+}
+
+// Two applications with the same callbacks, each rebuilt from its kept files with no -I.
+TEST_F(PccUtilities, KeptFilesMakeAnApplicationThatStandsAlone) {
+    write_file("rp.c", R"(#include <doca_pcc_dev.h>
+        #pragma clang diagnostic ignored "-Wunused-parameter"
+        void doca_pcc_dev_user_init(uint32_t* mask) { doca_pcc_dev_printf("I am %d\n", WHO); }
+        void doca_pcc_dev_user_algo(doca_pcc_dev_algo_ctxt_t* context, doca_pcc_dev_event_t* event,
+                                    const doca_pcc_dev_attr_t* attr, doca_pcc_dev_results_t* results) {})");
+    write_file("host.c", R"(#include <doca_pcc.h>
+        extern struct doca_pcc_app *app1, *app2;
+        int main(void) {
+            struct doca_devinfo** list; struct doca_dev* dev; struct doca_pcc* pcc; uint32_t count;
+            doca_devinfo_create_list(&list, &count);
+            return doca_dev_open(list[0], &dev) || doca_pcc_create(dev, &pcc) ||
+                   doca_pcc_set_app(pcc, app1) || doca_pcc_start(pcc) || doca_pcc_stop(pcc) ||
+                   doca_pcc_set_app(pcc, app2) || doca_pcc_start(pcc) || doca_pcc_destroy(pcc) ||
+                   doca_dev_close(dev) || doca_devinfo_destroy_list(list);
+        })");
+    for (const std::string who : {"1", "2"}) {
+        const std::string app = "app" + who;
+        EXPECT_EQ(
+            output_of(run({"dpacc", "rp.c", "-o", "unused.a", "-hostcc=gcc", "-mcpu=nv-dpa-bf3",
+                           "--app-name=" + app, "--keep-dir=" + app, "-device-libs=-ldoca_pcc_dev",
+                           "-DWHO=" + who, "--devicecc-options=-Wall -Wextra -Werror"})),
+            "");
+        EXPECT_TRUE(std::filesystem::exists(app + "/rp.stub.inc"));
+        output_of(capture({"gcc", "-r", "-fPIC", app + "/rp.dpa.host.c",
+                           app + "/" + app + ".meta.c", "-o", app + ".o"}));
+    }
+    output_of(run({"gcc", "host.c", "app1.o", "app2.o", "-ldoca_pcc", "-ldoca_common"}));
+    EXPECT_EQ(output_of(run({"./a.out"}, {"--check", "strict"})), "I am 1\nI am 2\n");
+}
+
 TEST_F(PccUtilities, ProductsDoNotOverflowOnTheWay) {
     EXPECT_EQ(result_of(R"(
         return (doca_pcc_dev_fxp_mult(0x18000, 200 << 16) == 300 << 16) +

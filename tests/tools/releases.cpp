@@ -147,12 +147,12 @@ TEST_F(Releases, ApiTellsWorkingFromIgnoredPartialAndUnsupported) {
 
 TEST_F(Releases, ApiNamesTheCallsOfAProgramThatDoNotWork) {
     write_file("user.c", R"(#include <doca_pe.h>
-        void doca_pcc_start(void);
-        int main(void) { doca_pcc_start(); doca_pe_progress(0); return doca_pe_set_notification_handle(0, 0); })");
+        void doca_apsh_start(void);
+        int main(void) { doca_apsh_start(); doca_pe_progress(0); return doca_pe_set_notification_handle(0, 0); })");
     output_of(shell("cc -w user.c -o user -ldoca_common -shared -fPIC"));
     using testing::Pair;
     EXPECT_THAT(statuses({"user"}),
-                ElementsAre(Pair("doca_pcc_start", "unsupported"),
+                ElementsAre(Pair("doca_apsh_start", "unsupported"),
                             Pair("doca_pe_set_notification_handle", "unsupported")));
     EXPECT_THAT(output_of(softdpu({"api", "user"})),
                 HasSubstr("1 working, 0 partial, 2 unsupported"));

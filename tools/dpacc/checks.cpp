@@ -45,7 +45,8 @@ bool is_provided(const std::string& symbol) {
         // Without -ffreestanding, clang needs no library for these.
         "abs", "labs", "llabs", "ffs", "bzero"};
     return library.contains(symbol) || is_integer_helper(symbol) ||
-           starts_with_any(symbol, {"doca_dpa_dev_", "flexio_dev_", "softdpu_dpa_"});
+           starts_with_any(symbol,
+                           {"doca_dpa_dev_", "doca_pcc_dev_", "flexio_dev_", "softdpu_dpa_"});
 }
 
 /// What the user wrote, where a macro of the C library has changed it.

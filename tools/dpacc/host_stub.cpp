@@ -146,4 +146,9 @@ struct doca_dpa_app* softdpu_app_pointer __asm__("{0}") = &softdpu_app;
     return code + finding_sites(verdict);
 }
 
+std::string standing_alone(std::string stub, const std::string& app_header) {
+    constexpr std::string_view line = "#include <softdpu/dpa_app.h>\n";
+    return stub.replace(stub.find(line), line.size(), app_header);
+}
+
 }  // namespace softdpu::dpacc

@@ -11,4 +11,7 @@ namespace softdpu::dpacc {
 std::string host_stub(const std::string& app_name, const std::string& image_path,
                       const std::vector<EntryPoint>& entries, const Verdict& verdict);
 
+/// `stub` with `app_header` in place of the line that includes it, so that it needs no -I.
+std::string standing_alone(std::string stub, const std::string& app_header);
+
 }  // namespace softdpu::dpacc

@@ -49,7 +49,25 @@ std::string as_file_argument(const std::string& path) {
     return starts_with_any(path, {"-", "@"}) ? "./" + path : path;
 }
 
-const Words device_macros{"-D__DPA__", "-D__NV_DPA",
+// The card's compiler is a clang. GCC would warn of its pragmas, and of what they silence.
+Words flags_for_clang_pragmas(const std::string& preprocessed) {
+    Words flags;
+    for (const std::string& line : split(preprocessed, "\n")) {
+        if (!line.starts_with("#pragma clang ")) continue;
+        flags.emplace_back("-Wno-unknown-pragmas");
+        const Words words = split(line, " \t\"");
+        if (words.size() == 5 && words[3] == "ignored" && words[4].starts_with("-W"))
+            flags.push_back("-Wno-" + words[4].substr(2));
+    }
+    return flags;
+}
+
+const Words device_macros{"-D__DPA__",
+                          "-D__NV_DPA",
+                          "-D__NV_DPA_CX7=0",
+                          "-D__NV_DPA_BF3=1",
+                          "-D__NV_DPA_CX8=2",
+                          "-D__NV_DPA_CX9=3",
                           "-D__dpa_global__=__attribute__((visibility(\"default\")))",
                           "-D__dpa_rpc__=__attribute__((visibility(\"protected\")))"};
 
@@ -128,7 +146,9 @@ public:
         if (options_.compile_only) return;
         const fs::path image = work_ / (options_.app_name + ".image.so");
         link(objects, image);
-        deliver(archive(image), options_.output);
+        const fs::path built = archive(image);
+        if (!options_.keep_directory.empty() && !options_.dry_run) keep_stubs();
+        deliver(built, options_.output);
     }
 
 private:
@@ -199,13 +219,20 @@ private:
         Command plainly = with({"-c", input, "-o", object});
         if (isatty(STDERR_FILENO) != 0) plainly.insert(plainly.begin() + 1, "-fdiagnostics-color");
         if (!announce(plainly)) return;
-        const Captured first = capture(plainly);
+        Captured first = capture(plainly);
 
-        // Few sources have RISC-V assembly, so only those that fail are searched for it.
+        // Few sources have clang's pragmas or RISC-V assembly, so only those that fail are
+        // searched.
         const std::string preprocessed = object + ".i";
         std::optional<std::string> translated;
-        if (first.status != 0 && capture(with({"-E", input, "-o", preprocessed})).status == 0)
-            translated = translate_riscv_assembly(read_file(preprocessed));
+        if (first.status != 0 && capture(with({"-E", input, "-o", preprocessed})).status == 0) {
+            const std::string text = read_file(preprocessed);
+            if (const Words flags = flags_for_clang_pragmas(text); !flags.empty() && !is_clang_) {
+                compiler += flags;
+                first = capture(plainly += flags);
+            }
+            if (first.status != 0) translated = translate_riscv_assembly(text);
+        }
         if (!translated) {
             fmt::print(stderr, "{}", first.output);
             if (first.status != 0) throw StepFailed{first.status};
@@ -244,7 +271,11 @@ private:
         command += objects;
         command += sanitizers_;
         for (const std::string& flag : options_.device_libraries) {
-            if (!flag.starts_with("-ldoca_dpa_dev")) command.push_back(flag);
+            if (starts_with_any(flag, {"-ldoca_pcc_dev", "-ldoca_pcc_np_dev"})) {
+                command.push_back(libraries + "/libdoca_pcc.so");
+            } else if (!flag.starts_with("-ldoca_dpa_dev")) {
+                command.push_back(flag);
+            }
         }
         command += instrumentation_link_flags(libraries, calls_out_, !sanitizers_.empty());
         if (sanitizers_.empty()) command.emplace_back("-Wl,--no-undefined");
@@ -257,8 +288,9 @@ private:
         fs::path result = work_ / (options_.app_name + ".host.a");
         Verdict verdict;
         if (!options_.dry_run) {
-            const std::vector<EntryPoint> entries = read_entry_points(image);
+            std::vector<EntryPoint> entries = read_entry_points(image);
             verdict = check_image(image, entries);
+            std::erase_if(entries, [](const EntryPoint& entry) { return is_callback(entry.name); });
             save(stub, host_stub(options_.app_name, image, entries, verdict));
         }
         Command command{options_.compiler};
@@ -271,6 +303,22 @@ private:
         fs::remove(result);
         execute({"ar", "rcsD", result, object});
         return result;
+    }
+
+    // Some build scripts ignore the archive, and make their own from the files that NVIDIA's dpacc
+    // keeps. Here the application's stub is all there is, so those of the sources are empty.
+    void keep_stubs() const {
+        const std::string empty =
+            "/* Written by SoftDPU's dpacc, for scripts that compile it. */\n";
+        for (const fs::path input : options_.inputs) {
+            if (input.extension() != ".c" && input.extension() != ".dpa") continue;
+            save(work_ / (input.stem().string() + ".dpa.host.c"), empty + "struct doca_dpa_app;\n");
+            save(work_ / (input.stem().string() + ".stub.inc"), empty);
+        }
+        save(work_ / "device_exec.stub.inc", empty);
+        save(work_ / (options_.app_name + ".meta.c"),
+             standing_alone(read_file(work_ / (options_.app_name + ".host.c")),
+                            read_file(prefix_ / "include/softdpu/dpa_app.h")));
     }
 
     // Last, so that a failed build leaves the old output as it was.

@@ -189,7 +189,9 @@ std::vector<EntryPoint> read_entry_points(const std::string& image_path) {
                 continue;
             }
             if (const auto found = wanted.extract(dwarf_diename(&die))) {
-                entries.push_back(describe_entry(die, found.key(), found.mapped()));
+                entries.push_back(is_callback(found.key())
+                                      ? EntryPoint{found.key(), false, {}}
+                                      : describe_entry(die, found.key(), found.mapped()));
             }
         }
     }

@@ -21,6 +21,13 @@ struct EntryPoint {
     std::vector<Parameter> parameters;
 };
 
+/// Whether a function of this name is one that the congestion control library calls. The host has
+/// no symbol for those, so applications in one program may each define them.
+inline bool is_callback(const std::string& name) {
+    return name.starts_with("doca_pcc_dev_");
+}
+
+/// It includes callbacks, with nothing but their names.
 std::vector<EntryPoint> read_entry_points(const std::string& image_path);
 
 }  // namespace softdpu::dpacc

@@ -54,6 +54,7 @@ public:
         add_other_verbs();
         add_helper_verb("api", "Say which DOCA calls work, in general or for one program");
         add_helper_verb("flow", "Show a running program's pipes, or trace a capture through them");
+        add_helper_verb("pcc", "Show and tune congestion control, and plot the modelled link");
         add_helper_verb("urom-service", "Run the UROM service in the foreground");
         try {
             app_.parse(static_cast<int>(split - argv), argv);

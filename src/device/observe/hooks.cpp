@@ -44,6 +44,7 @@ std::vector<std::shared_ptr<QueuePair>> queues_with_delays() {
 }  // namespace
 
 Time QueuePair::delay(const WorkView& work) {
+    if (pacer_ && !broken_) return post_to_link(work.request);
     const Duration delay = delays_.next();
     if (delay == Duration::zero() || broken_) return {};
     if (!std::exchange(ever_delayed_, true)) {
@@ -114,6 +115,7 @@ void QueuePair::hurry_kernels() {
 }
 
 void QueuePair::hurry_at_exit() {
+    leave_link_at_exit();
     for (const auto& queue : queues_with_delays()) {
         if (const auto lock = lock_if_possible(queue->lock_)) queue->run_now();
     }
@@ -121,7 +123,9 @@ void QueuePair::hurry_at_exit() {
 
 void QueuePair::run_now() {
     if (!diag::on(diag::delays)) return;
-    for (size_t i = 0; i < sends_.waiting(); ++i) sends_[i].due = {};
+    for (size_t i = 0; i < sends_.waiting(); ++i) {
+        if (sends_[i].due != once_carried) sends_[i].due = {};
+    }
     execute_queued(false);
 }
 
@@ -158,6 +162,8 @@ void QueuePair::describe(diag::StatusReport& report) {
         report.waits_for(fmt::format("a flush: {} posted without the flag", held_),
                          sends_.newest().request.origin);
     }
+    if (!sends_.nothing_waits() && sends_[0].due == once_carried)
+        report.waits_for("the modelled link to carry a request", sends_[0].request.origin);
     if (waiting_ == Status::ok) return;
     const WorkRequest& head = sends_[0].request;
     const char* deed = waiting_ == Status::not_ready ? "connect" : "answer";

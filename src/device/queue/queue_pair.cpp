@@ -65,6 +65,7 @@ void QueuePair::connect(Destination destination) {
     }
     requester_.connect(key_->remote_key(), std::move(destination), local_receiver_ != nullptr);
     entry_.state = QueueState::ready_to_send;
+    offer_to_link();
     connected_.store(true, std::memory_order_release);
     if (options_.receives && only_peer_) only_peer_->kick();
 }
@@ -78,6 +79,7 @@ void QueuePair::flush() {
 void QueuePair::close(Flushed flushed) {
     std::unique_lock lock(lock_);
     flushed_ = flushed;
+    leave_link();
     run_now();
     // A task would have an error callback to show for it.
     const bool reported = held_batch_ == batches_ && held_since_ == never;

@@ -16,6 +16,11 @@
 
 namespace softdpu::device {
 
+namespace link {
+class Member;
+class Pacer;
+}  // namespace link
+
 class QueuePair final : public fabric::Poller {
 public:
     static constexpr uint8_t retry_for_ever = 7;
@@ -65,7 +70,7 @@ public:
     /// False, with nothing posted, if the queue is full. `by_reader` if the caller is the only
     /// thread that may take completions from the sink.
     [[nodiscard]] bool post(const WorkView& work, bool by_reader = false) {
-        return diag::on(diag::tracing | diag::faults | diag::delays)
+        return diag::on(diag::tracing | diag::faults | diag::delays) || paced_
                    ? admit<Observed>(work, by_reader)
                    : admit<Plain>(work, by_reader);
     }
@@ -82,9 +87,15 @@ public:
     /// Whether a send posted now would find a receive.
     bool has_credit();
 
+    /// Before connecting: a connection manager has introduced the ends, which congestion control
+    /// wants to know.
+    void mark_negotiated() { negotiated_ = true; }
+    /// Executes what the modelled link has carried. `member` is null if there is no link.
+    void follow_link(const link::Member* member);
+
 private:
-    // The two instances of `admit`. Plain compiles out the hooks of --trace, --fault and
-    // --schedule.
+    // The two instances of `admit`. Plain compiles out the hooks of --trace, --fault,
+    // --schedule and the modelled link.
     using Observed = std::true_type;
     using Plain = std::false_type;
 
@@ -121,6 +132,15 @@ private:
     void check_source(SendQueue::Entry& entry) const;
     void describe(diag::StatusReport& report);
 
+    // In observe/pacing.cpp. These need the lock.
+    static constexpr Time once_carried = on_kick;  ///< A request's due time while the link has it.
+    void offer_to_link();
+    void join_link(const link::Member& member);
+    Time post_to_link(const WorkRequest& request);
+    void release_carried(size_t count);
+    void leave_link();
+    static void leave_link_at_exit();
+
     Options options_;
     std::optional<MemoryKey> key_;
     KeyEntry& entry_;  ///< Ours only while `broken_` is false.
@@ -153,6 +173,10 @@ private:
 
     diag::Delays delays_;
     bool ever_delayed_ = false;
+    bool negotiated_ = false;
+    bool link_was_full_ = false;
+    Relaxed<bool> paced_;
+    std::shared_ptr<link::Pacer> pacer_;
     diag::StatusEntry status_;
 };
 

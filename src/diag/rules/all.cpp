@@ -6,6 +6,7 @@
 #include "diag/rules/gpu.hpp"
 #include "diag/rules/memory.hpp"
 #include "diag/rules/net.hpp"
+#include "diag/rules/pcc.hpp"
 #include "diag/rules/pci.hpp"
 #include "diag/rules/setup.hpp"
 #include "diag/rules/telemetry.hpp"
@@ -24,8 +25,9 @@ constexpr auto joined(const std::array<const Rule*, sizes>&... lists) {
 }  // namespace
 
 std::span<const Rule* const> all_rules() {
-    static constexpr auto all = joined(general_rules, memory_rules, setup_rules, device_code_rules,
-                                       dpa_rules, net_rules, gpu_rules, pci_rules, telemetry_rules);
+    static constexpr auto all =
+        joined(general_rules, memory_rules, setup_rules, device_code_rules, dpa_rules, net_rules,
+               gpu_rules, pci_rules, pcc_rules, telemetry_rules);
     return all;
 }
 

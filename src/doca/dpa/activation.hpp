@@ -33,6 +33,7 @@ public:
         uint64_t local_storage = 0;
         uint32_t arrow = 0;  ///< From what woke it, in the trace.
         ThreadState* state = nullptr;
+        uint64_t* virtual_clock = nullptr;  ///< In nanoseconds. Only congestion control has one.
         // For the race check.
         const VectorClock* after = nullptr;  ///< What was known when it was launched or woken.
         bool stalls = false;                 ///< Before its first store, to let others overtake it.

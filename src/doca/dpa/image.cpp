@@ -132,6 +132,10 @@ bool Image::loads_around_bit_fields() const {
            std::string_view::npos;
 }
 
+void (*Image::function(const char* name) const)() {
+    return reinterpret_cast<void (*)()>(dlsym(library_, name));
+}
+
 const Kernel& Image::kernel(void (*key)(), bool rpc) const {
     for (const Kernel& kernel : kernels_) {
         if (kernel.entry->key != key && kernel.entry->cxx_key != key) continue;

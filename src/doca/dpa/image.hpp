@@ -31,6 +31,8 @@ public:
 
     /// The entry point for which the host's symbol `key` stands.
     const Kernel& kernel(void (*key)(), bool rpc) const;
+    /// A function that it exports and that is no entry point, such as a callback; or null.
+    void (*function(const char* name) const)();
     Range range() const { return range_; }
     bool contains(uint64_t address) const { return range_.contains(address, 1); }
     /// Null if the code was built with a real sanitizer.

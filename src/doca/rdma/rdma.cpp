@@ -199,6 +199,7 @@ void Rdma::connect(RdmaConnection& connection, const void* descriptor, size_t le
 }
 
 void Rdma::link(RdmaConnection& connection, const device::Destination& far_end) {
+    if (connection.address) connection.queue().mark_negotiated();
     connection.connect(far_end,
                        [this, &connection, far_end] { on_far_end_gone(connection, far_end); });
     kernel_queues_[connection.id] = &connection.queue();

@@ -1,20 +1,15 @@
 #pragma once
 
-#include <future>
-
+#include "base/awaited_thread.hpp"
 #include "base/fork.hpp"
-#include "base/threads.hpp"
 
 namespace softdpu::doca::telemetry {
 
 /// Runs `body` on a thread that takes none of the program's signals, and waits for it at the end.
 class Background {
 public:
-    Background(const char* name, std::function<void()> body) {
-        const auto task = std::make_shared<std::packaged_task<void()>>(std::move(body));
-        done_ = task->get_future();
-        start_thread(name, [task] { (*task)(); });
-    }
+    Background(const char* name, std::function<void()> body)
+        : done_(start_awaited_thread(name, std::move(body))) {}
     Background(const Background&) = delete;
     ~Background() {
         if (is_ours()) done_.wait();

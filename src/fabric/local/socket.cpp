@@ -58,6 +58,20 @@ std::array<Fd, 2> socket_pair() {
     return {Fd(ends[0]), Fd(ends[1])};
 }
 
+std::string ask_for_text(const Fd& socket, std::string_view question, std::string_view whom) {
+    const timeval limit{5, 0};
+    setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+    checked(send(socket.get(), question.data(), question.size(), MSG_NOSIGNAL),
+            fmt::format("ask {}", whom));
+    std::string answer;
+    std::string part(64 * KiB, 0);
+    while (const ssize_t length = checked(recv(socket.get(), part.data(), part.size(), 0),
+                                          fmt::format("hear {}, which may be stopped", whom))) {
+        answer.append(part, 0, static_cast<size_t>(length));
+    }
+    return answer;
+}
+
 bool send_message(const Fd& socket, const Message& message, const Peer::Files* files) {
     iovec body{const_cast<Message*>(&message), sizeof message};
     msghdr header{};

@@ -13,6 +13,9 @@ Fd listen_at(const std::string& path);
 Fd connect_to(const std::string& path);
 std::array<Fd, 2> socket_pair();
 
+/// For the tools: sends one message, and joins those that come back until the socket closes.
+std::string ask_for_text(const Fd& socket, std::string_view question, std::string_view whom);
+
 /// Never blocks. False if the socket is full or closed.
 bool send_message(const Fd& socket, const Message& message, const Peer::Files* files = nullptr);
 

@@ -1,0 +1,5 @@
+softdpu_dpa_app(pcc_kernels PCC SOURCES pcc/kernels.c)
+softdpu_dpa_app(pcc_deaf_kernels PCC SOURCES pcc/kernels.c OPTIONS -DDISABLED_EVENTS=0xff)
+softdpu_dpa_app(pcc_probeless_kernels PCC SOURCES pcc/kernels.c OPTIONS -DDISABLED_EVENTS=0x40)
+softdpu_suite(pcc NEEDS pcc_kernels pcc_deaf_kernels pcc_probeless_kernels nlohmann_json::nlohmann_json rapidcheck)
+add_dependencies(pcc_tests softdpu softdpu-pcc)

@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS softdpu-pcc/*.cpp)
+add_executable(softdpu-pcc ${sources})
+target_include_directories(softdpu-pcc PRIVATE .)
+target_link_libraries(softdpu-pcc PRIVATE softdpu_internal doca_common CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_options(softdpu-pcc PRIVATE -O0)
+softdpu_install_program(softdpu-pcc libexec)
