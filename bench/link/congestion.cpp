@@ -26,7 +26,8 @@ class EndlessFlows {
 public:
     explicit EndlessFlows(uint32_t count) {
         for (uint32_t queue = 0; queue < count; ++queue)
-            flows_.push_back(link::Pacer::open(*member_, {.queue = queue, .far_queue = queue}));
+            flows_.push_back(
+                link::Pacer::open(*member_, {.queue = queue, .far_queue = queue, .negotiated = 1}));
         for (const auto& flow : flows_) flow->post(UINT64_MAX / 2, false);
     }
 

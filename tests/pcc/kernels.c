@@ -16,8 +16,9 @@ struct flow {
 
 static uint32_t behaviour;
 static struct observed seen = {.least_round_trip = UINT32_MAX};
-static uint32_t counter_id =
-    DOCA_PCC_DEV_GET_PORT_COUNTER_ID(0, DOCA_PCC_DEV_NIC_COUNTER_TYPE_TX_BYTES, 0);
+static uint32_t counter_ids[2] = {
+    0, DOCA_PCC_DEV_GET_PORT_COUNTER_ID(0, DOCA_PCC_DEV_NIC_COUNTER_TYPE_TX_BYTES, 0)};
+static uint32_t samples[2];
 
 void doca_pcc_dev_user_init(uint32_t* disabled_events) {
     const struct doca_pcc_dev_algo_meta_data about = {7, 1, 2, TEXT("Fixed \"rate\"\n")};
@@ -34,7 +35,7 @@ void doca_pcc_dev_user_init(uint32_t* disabled_events) {
 }
 
 void doca_pcc_dev_user_port_info_changed(uint32_t port) {
-    doca_pcc_dev_nic_counters_config(&counter_id, 1, &seen.port_bytes_sent);
+    doca_pcc_dev_nic_counters_config(counter_ids, 2, samples);
     seen.port_speed = doca_pcc_dev_get_port_speed(port);
 }
 
@@ -76,7 +77,7 @@ void doca_pcc_dev_user_algo(doca_pcc_dev_algo_ctxt_t* context, doca_pcc_dev_even
 
     for (volatile uint32_t turn = 0; behaviour == DAWDLE && turn < 200000;) ++turn;
     while (*(volatile uint32_t*)&behaviour == SPIN_FOR_EVER) continue;
-    if (behaviour == OVERRUN_CONTEXT) *(volatile uint32_t*)(context + 1) = 1;
+    if (behaviour == OVERRUN_CONTEXT) seen.last_reply[0] = *(volatile uint32_t*)(context + 1);
     if (behaviour == CRASH) *doca_pcc_dev_get_counters(0, 5) = 1;
 }
 
@@ -103,6 +104,7 @@ doca_pcc_dev_error_t doca_pcc_dev_user_mailbox_handle(void* request, uint32_t re
     }
     if (behaviour == TRACE) doca_pcc_dev_trace_5(1, 10, 20, 30, 40, 50);
     doca_pcc_dev_nic_counters_sample();
+    seen.port_bytes_sent = samples[0] + samples[1];
     *(struct observed*)response = seen;
     *response_size = sizeof seen;
     if (behaviour != REGISTER_TOO_MUCH) return DOCA_PCC_DEV_STATUS_OK;
@@ -111,8 +113,8 @@ doca_pcc_dev_error_t doca_pcc_dev_user_mailbox_handle(void* request, uint32_t re
 
 doca_pcc_dev_error_t doca_pcc_dev_np_user_packet_handler(
     struct doca_pcc_np_dev_request_packet* in, struct doca_pcc_np_dev_response_packet* out) {
-    uint32_t* words = (uint32_t*)out->data;
-    words[0] = __builtin_bswap32(*(uint32_t*)doca_pcc_np_dev_get_payload(in));
+    uint32_t* words = (void*)out->data;
+    words[0] = __builtin_bswap32(*(uint32_t*)(void*)doca_pcc_np_dev_get_payload(in));
     words[1] = doca_pcc_np_dev_get_l4_header(in)[2] << 8 | doca_pcc_np_dev_get_l4_header(in)[3];
     words[2] = doca_pcc_np_dev_get_port_num(in);
     return DOCA_PCC_DEV_STATUS_OK;

@@ -133,11 +133,14 @@ TEST(LinkTraffic, ANotificationPointOnTheFarCardAnswersProbes) {
     Child far(
         [](const Channel& parent) {
             const Card card(1);
-            const Pcc pcc(card, {.answers_probes = true});
+            Pcc pcc(card, {.answers_probes = true});
             Stream receiver(card, Stream::Part::receiver);
             receiver.rdma.connect(parent);
-            receiver.start(10);
-            card.progress_until([&] { return receiver.done == 10; });
+            receiver.start(20, 20);
+            parent.meet();
+            pcc.pcc.reset();
+            parent.meet();
+            card.progress_until([&] { return receiver.done == 20; });
             parent.meet();
         },
         {"SOFTDPU_NODE=1"});
@@ -151,8 +154,15 @@ TEST(LinkTraffic, ANotificationPointOnTheFarCardAnswersProbes) {
     sender.start(10);
     card.progress_until([&] { return sender.done == 10; });
     EXPECT_THAT(pcc.order().last_reply, ElementsAre(0, 4791, 1));
+
+    // That it ends before the traffic does is no mistake.
+    far.meet();
+    far.meet();
+    sender.start(10);
+    card.progress_until([&] { return sender.done == 20; });
     far.meet();
     EXPECT_EQ(far.finish(), 0);
+    pcc.pcc.reset();
     EXPECT_SILENT("pcc-probe-unanswered");
 }
 

@@ -272,7 +272,7 @@ Reaction Runner::react(size_t index, Event& event) {
         event.negotiated = flow.ends.negotiated != 0;
         event.slot = event.negotiated ? 0 : static_cast<uint8_t>(settings_.slot);
         if (event.type == Event::Type::probe_answered && !answer_probe(flow, event)) {
-            add(card.unanswered, 1);
+            if (!flow.was_answered) add(card.unanswered, 1);
             return unchanged;
         }
         ++events_;
@@ -285,7 +285,7 @@ Reaction Runner::react(size_t index, Event& event) {
 }
 
 // The far end is asked only as its answer arrives, but with the time at which the probe did.
-bool Runner::answer_probe(const Flow& flow, Event& event) {
+bool Runner::answer_probe(Flow& flow, Event& event) {
     const auto received = static_cast<uint32_t>(event.probe_received);
     event.reply = {static_cast<uint32_t>(event.probe_sent), received, received};
     if (link_.cards[flow.from / ports_per_card].needs_answerer == 0) return true;
@@ -297,6 +297,7 @@ bool Runner::answer_probe(const Flow& flow, Event& event) {
     arrival.port = flow.to % ports_per_card;
     const Reaction answer = programs_.ask(flow.to / ports_per_card, arrival).value_or(Reaction{});
     event.reply = answer.reply;
+    flow.was_answered = flow.was_answered || answer.answers;
     return answer.answers;
 }
 

@@ -27,6 +27,8 @@ private:
         size_t queue = 0;
         size_t far_end = SIZE_MAX;
         bool has_sent = false;
+        bool was_answered =
+            false;  ///< By a notification point. If so, it is no mistake that one ends.
         uint32_t number = 0;
         uint64_t rung_for = 0;             ///< The last boundary of which its owner was told.
         uint64_t stuck_at = 0;             ///< One that its owner was too slow for.
@@ -36,7 +38,7 @@ private:
     };
 
     Reaction react(size_t index, Event& event) override;
-    bool answer_probe(const Flow& flow, Event& event);
+    bool answer_probe(Flow& flow, Event& event);
 
     void look_after_processes();
     void read_tables();

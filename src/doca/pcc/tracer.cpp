@@ -58,7 +58,8 @@ void Tracer::deliver() {
     lock.unlock();
     if (handler.function != nullptr) {
         for (Record& record : records) {
-            if (handler.timed) std::ranges::rotate(record.words, record.words.end() - 1);
+            if (handler.timed)
+                std::rotate(record.words.begin(), record.words.end() - 1, record.words.end());
             if (!handler.timed) record.words.back() = 0;
         }
         handler.function(handler.context, reinterpret_cast<doca_pcc_bin_report*>(records.data()),

@@ -51,6 +51,8 @@ const Tables::Slot* slot_of(uint32_t port, uint32_t slot) {
 
 const std::atomic<uint32_t>* port_counter(const link::SharedCard& card, uint32_t id) {
     static const std::atomic<uint32_t> of_absent_port{0};
+    // NVIDIA's notification point passes 0 for the ports that it has yet to hear of.
+    if (id == 0) return &of_absent_port;
     const uint32_t port = id & 15;
     const uint32_t type = id >> 4 & 15;
     if (id >> 12 != 1 << 12 || port >= DOCA_PCC_DEV_MAX_NUM_PORTS ||
