@@ -34,6 +34,15 @@ TEST_F(Nvcc, WhatIsNotSupportedIsNamed) {
         HasSubstr(
             "a b.cu:2: error: CUDA on the CPU does not support launches from inside a kernel"));
     EXPECT_THAT(compile("cudaTextureObject_t t;").output, HasSubstr("textures"));
+    EXPECT_THAT(compile("#include <mma.h>").output, HasSubstr("tensor cores"));
+    EXPECT_THAT(compile("#include <cooperative_groups.h>\n"
+                        "__global__ void k() { cooperative_groups::this_grid().sync(); }")
+                    .output,
+                HasSubstr("larger than a block"));
+    EXPECT_THAT(
+        run({"cc", "-c", write_file("c.c", "#include <cuda_runtime.h>\ncudaGraph_t graph;")})
+            .output,
+        HasSubstr("CUDA graphs"));
     EXPECT_THAT(
         compile("__device__ void f(int x) { asm(\"add.s32 %0, %0, 1;\" : \"+r\"(x)); }").output,
         HasSubstr("inline PTX"));
@@ -73,6 +82,32 @@ TEST_F(Nvcc, EveryFormOfSharedDeclarationCompiles) {
               "");
 }
 
+TEST_F(Nvcc, EveryFormOfLoopCompilesBesideAVolatile) {
+    EXPECT_EQ(output_of(compile(R"(volatile int flag;
+        __device__ constexpr int twice(int n) { for (int i = 0; i < 1; ++i) n *= 2; return n; }
+        static_assert(twice(2) == 4, "");
+        struct Box { __device__ Box(int n) : a{n}, b{n} { while (flag) continue; } int a, b; };
+        __device__ int table[] = {1, 2};
+        __global__ void k(int* p) {
+            for (int value : table) *p += value;
+            while (const int* next = p) p = *next ? p + 1 : nullptr;
+            if (flag) for (;;) break; else do --*p; while (*p == 1);
+            for (int i = 0; [&] { return i < 2; }(); ++i, ++p) {}
+        })")),
+              "");
+}
+
+TEST_F(Nvcc, TheArchitectureIsDefinedUnlessThatWouldLoseCode) {
+    const std::string gpus = "#if __CUDA_ARCH__ >= 700\nint gpu;\n#endif\n";
+    EXPECT_EQ(output_of(compile(gpus + "int* p = &gpu;")), "");
+    EXPECT_THAT(
+        output_of(
+            compile(gpus + "#ifdef __CUDA_ARCH__\n#else\nint host;\n#endif\nint* p = &host;")),
+        testing::ContainsRegex("b.cu:1: warning: __CUDA_ARCH__.*b.cu:4 has code for the host"));
+    EXPECT_THAT(output_of(compile("#if __CUDA_ARCH__ >= 700\ncudaGraph_t graph;\n#endif\n")),
+                HasSubstr("cannot compile the code that it selects"));
+}
+
 TEST_F(Nvcc, MesonBuildsAProgramThatRuns) {
     write_file("meson.build",
                "project('p', 'cuda')\nexecutable('p', 'p.cu', dependencies: dependency('cuda', "
@@ -85,22 +120,52 @@ TEST_F(Nvcc, MesonBuildsAProgramThatRuns) {
     EXPECT_EQ(output_of(capture({"out/p"})), "thread 0\nthread 1\n");
 }
 
-TEST_F(Nvcc, NvidiasOwnCompilesAndLinksOurExample) {
+TEST_F(Nvcc, CMakeBuildsAProgramThatRuns) {
+    write_file("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
+        project(p CUDA CXX)
+        find_package(CUDAToolkit REQUIRED)
+        add_executable(p p.cu)
+        target_include_directories(p PRIVATE "a folder")
+        target_link_libraries(p CUDA::cudart)
+        set_target_properties(p PROPERTIES CUDA_SEPARABLE_COMPILATION ON))");
+    std::filesystem::create_directory("a folder");
+    write_file("a folder/k.cuh", "__global__ void k() { printf(\"ran\"); }");
+    write_file("p.cu", "#include <k.cuh>\nint main() { k<<<1, 1>>>(); return cudaDeviceReset(); }");
+    output_of(run({"cmake", "-S", ".", "-B", "out", "-G", "Ninja"}));
+    output_of(run({"ninja", "-C", "out"}));
+    EXPECT_EQ(output_of(run({"out/p"})), "ran");
+}
+
+TEST_F(Nvcc, ACrashHasItsLineAndThreadsMayHaveTheirOwnDefaultStreams) {
+    write_file("p.cu", R"(#include <pthread.h>
+        __global__ void wait(int* flag) { while (atomicAdd(flag, 0) == 0) continue; }
+        __global__ void set(int* flag) {
+            atomicExch(flag, 1);
+        }
+        int flag;
+        void* other(void*) { set<<<1, 1>>>(&flag); cudaStreamSynchronize(0); return 0; }
+        int main() {
+            wait<<<1, 1>>>(&flag);
+            pthread_t thread;
+            pthread_create(&thread, 0, other, 0);
+            pthread_join(thread, 0);
+            set<<<1, 1>>>(0);
+            return cudaDeviceSynchronize() != cudaErrorIllegalAddress;
+        })");
+    output_of(run({"nvcc", "-std=c++11", "-O2", "--default-stream", "per-thread", "p.cu"}));
+    EXPECT_THAT(output_of(run({"timeout", "60", "./a.out"})),
+                testing::ContainsRegex("gpu-fault.*p.cu:4"));
+}
+
+TEST_F(Nvcc, NvidiasOwnCompilesTheDeviceHeaders) {
     const std::string real = "/usr/local/cuda/bin/nvcc";
     if (!std::filesystem::exists(real)) GTEST_SKIP() << "skipped: NVIDIA's nvcc is not installed";
-    const std::string examples = SOURCE_DIRECTORY "/examples";
-    write_file("every.cu",
-               "#include <doca_gpunetio_dev_dma.cuh>\n#include "
-               "<doca_gpunetio_dev_rdma.cuh>\n#include <doca_gpunetio_dev_sem.cuh>\n");
-    output_of(run({real, "-arch=sm_80", "-DDOCA_ALLOW_EXPERIMENTAL_API", "-I", examples + "/common",
-                   "every.cu", examples + "/beacon/kernels.cu", examples + "/beacon/main.c",
-                   examples + "/common/example.c", "-ldoca_common", "-ldoca_eth", "-ldoca_flow",
-                   "-ldoca_gpunetio", "-o", "beacon"},
-                  {"--gpu", "cuda"}));
-    EXPECT_THAT(output_of(run({"ldd", "beacon"})), Not(HasSubstr("softdpu_cudart")));
-
-    write_file("later.cu", R"(#include <doca_gpunetio_dev_eth_rxq.cuh>
+    write_file("later.cu", R"(#include <doca_gpunetio_dev_dma.cuh>
+        #include <doca_gpunetio_dev_eth_rxq.cuh>
         #include <doca_gpunetio_dev_eth_txq.cuh>
+        #include <doca_gpunetio_dev_rdma.cuh>
+        #include <doca_gpunetio_dev_sem.cuh>
+        int main() {}
         __global__ void echo(doca_gpu_eth_rxq* in, doca_gpu_eth_txq* out, uint64_t* first, uint32_t* count) {
             constexpr auto block = DOCA_GPUNETIO_ETH_EXEC_SCOPE_BLOCK;
             doca_gpu_dev_eth_rxq_recv<block>(in, 1, 0, first, count, nullptr);
@@ -110,8 +175,11 @@ TEST_F(Nvcc, NvidiasOwnCompilesAndLinksOurExample) {
                 64, DOCA_GPUNETIO_ETH_SEND_FLAG_NOTIFY, nullptr);
             doca_gpu_dev_eth_txq_poll_completion(out, 1, DOCA_GPUNETIO_ETH_WAIT_FLAG_B, count);
         })");
-    output_of(run({real, "-arch=sm_80", "-DDOCA_ALLOW_EXPERIMENTAL_API", "-c", "later.cu"},
-                  {"--gpu", "cuda", "--api", "3.3"}));
+    EXPECT_THAT(output_of(run({real, "-arch=sm_80", "-DDOCA_ALLOW_EXPERIMENTAL_API", "-rdc=true",
+                               "later.cu", "-L" + sdk + "/lib64", "-ldoca_gpunetio_device"},
+                              {"--gpu", "cuda", "--api", "3.3"})),
+                Not(HasSubstr("nvlink warning")));
+    EXPECT_THAT(output_of(run({"ldd", "a.out"})), Not(HasSubstr("softdpu_cudart")));
 }
 
 }  // namespace

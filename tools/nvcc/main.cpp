@@ -10,6 +10,7 @@
 
 #include "base/os.hpp"
 #include "base/text.hpp"
+#include "nvcc/architecture.hpp"
 #include "nvcc/options.hpp"
 #include "nvcc/rewriter.hpp"
 
@@ -52,7 +53,7 @@ public:
         for (const size_t index : options_.sources) {
             const fs::path source = inputs[index];
             if (options_.goal == Goal::preprocessed) {
-                preprocess(source, output_or("-"), {});
+                call({preprocessor(source, output_or("-"), {})});
                 continue;
             }
             inputs[index] = options_.goal == Goal::objects
@@ -63,7 +64,7 @@ public:
         if (options_.goal == Goal::archive) call({{"ar", "rcs", output_or("a.a")}, inputs});
         if (options_.goal != Goal::program) return 0;
         const std::string libraries = toolkit_.parent_path() / SOFTDPU_LIBDIR;
-        call({{options_.compiler, "-o", output_or("a.out"), "-L", toolkit_ / "lib64"},
+        call({{options_.compiler, "-o", output_or("a.out"), "-L" + (toolkit_ / "lib64").string()},
               options_.compiling,
               inputs,
               {"-lcudart", "-lstdc++", "-lm", "-pthread", "-Xlinker", "-rpath", "-Xlinker",
@@ -76,10 +77,15 @@ private:
         return options_.output.empty() ? usual : options_.output;
     }
 
-    void call(std::initializer_list<Command> parts) const {
+    static Command joined(std::initializer_list<Command> parts) {
         Command command;
         for (const Command& part : parts) command.insert(command.end(), part.begin(), part.end());
-        if (options_.verbose) fmt::print(stderr, "#$ {}\n", fmt::join(command, " "));
+        return command;
+    }
+
+    void call(std::initializer_list<Command> parts) const {
+        const Command command = joined(parts);
+        if (options_.verbose) fmt::print(stderr, "#$ \"{}\"\n", fmt::join(command, "\" \""));
         if (wait_for_exit(spawn(command)) != 0) throw ToolFailed();
     }
 
@@ -108,17 +114,17 @@ private:
                    : Command{options_.compiler};
     }
 
-    void preprocess(const fs::path& source, const std::string& output,
-                    const Command& target) const {
-        call({compiler(),
-              {"-E", "-x", "c++", "-D__CUDACC__", "-D__SOFTDPU_CUDA__", "-include",
-               toolkit_ / "include/cuda_runtime.h"},
-              own_definitions(),
-              options_.preprocessing,
-              options_.compiling,
-              options_.dependencies,
-              target,
-              {source, "-o", output}});
+    Command preprocessor(const fs::path& source, const std::string& output,
+                         const Command& target) const {
+        return joined({compiler(),
+                       {"-E", "-x", "c++", "-D__CUDACC__", "-D__SOFTDPU_CUDA__", "-include",
+                        toolkit_ / "include/cuda_runtime.h"},
+                       own_definitions(),
+                       options_.preprocessing,
+                       options_.compiling,
+                       options_.dependencies,
+                       target,
+                       {source, "-o", output}});
     }
 
     void compile(const fs::path& source, const std::string& object) const {
@@ -140,15 +146,49 @@ private:
             if (!given("-MF"))
                 target.insert(target.end(), {"-MF", fs::path(object).replace_extension(".d")});
         }
-        const std::string rewritten = scratch_ / "source.ii";
-        preprocess(source, rewritten, target);
-        const std::string text = rewrite(read_file(rewritten));
-        if (!(std::ofstream(rewritten) << text << std::flush)) throw_errno("write " + rewritten);
+        const std::string text = scratch_ / "source.ii";
+        call({preprocessor(source, text, target)});
+        const ArchitectureUse use = find_architecture_use(read_file(text));
+        const auto chosen = [](const std::string& word) {
+            return word.starts_with("__CUDA_ARCH__");
+        };
+        if (!use.needs_it.empty() && std::ranges::none_of(options_.preprocessing, chosen)) {
+            if (use.forbids_it.empty() && compile_for_gpu(source, object, target)) return;
+            fmt::print(
+                stderr,
+                "{}: warning: __CUDA_ARCH__ is not defined, because {}; -D__CUDA_ARCH__=800 "
+                "or -U__CUDA_ARCH__ makes the choice\n",
+                printable(use.needs_it),
+                use.forbids_it.empty()
+                    ? "CUDA on the CPU cannot compile the code that it selects"
+                    : fmt::format("the source is compiled once, and {} has code for the host",
+                                  printable(use.forbids_it)));
+        }
+        call({translated(text, object)});
+    }
+
+    /// False, with nothing printed, if the source does not compile with __CUDA_ARCH__.
+    bool compile_for_gpu(const fs::path& source, const std::string& object, Command target) const
+        try {
+        const std::string text = scratch_ / "for_gpu.ii";
+        target.emplace_back("-D__CUDA_ARCH__=800");
+        if (capture(preprocessor(source, text, target)).status != 0) return false;
+        const Captured result = capture(translated(text, object));
+        if (result.status == 0) std::fputs(result.output.c_str(), stderr);
+        return result.status == 0;
+    } catch (const std::runtime_error&) {
+        return false;
+    }
+
+    /// Rewrites a preprocessed file, and returns the command that compiles it.
+    Command translated(const std::string& path, const std::string& object) const {
+        const std::string text = rewrite(read_file(path));
+        if (!(std::ofstream(path) << text << std::flush)) throw_errno("write " + path);
         // Kernels pun the headers of packets, and findings need their lines.
-        call({compiler(),
-              {"-c", "-g1", "-fno-strict-aliasing", "-Wno-unknown-pragmas"},
-              options_.compiling,
-              {rewritten, "-o", object}});
+        return joined({compiler(),
+                       {"-c", "-g1", "-fno-strict-aliasing", "-Wno-unknown-pragmas"},
+                       options_.compiling,
+                       {path, "-o", object}});
     }
 
     Options options_;

@@ -36,6 +36,12 @@ Reason memory_reason(const Fault& fault, const KeyHistory& key) {
             return {diag::mmap_gone,
                     fmt::format("was withdrawn by its exporter, process {}", key.owner)};
         case Status::inaccessible:
+            if (key.region.kind == Region::Kind::gpu) {
+                return {
+                    diag::mmap_gone,
+                    "is on a GPU, and cannot be copied: it was freed, it runs past its block, or "
+                    "a kernel has failed"};
+            }
             return {diag::mmap_gone,
                     fmt::format("is registered, but {} has unmapped it or does not allow {}",
                                 imported ? fmt::format("process {}", key.owner) : "the program",

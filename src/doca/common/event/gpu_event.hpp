@@ -10,7 +10,10 @@ class GpuEvent {
 public:
     GpuEvent(GpuContext& gpu, diag::Subject subject, std::shared_ptr<device::Counter> counter);
     GpuEvent(const GpuEvent&) = delete;
-    ~GpuEvent() { ring_->close(); }
+    ~GpuEvent() { close(); }
+
+    /// Kernels that go on using the handle get errors.
+    void close() { ring_->close(); }
 
     /// A doca_gpu_dev_sync_event_t.
     uint64_t* handle() const { return &shared_->value; }

@@ -87,6 +87,7 @@ void SyncEvent::warn_of_set_up(const char* what, const char* fix) const {
 
 void SyncEvent::open_counter() {
     configure();
+    on_gpus_.clear();
     if (!import_ && !has_locations()) {
         warn_of_set_up("the event has no publisher and no subscriber",
                        "call a doca_sync_event_add_publisher_location_* and a "
@@ -111,7 +112,7 @@ void SyncEvent::open_counter() {
 void SyncEvent::close_counter() {
     status_.reset();
     dpa_handle_.revoke();
-    on_gpus_.clear();
+    for (auto& [gpu, event] : on_gpus_) event.close();
     if (counter_) std::exchange(counter_, nullptr)->close();
 }
 

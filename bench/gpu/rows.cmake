@@ -1,0 +1,1 @@
+softdpu_cuda_sources(bench gpu/kernels.cu OPTIONS -O2)
