@@ -63,7 +63,7 @@ public:
     void run() {
         alive_ = count_;
         unstarted_ = 0;
-        polled_ = cuda::turn.ran_to_end = false;
+        polled_ = cuda::turn.returned = false;
         for (Warp& warp : warps_) warp.alive = ~0U;
         warps_.back().alive >>= warps_.size() * warp_size - count_;
         while (unstarted_ < count_ && !grid_.failed()) resume(spare_fiber());
@@ -307,7 +307,7 @@ private:
 
     void release_block() {
         if (tally_.arrived != alive_ || alive_ == 0) return;
-        if (barrier_.other != 0 || cuda::turn.ran_to_end) report_divergence();
+        if (barrier_.other != 0 || (alive_ != count_ && !cuda::turn.returned)) report_divergence();
         last_tally_ = std::exchange(tally_, {});
         for (Thread& thread : threads_) {
             if (thread.state == State::at_block_barrier) thread.state = State::ready;

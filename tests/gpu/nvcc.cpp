@@ -82,7 +82,7 @@ TEST_F(Nvcc, EveryFormOfSharedDeclarationCompiles) {
               "");
 }
 
-TEST_F(Nvcc, EveryFormOfLoopCompilesBesideAVolatile) {
+TEST_F(Nvcc, EveryFormOfLoopAndScopeCompiles) {
     EXPECT_EQ(output_of(compile(R"(volatile int flag;
         __device__ constexpr int twice(int n) { for (int i = 0; i < 1; ++i) n *= 2; return n; }
         static_assert(twice(2) == 4, "");
@@ -93,7 +93,10 @@ TEST_F(Nvcc, EveryFormOfLoopCompilesBesideAVolatile) {
             while (const int* next = p) p = *next ? p + 1 : nullptr;
             if (flag) for (;;) break; else do --*p; while (*p == 1);
             for (int i = 0; [&] { return i < 2; }(); ++i, ++p) {}
-        })")),
+        }
+        __global__ void in_lambda(int* p) { *p = [] { return threadIdx.x; }(); }
+        __global__ void in_class(int* p) { struct S { int x = blockIdx.x; }; *p = S().x; }
+        __global__ void hidden(int* p, int blockDim) { const int gridDim = blockDim; *p = gridDim; })")),
               "");
 }
 

@@ -19,6 +19,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Build systems take all that follows the last capital V for the version.
+constexpr const char* version =
+    "nvcc: SoftDPU's compiler driver for CUDA on the CPU\n"
+    "Cuda compilation tools, release 12.8, V12.8.0\n";
+
 struct ToolFailed : std::exception {};
 
 class Driver {
@@ -203,10 +208,7 @@ int main(int argc, char** argv) try {
     using namespace softdpu::nvcc;
     Options options = Options::parse({argv + 1, argv + argc});
     if (options.goal == Options::Goal::version) {
-        // Build systems take all that follows the last capital V for the version.
-        fmt::print(
-            "nvcc: SoftDPU's compiler driver for CUDA on the CPU\nCuda compilation tools, release "
-            "12.8, V12.8.0\n");
+        fmt::print("{}", version);
         return 0;
     }
     if (std::string_view(argv[0]).ends_with("nvlink")) options.goal = Options::Goal::device_link;

@@ -178,6 +178,47 @@ private:
         return names;
     }
 
+    /// Declares copies of the built-in variables, which a compiler can keep in registers. A lambda
+    /// or a class in the body could not use them, and a parameter may have such a name.
+    std::string local_coordinates(size_t start, size_t open) const {
+        static constexpr std::array<std::pair<std::string_view, const char*>, 4> variables{
+            {{"threadIdx", "thread"},
+             {"blockIdx", "block"},
+             {"blockDim", "block_size"},
+             {"gridDim", "grid_size"}}};
+        for (size_t at = open + 1; at < kernel_end_; ++at) {
+            const std::string_view before = text(at - 1);
+            const bool follows_value =
+                (is_name(at - 1) && before != "return") || before == "]" || before == ")";
+            if ((text(at) == "[" && !follows_value) || text(at) == "class" || text(at) == "union" ||
+                (text(at) == "struct" &&
+                 (text(at + 1) == "{" || text(at + 2).find_first_of("{:") == 0)))
+                return "";
+        }
+        std::string declarations;
+        const auto header = std::span(tokens_).subspan(start, open - start);
+        for (const auto& [name, member] : variables) {
+            if (std::ranges::find(header, name, &Token::text) != header.end()) continue;
+            declarations += fmt::format(
+                "const auto {} __attribute__((unused)) = softdpu_place.{}; ", name, member);
+        }
+        return declarations;
+    }
+
+    /// One that has a value may be the kernel's own or a lambda's, so then every thread is marked.
+    const char* mark_returns(size_t open) {
+        const char* at_start = "";
+        for (size_t at = open; at < kernel_end_; ++at) {
+            if (text(at) != "return") continue;
+            if (text(at + 1) == ";") {
+                tokens_[at].text += " ::softdpu::cuda::leave()";
+            } else {
+                at_start = "::softdpu::cuda::leave(); ";
+            }
+        }
+        return at_start;
+    }
+
     // A call of the kernel then only packs its body with its arguments. So overloads, templates,
     // conversions and default arguments are all the compiler's own work.
     void rewrite_kernel(size_t at) {
@@ -193,9 +234,11 @@ private:
         kernel_end_ = find(open + 1, "}");
         tokens_[open].text = fmt::format(
             "{{ ::softdpu::cuda::prepare_kernel(__func__, ::softdpu::cuda::threads_of_bounds({}), "
-            "[=]() mutable {{",
-            bounds_of_ == statement_start(at) ? bounds_ : "");
-        std::string end = "::softdpu::cuda::turn.ran_to_end = true; });";
+            "[=](const ::softdpu::cuda::Place& softdpu_place __attribute__((unused))) mutable {{ "
+            "{}{}{{",
+            bounds_of_ == statement_start(at) ? bounds_ : "", local_coordinates(at, open),
+            mark_returns(open));
+        std::string end = "} });";
         for (const std::string& name : pointer_parameters(at, open))
             end += fmt::format(" ::softdpu::cuda::note_argument({});", name);
         tokens_[kernel_end_].text = end + " }";

@@ -26,9 +26,9 @@ SOFTDPU_CUDA_LOCAL(dim3 gridDim);
 
 struct Turn {
     unsigned
-        row_end;      ///< The loop stops before this threadIdx.x. It is 0 once a thread has waited.
-    int patience;     ///< Laps that a thread may make before it gives way.
-    bool ran_to_end;  ///< A thread of the block has left by the kernel's closing brace.
+        row_end;    ///< The loop stops before this threadIdx.x. It is 0 once a thread has waited.
+    int patience;   ///< Laps that a thread may make before it gives way.
+    bool returned;  ///< A thread of the block has left by a return statement.
 };
 
 SOFTDPU_CUDA_LOCAL(Turn turn);
@@ -78,17 +78,38 @@ constexpr unsigned threads_of_bounds(long threads = 0, long = 0, long = 0) {
     return static_cast<unsigned>(threads);
 }
 
+/// The built-in variables, which nvcc hides with local copies in a kernel's own body.
+struct Place {
+    uint3 thread, block;
+    dim3 block_size, grid_size;
+};
+
+/// Hides that an address is thread-local, since some processors are slow to use the segment.
+template <class T>
+T* plainly(T* address) {
+    __asm__("" : "+r"(address));
+    return address;
+}
+
+/// nvcc puts this in a kernel's return statements. Such a thread has not gone past a barrier.
+inline void leave() {
+    turn.returned = true;
+}
+
 template <class Body>
 void prepare_kernel(const char* name, unsigned launch_bound, const Body& body) {
     struct Kernel : Closure {
         explicit Kernel(const Body& given) : body(given) {}
         void run() const override {
-            const Body arguments(body);  // No store of the kernel's can change these.
-            unsigned x = threadIdx.x;
+            // No store of the kernel's can change these, so they stay in registers.
+            const Body arguments(body);
+            Place place{threadIdx, blockIdx, blockDim, gridDim};
+            unsigned* const x = plainly(&threadIdx.x);
+            const unsigned* const end = plainly(&turn.row_end);
             do {
-                threadIdx.x = x;
-                Body{arguments}();  // Each thread may change its parameters.
-            } while (++x < turn.row_end);
+                *x = place.thread.x;
+                Body{arguments}(place);  // Each thread may change its parameters.
+            } while (++place.thread.x < *end);
         }
         Body body;
     };
