@@ -64,7 +64,7 @@ __global__ void do_arithmetic(int* failed) {
     CLAIM(__int2float_rz(16777219) == 16777218.0F && __int2float_rn(16777219) == 16777220.0F);
     CLAIM(__float2int_rn(2.5F) == 2 && __float2int_rd(-0.5F) == -1);
     CLAIM(__float2int_rz(1e20F) == INT_MAX && __float2uint_rn(-3) == 0);
-    CLAIM(__half2float(__hfma(2.0F, 3.0F, 0.5F)) == 6.5F &&
+    CLAIM(__half2float(__hfma(__half(2.0F), __half(3.0F), __half(0.5F))) == 6.5F &&
           __half(2048.0F) + __half(1.0F) == __half(2048.0F));
     CLAIM(__high2float(__floats2half2_rn(1, 2) * __float2half2_rn(4)) == 8);
 }
