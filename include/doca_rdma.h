@@ -243,7 +243,7 @@ DOCA_EXPERIMENTAL doca_error_t doca_rdma_cap_task_remote_net_sync_event_notify_s
 DOCA_EXPERIMENTAL doca_error_t doca_rdma_cap_task_remote_net_sync_event_notify_add_is_supported(
     const struct doca_devinfo* devinfo);
 
-/* ---- The bridge to librdmacm, which is not supported ---- */
+/* ---- The bridge to librdmacm, for programs that run with --verbs ---- */
 
 DOCA_EXPERIMENTAL doca_error_t doca_rdma_bridge_prepare_connection(
     struct doca_rdma* rdma, struct rdma_cm_id* id, struct doca_rdma_connection** connection);

@@ -1,4 +1,4 @@
-/* The bridge to libibverbs. It is not supported: no kernel device stands behind ours. */
+/* The bridge to libibverbs. The program must run with --verbs. */
 #ifndef SOFTDPU_DOCA_RDMA_BRIDGE_H
 #define SOFTDPU_DOCA_RDMA_BRIDGE_H
 

@@ -6,7 +6,5 @@ endif()
 
 sources_in(sources .)
 add_library(softdpu_vfio SHARED ${sources})
-target_link_libraries(softdpu_vfio PRIVATE softdpu_internal doca_common Zydis::Zydis ${CMAKE_DL_LIBS})
-# It defines the C library's own names, which fortified headers would wrap.
-target_compile_options(softdpu_vfio PRIVATE -U_FORTIFY_SOURCE -fvisibility=hidden)
+target_link_libraries(softdpu_vfio PRIVATE softdpu_preload Zydis::Zydis)
 softdpu_install_library(softdpu_vfio cmake/only-c.map)

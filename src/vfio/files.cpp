@@ -1,44 +1,26 @@
-#include "vfio/files.hpp"
-
+// VFIO's three kinds of file.
 #include <linux/vfio.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstring>
-#include <map>
-#include <mutex>
 
-#include "base/fork.hpp"
+#include "preload/files.hpp"
+#include "vfio/driver.hpp"
 #include "vfio/store_trap.hpp"
 
 namespace softdpu::vfio {
 namespace {
 
-constexpr int max_descriptor = 1 << 16;
+using preload::File;
+
 constexpr unsigned region_shift = 40;
 constexpr uint64_t iommu_page = 4096;
 
-struct OpenFiles {
-    std::recursive_mutex mutex;
-    std::map<int, std::shared_ptr<File>> by_descriptor;
-};
-
-PerProcess<OpenFiles> open_files;
-std::array<std::atomic<bool>, max_descriptor> ours;
-
 /// The program gets a real descriptor, so that its number is its own.
 long adopt(std::shared_ptr<File> file) {
-    const int fd = eventfd(0, EFD_CLOEXEC);
-    if (fd < 0) return -errno;
-    if (fd >= max_descriptor) {
-        close(fd);
-        return -EMFILE;
-    }
-    const std::lock_guard lock(open_files.get().mutex);
-    open_files.get().by_descriptor[fd] = std::move(file);
-    ours[static_cast<size_t>(fd)] = true;
-    return fd;
+    return preload::adopt(eventfd(0, EFD_CLOEXEC), std::move(file));
 }
 
 /// Runs `body` on an ioctl's structure, of which the caller must have at least `least` bytes.
@@ -264,12 +246,11 @@ public:
 private:
     long join_container(int fd) {
         if (container_) return -EINVAL;
-        return with_file(fd, [&](File& file) -> long {
-            container_ = std::dynamic_pointer_cast<Container>(file.shared_from_this());
-            if (!container_) return -EINVAL;
-            ++container_->groups;
-            return 0;
-        });
+        const std::shared_ptr<File> file = preload::find_file(fd);
+        container_ = std::dynamic_pointer_cast<Container>(file);
+        if (!container_) return file ? -EINVAL : -EBADF;
+        ++container_->groups;
+        return 0;
     }
 
     bool leave_container() {
@@ -283,7 +264,7 @@ private:
             return -ENODEV;
         std::shared_ptr<Driver> driver = driver_.lock();
         if (!driver) driver_ = driver = Driver::open(function_, container_->iommu);
-        return driver ? adopt(std::make_shared<Device>(driver)) : -EBUSY;
+        return driver ? vfio::adopt(std::make_shared<Device>(driver)) : -EBUSY;
     }
 
     std::shared_ptr<lab::EmulatedFunction> function_;
@@ -291,53 +272,21 @@ private:
     std::weak_ptr<Driver> driver_;
 };
 
-long guarded(const std::function<long()>& action) {
-    try {
-        return action();
-    } catch (const diag::Failure& failure) {
-        diag::report({failure.rule(), failure.what(), 0});
-    } catch (const std::exception& error) {
-        diag::report({diag::system_failure, error.what(), 0});
-    }
-    return -EIO;
-}
-
 }  // namespace
+}  // namespace softdpu::vfio
 
-std::optional<long> open_file(const char* path) {
+std::optional<long> softdpu::preload::open_file(const char* path, int /*flags*/) {
+    using namespace vfio;
     constexpr std::string_view folder = "/dev/vfio/";
-    if (path == nullptr || std::strncmp(path, folder.data(), folder.size()) != 0)
-        return std::nullopt;
+    if (std::strncmp(path, folder.data(), folder.size()) != 0) return std::nullopt;
     const std::string name = path + folder.size();
-    const long result = guarded([&]() -> long {
-        if (name == "vfio") return adopt(std::make_shared<Container>());
+    const long result = locked([&]() -> long {
+        if (name == "vfio") return vfio::adopt(std::make_shared<Container>());
         for (const auto& function : lab::EmulatedFunction::list()) {
             if (function->plugged() && name == std::to_string(function->vfio_group()))
-                return adopt(std::make_shared<Group>(function));
+                return vfio::adopt(std::make_shared<Group>(function));
         }
         return -ENOENT;
     });
     return result != -ENOENT ? std::optional(result) : std::nullopt;
 }
-
-bool is_ours(int fd) {
-    return fd >= 0 && fd < max_descriptor &&
-           ours[static_cast<size_t>(fd)].load(std::memory_order_relaxed);
-}
-
-long with_file(int fd, const std::function<long(File&)>& action) {
-    OpenFiles& files = open_files.get();
-    const std::lock_guard lock(files.mutex);
-    const auto file = files.by_descriptor.find(fd);
-    return file != files.by_descriptor.end() ? guarded([&] { return action(*file->second); })
-                                             : -EBADF;
-}
-
-void forget_file(int fd) {
-    ours[static_cast<size_t>(fd)] = false;
-    OpenFiles& files = open_files.get();
-    const std::lock_guard lock(files.mutex);
-    const auto closed = files.by_descriptor.extract(fd);
-}
-
-}  // namespace softdpu::vfio

@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-#include "vfio/interposed.hpp"
+#include "preload/interposed.hpp"
 #include "vfio/store_trap.hpp"
 
 namespace softdpu::vfio {

@@ -1,5 +1,4 @@
-#include "vfio/sysfs.hpp"
-
+// Our copy of an emulated function's directory in sysfs.
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -7,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "preload/files.hpp"
 #include "vfio/driver.hpp"
 
 namespace softdpu::vfio {
@@ -63,20 +63,20 @@ std::string describe(const lab::EmulatedFunction& function) {
 }
 
 }  // namespace
+}  // namespace softdpu::vfio
 
-SysfsPath::SysfsPath(const char* path) : path_(path) {
+std::string softdpu::preload::redirected(const char* path) {
     constexpr std::string_view devices = "/sys/bus/pci/devices/";
-    if (path == nullptr || std::strncmp(path, devices.data(), devices.size()) != 0) return;
+    if (std::strncmp(path, devices.data(), devices.size()) != 0) return {};
     const std::string_view rest = path + devices.size();
     const std::string_view name = rest.substr(0, rest.find('/'));
     try {
         for (const auto& function : lab::EmulatedFunction::list()) {
             if (function->plugged() && name == function->host_address().text())
-                copy_ = describe(*function) + std::string(rest.substr(name.size()));
+                return vfio::describe(*function) + std::string(rest.substr(name.size()));
         }
     } catch (const std::exception& error) {
         diag::report({diag::system_failure, error.what(), 0});
     }
+    return {};
 }
-
-}  // namespace softdpu::vfio

@@ -60,8 +60,8 @@ Variables enter_environment(Variables chosen) {
           "SOFTDPU_PCAP_IN", "SOFTDPU_PCAP_OUT"}) {  // The program may change directory.
         if (chosen.contains(file)) chosen[file] = std::filesystem::absolute(chosen[file]);
     }
-    const auto preload = chosen.extract("LD_PRELOAD");
-    const std::string preloaded = preload ? preload.mapped() : "";
+    const auto vfio = chosen.extract("--vfio");
+    const auto verbs = chosen.extract("--verbs");
     export_all(chosen);
     const lab::Settings settings = lab::Settings::from_environment();
     const Release release = Release::chosen();
@@ -108,15 +108,17 @@ Variables enter_environment(Variables chosen) {
         if (environment("SOFTDPU_GPU") != "cuda")
             packages.insert(packages.begin(), libraries + "/pkgconfig/softdpu-dpu");
     }
-    if (!preloaded.empty()) {
-        if (!std::filesystem::exists(libraries + "/" + preloaded)) {
-            throw std::runtime_error(
-                "--vfio is not in this build: it needs Zydis, and is not supported yet on "
-                "processors other than x86-64");
-        }
-        // A bare name, because the loader would split a path at its spaces.
-        chosen["LD_PRELOAD"] = search_path("LD_PRELOAD", {preloaded});
-    }
+    // Bare names, because the loader would split a path at its spaces.
+    std::vector<std::string> preloads;
+    const auto preload = [&](const Variables::node_type& option, const char* needs) {
+        if (!option) return;
+        if (!std::filesystem::exists(libraries + "/" + option.mapped()))
+            throw std::runtime_error(option.key() + " is not in this build: it needs " + needs);
+        preloads.push_back(option.mapped());
+    };
+    preload(vfio, "Zydis, and is not supported yet on processors other than x86-64");
+    preload(verbs, "the headers of libibverbs and librdmacm");
+    if (!preloads.empty()) chosen["LD_PRELOAD"] = search_path("LD_PRELOAD", preloads);
     chosen["SOFTDPU_SIDE"] = to_string(settings.side);
     chosen["PATH"] = search_path("PATH", programs);
     chosen["PKG_CONFIG_PATH"] = search_path("PKG_CONFIG_PATH", packages);

@@ -116,14 +116,18 @@ private:
         };
         add("--side", "SOFTDPU_SIDE", "host|dpu",
             verb->get_name() == "pair"
-                ? "Which program the next --pci, --pcap-in, --pcap-out and --vfio are for"
+                ? "Which program the next --pci, --pcap-in, --pcap-out, --vfio and --verbs are for"
                 : "Which side to see and to build for (default: host)");
         add("--pci", "SOFTDPU_PCI", "ADDRESS", "Another address for this side's card");
         add("--pcap-out", "SOFTDPU_PCAP_OUT", "FILE", "Record what the program's ports send");
         add("--pcap-in", "SOFTDPU_PCAP_IN", "FILE", "Replay a capture into port 0");
         verb->add_flag_callback(
-                "--vfio", [this] { for_program_.emplace_back("LD_PRELOAD", "libsoftdpu_vfio.so"); },
+                "--vfio", [this] { for_program_.emplace_back("--vfio", "libsoftdpu_vfio.so"); },
                 "Serve emulated PCI functions to the program through VFIO")
+            ->trigger_on_parse();
+        verb->add_flag_callback(
+                "--verbs", [this] { for_program_.emplace_back("--verbs", "libsoftdpu_verbs.so"); },
+                "Serve this side's ports to libibverbs, libmlx5 and librdmacm")
             ->trigger_on_parse();
     }
 

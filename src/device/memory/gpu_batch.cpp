@@ -22,9 +22,13 @@ std::shared_ptr<GpuBlock> block_of(const Segment& segment) {
                : nullptr;
 }
 
+uint64_t address_on_gpu(const Access& access) {
+    return access.range.begin + access.entry->region.location;
+}
+
 GpuCopier& copier_for(const Access& access) {
     GpuBlock& block = *key_record(static_cast<Key>(access.key())).gpu;
-    block.check_use(access.range.begin);
+    block.check_use(address_on_gpu(access));
     return *block.copier;
 }
 
@@ -102,7 +106,7 @@ void check_gpu_use(const Segment& segment) {
 Status copy_on_gpu(const Access& access, bool to_memory, std::byte* local, uint64_t length) {
     GpuCopier& copier = copier_for(access);
     if (to_memory) GpuReadAhead::forget();
-    const GpuCopier::Part part{access.range.begin, local, length};
+    const GpuCopier::Part part{address_on_gpu(access), local, length};
     const std::byte* fetched = GpuReadAhead::find({part.address, length});
     const bool done = fetched != nullptr ? guarded::move(local, fetched, length)
                                          : copier.copy(to_memory, {&part, 1});
@@ -116,8 +120,9 @@ Status update_on_gpu(const Access& access, Access::Atomic atomic, uint64_t& oper
         if (atomic == Access::Atomic::fetch_add) return old + given;
         return old == compare ? given : old;
     };
-    return copier_for(access).update(access.range.begin, change, operand) ? Status::ok
-                                                                          : Status::inaccessible;
+    return copier_for(access).update(address_on_gpu(access), change, operand)
+               ? Status::ok
+               : Status::inaccessible;
 }
 
 }  // namespace softdpu::device

@@ -20,12 +20,13 @@ struct KeyTable {
     struct Item {
         KeyRecord record;
         uint16_t generation = 0;
+        Key last = 0;
         pid_t owner = 0;
     };
     static constexpr size_t chunk_size = 64;
     using Chunk = std::array<Item, chunk_size>;
 
-    Item& item(Key key) { return (*chunks[key % max_keys / chunk_size])[key % chunk_size]; }
+    Item& item(uint32_t index) { return (*chunks[index / chunk_size])[index % chunk_size]; }
 
     uint32_t take_index() {
         if (used < max_keys && revoked.size() < key_quarantine) {
@@ -34,7 +35,7 @@ struct KeyTable {
         }
         if (!revoked.empty()) return revoked.take();
         throw diag::Failure(diag::limit_exceeded,
-                            fmt::format("this process has {} started mmaps, sync events and "
+                            fmt::format("this process has {} memory keys, sync events and "
                                         "queues, which is the most it can have",
                                         max_keys));
     }
@@ -48,40 +49,62 @@ struct KeyTable {
 
 PerProcess<KeyTable> key_table;
 
+Region on_gpu_if_so(Region region, std::shared_ptr<GpuBlock>& block) {
+    if (region.kind != Region::Kind::memory && region.kind != Region::Kind::gpu) return region;
+    block = find_gpu_block(region.range.begin + region.location);
+    region.kind = block && block->copier ? Region::Kind::gpu : Region::Kind::memory;
+    return region;
+}
+
 }  // namespace
 
 const KeyRecord& key_record(Key key) {
-    return key_table.get().item(key).record;
+    return key_table.get().item(key_index(key)).record;
 }
 
 KeyHistory key_history(Key key) {
     KeyTable& table = key_table.get();
     const std::lock_guard lock(table.mutex);
-    if (key % max_keys >= table.used || table.item(key).generation != key / max_keys) return {};
+    if (key_index(key) >= table.used) return {};
+    const KeyTable::Item& item = table.item(key_index(key));
+    if (item.last != key) return {};
     const KeyEntry& entry = key_entry(fabric::self(), key);
-    return {table.item(key).record.subject, entry.region, entry.key != 0, table.item(key).owner,
-            table.item(key).record.bus};
+    return {item.record.subject, entry.region, entry.key != 0, item.owner, item.record.bus};
 }
 
-MemoryKey::MemoryKey(const Region& region, KeyRecord record) {
+KeyPlace::KeyPlace() {
+    const std::lock_guard lock(key_table.get().mutex);
+    index_ = static_cast<uint16_t>(key_table.get().take_index());
+}
+
+KeyPlace::~KeyPlace() {
+    const std::lock_guard lock(key_table.get().mutex);
+    key_table.get().revoked.push(index_);
+}
+
+MemoryKey::MemoryKey(const Region& region, KeyRecord record, const KeyPlace* place)
+    : place_(place) {
     const fabric::Peer& self = fabric::self();
     guarded::prepare();
-    if (region.kind == Region::Kind::memory) record.gpu = find_gpu_block(region.range.begin);
-    const bool needs_copier = record.gpu && record.gpu->copier;
+    const Region placed = on_gpu_if_so(region, record.gpu);
     KeyTable& table = key_table.get();
     const std::lock_guard lock(table.mutex);
-    const uint32_t index = table.take_index();
+    const uint32_t index = place != nullptr ? place->index() : table.take_index();
     KeyTable::Item& item = table.item(index);
-    item.generation = item.generation == UINT16_MAX ? 1 : item.generation + 1;
+    // The generation lies in the top byte and the tag. It begins at random, or two runs of one
+    // program would have the same keys, and one could pass for the other's.
+    if (item.last == 0) item.generation = static_cast<uint16_t>(table.random());
+    if (static_cast<uint8_t>(++item.generation) == 0) ++item.generation;
+    item.last = Key{item.generation} << 24 | index << 8 | item.generation >> 8;
     item.owner = record.owner ? record.owner->pid() : 0;
     item.record = std::move(record);
-    remote_key_ = uint64_t{std::max<uint32_t>(table.random(), 1)} << 32 |
-                  uint64_t{item.generation} << 16 | index;
+    remote_key_ = uint64_t{std::max<uint32_t>(table.random(), 1)} << 32 | item.last;
 
-    entry_ = &key_entry(self, index);
+    entry_ = &key_entry(self, item.last);
     entry_->retired = 0;
-    entry_->region = region;
-    if (needs_copier) entry_->region.kind = Region::Kind::gpu;
+    entry_->address = 0;
+    entry_->broken_by = Status::ok;
+    entry_->region = placed;
     entry_->state = QueueState::reset;
     entry_->tail = 0;
     entry_->value = 0;
@@ -96,11 +119,27 @@ MemoryKey::~MemoryKey() {
     KeyTable& table = key_table.get();
     KeyRecord released;
     const std::lock_guard lock(table.mutex);
-    KeyRecord& record = table.item(key()).record;
+    KeyRecord& record = table.item(key_index(key())).record;
     if (record.owner) record.owner->mappings.forget(record.remote);
     released.subject = record.subject;
     std::swap(record, released);
-    table.revoked.push(key() % max_keys);
+    if (place_ == nullptr) table.revoked.push(key_index(key()));
+}
+
+void MemoryKey::rebind(uint8_t tag, const Region& region) {
+    std::shared_ptr<GpuBlock> gpu;
+    const Region placed = on_gpu_if_so(region, gpu);
+    entry_->key = 0;
+    fabric::wait_until_unpinned(remote_key_);
+
+    KeyTable& table = key_table.get();
+    const std::lock_guard lock(table.mutex);
+    std::swap(table.item(key_index(remote_key_)).record.gpu, gpu);
+    const Key key = table.item(key_index(remote_key_)).last = (this->key() & ~0xffU) | tag;
+    // Peers cache their mappings under the whole key.
+    remote_key_ = uint64_t{std::max<uint32_t>(table.random(), 1)} << 32 | key;
+    entry_->region = placed;
+    entry_->key = remote_key_;
 }
 
 uint32_t wake_sleepers_of(KeyEntry& entry) {

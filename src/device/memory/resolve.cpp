@@ -32,9 +32,10 @@ std::byte* address_here(const Access& access, std::shared_ptr<std::byte>& mappin
     if (!whole.contains(access.range.begin, access.range.length)) return nullptr;
     if (is_cell) return reinterpret_cast<std::byte*>(&access.entry->value) + access.range.begin;
     if (region.kind != Region::Kind::memory) return nullptr;
-    if (access.owner->is_self()) return pointer_to(access.range.begin);
+    if (access.owner->is_self()) return pointer_to(access.range.begin + region.location);
     if (!region.shareable) return nullptr;
-    mapping = access.owner->mappings.find(*access.owner, access.entry->key, access.key(), whole,
+    mapping = access.owner->mappings.find(*access.owner, access.entry->key, access.key(),
+                                          {whole.begin + region.location, whole.length},
                                           (region.rights & write_rights) != 0);
     return mapping ? mapping.get() + (access.range.begin - whole.begin) : nullptr;
 }
@@ -71,8 +72,8 @@ Status Access::copy(bool to_memory, std::byte* local, uint64_t& length) const {
     if (std::shared_ptr<std::byte> mapping; std::byte* memory = address_here(*this, mapping)) {
         status = move_between(to_memory, memory, local, length);
     } else if (region.kind == Region::Kind::memory) {
-        status = status_of(
-            owner->splitter.copy(*owner, entry->key, key(), to_memory, range.begin, local, length));
+        status = status_of(owner->splitter.copy(*owner, entry->key, key(), to_memory,
+                                                range.begin + region.location, local, length));
     } else if (region.kind == Region::Kind::gpu && owner->is_self()) {
         status = copy_on_gpu(*this, to_memory, local, length);
     }

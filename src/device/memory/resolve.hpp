@@ -34,7 +34,7 @@ public:
     static constexpr bool is_self() { return true; }
     operator fabric::Peer&() const { return self_; }
     friend KeyEntry& key_entry(const OwnKeys& own, RemoteKey key) {
-        return own.table_[key % max_keys];
+        return own.table_[key_index(key)];
     }
 
 private:
@@ -53,10 +53,10 @@ template <class Owner, std::unsigned_integral AnyKey>
     return held ? &entry : nullptr;
 }
 
-/// Checks that `key`, of `owner`, is live, is in one of `domains`, covers `range`, and grants one
+/// Checks that `key`, of `owner`, is live, is in `domain`, covers `range`, and grants one
 /// of `rights`, unless that is 0.
 template <class Owner, std::unsigned_integral AnyKey>
-[[gnu::always_inline]] inline Status resolve(Access& access, Owner& owner, Domains domains,
+[[gnu::always_inline]] inline Status resolve(Access& access, Owner& owner, Domain domain,
                                              AnyKey key, Range range, uint32_t rights) {
     access.pointer = nullptr;
     KeyEntry* entry = pin_key(access.pin, owner, key);
@@ -66,14 +66,14 @@ template <class Owner, std::unsigned_integral AnyKey>
     const bool plain = region.kind == Region::Kind::memory && !region.counter;
     if (!plain && region.kind == Region::Kind::queue) [[unlikely]]
         return Status::gone;
-    if ((region.domains & domains) == 0) [[unlikely]]
+    if (!region.domain().meets(domain)) [[unlikely]]
         return Status::other_domain;
     if (!region.range.contains(range.begin, range.length)) [[unlikely]]
         return Status::out_of_range;
     if (rights != 0 && (region.rights & rights) == 0) [[unlikely]]
         return Status::no_permission;
 
-    if (plain && owner.is_self()) access.pointer = pointer_to(range.begin);
+    if (plain && owner.is_self()) access.pointer = pointer_to(range.begin + region.location);
     access.owner = &static_cast<fabric::Peer&>(owner);
     access.entry = entry;
     access.range = range;
@@ -82,9 +82,9 @@ template <class Owner, std::unsigned_integral AnyKey>
 
 /// The same for a segment of a request.
 template <class Owner>
-[[gnu::always_inline]] inline Status resolve(Access& access, Owner& owner, Domains domains,
+[[gnu::always_inline]] inline Status resolve(Access& access, Owner& owner, Domain domain,
                                              const Segment& segment, uint32_t rights) {
-    return resolve(access, owner, domains, segment.key, {segment.address, segment.length}, rights);
+    return resolve(access, owner, domain, segment.key, {segment.address, segment.length}, rights);
 }
 
 }  // namespace softdpu::device

@@ -6,15 +6,35 @@
 
 namespace softdpu::device {
 
-/// Names registered memory or a queue within one process. Never 0.
+/// Names registered memory or a queue within one process. As on the card, its low byte is a tag,
+/// which binding a memory window changes. Its index comes next, and the top byte is never 0.
 using Key = uint32_t;
 /// A key as it is given to peers: the Key in the low half, and a random word in the high half.
 using RemoteKey = uint64_t;
 
-/// A set of protection domains, a bit for each. A domain is a device, by its index in its process.
-/// A queue is in one, and reaches only memory that is in it too.
+/// The place of a key in its owner's table.
+constexpr uint16_t key_index(RemoteKey key) {
+    return static_cast<uint16_t>(key >> 8);
+}
+
+/// A set of devices, a bit for each, by its index in its process.
 using Domains = uint32_t;
 inline constexpr Domains all_domains = UINT32_MAX;
+
+/// A protection domain. A queue is in one, and reaches only memory that is in it too. DOCA has one
+/// on each device, with the number 0, and libibverbs makes more.
+struct Domain {
+    constexpr Domain(Domains devices = all_domains, uint16_t number = 0)
+        : devices(devices), number(number) {}
+
+    [[gnu::always_inline]] constexpr bool meets(Domain other) const {
+        return (devices & other.devices) != 0 &&
+               (number == other.number || devices == all_domains || other.devices == all_domains);
+    }
+
+    Domains devices;
+    uint16_t number;
+};
 
 enum Rights : uint32_t {
     local_write = 1U << 0,
@@ -78,6 +98,7 @@ enum class Status : uint8_t {
 
     // RETRY_EXC: on the card, nobody answers.
     other_sender,  ///< The far end is connected to another queue pair.
+    never_ready,   ///< The far end has not reached RTR in all that time.
     peer_broken,   ///< The far end is in ERR.
     peer_closed,
     peer_lost,

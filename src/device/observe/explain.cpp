@@ -88,6 +88,8 @@ std::optional<Reason> connection_reason(const Fault& fault, const fabric::Peer* 
             return Reason{
                 diag::rdma_peer_not_connected,
                 "failed: the far end was connected to another connection, and not to this one"};
+        case Status::never_ready:
+            return Reason{diag::rdma_peer_not_connected, "failed: the far end never connected"};
         case Status::queue_error:
             return Reason{diag::peer_lost,
                           "failed: an access error by the peer has broken the connection"};

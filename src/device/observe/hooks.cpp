@@ -149,6 +149,7 @@ void QueuePair::check_source(SendQueue::Entry& entry) const {
 }
 
 void QueuePair::describe(diag::StatusReport& report) {
+    if (options_.explain) return;
     const auto lock = diag::lock_for_status(lock_);
     if (!lock) return report.line("a queue is busy");
     if (!connected() && sends_.nothing_waits() && sends_.completed() == 0) return;

@@ -13,6 +13,8 @@ namespace softdpu::device {
     } else if ((work.request.op == Op::compute || work.request.op == Op::frames) &&
                work.request.verdict == Status::ok) {
         return options_.accelerator(work);
+    } else if (options_.service == Service::datagram) [[unlikely]] {
+        aim_datagram(work.request);
     }
     return requester_.advance(work);
 }
@@ -23,7 +25,7 @@ template <class Hooks>
     if (waiting_ != Status::ok) [[unlikely]]
         end_wait(status);
     if (status != Status::ok) [[unlikely]]
-        fail(request, status);
+        status = fail(request, status);
     const uint32_t index = sends_.retire(request.slots);
     if (frees_when_done_ && !broken_) {
         sends_.free_unreported();
@@ -160,6 +162,8 @@ void QueuePair::execute_queued(bool by_reader) {
 }
 
 void QueuePair::send_ahead() {
+    // Each datagram has a destination of its own, and the loss of one must not take the next along.
+    if (options_.service == Service::datagram || options_.service == Service::unreliable) return;
     for (size_t next = requester_.requests_out(); next != 0 && next + held_ < sends_.waiting();
          ++next) {
         SendQueue::Entry& entry = sends_[next];

@@ -49,7 +49,7 @@ protected:
 
     /// The reader has taken `completion`. That frees its slot, and all before it in its queue.
     [[gnu::always_inline]] void free_slots(const Completion& completion) const {
-        KeyEntry& queue = keys_[completion.queue % max_keys];
+        KeyEntry& queue = keys_[key_index(completion.queue)];
         if (completion.queue != 0 &&
             static_cast<Key>(queue.key.load(std::memory_order_relaxed)) == completion.queue)
             queue.tail.store(completion.index + 1, std::memory_order_relaxed);

@@ -27,10 +27,13 @@ public:
     /// For a queue that its pool of tasks bounds.
     static constexpr uint32_t any_size = UINT32_MAX;
 
+    /// What has become of a request that needs explaining.
+    enum class Fate { failed, dropped, waiting };
+
     struct Options {
         std::shared_ptr<CompletionQueue> sink;
         diag::Subject subject{};
-        Domains domain = all_domains;
+        Domain domain{};
         uint32_t size = any_size;  ///< Of the send queue.
         /// For posters that cannot be given an error: the call that chooses `size`. A post to a
         /// full queue is then reported, and goes ahead.
@@ -51,19 +54,43 @@ public:
         diag::FaultKind fault_kind = diag::FaultKind::rdma;  ///< Of requests on a connection.
         /// Called from `post` when --fault is about to fail a request, or to drop the connection.
         std::function<void(bool dropped)> struck{};
+
+        // For a front end whose requests, keys and completions are not DOCA's. It then describes
+        // the queue pair for `softdpu status` itself.
+        std::function<diag::Finding(const Fault&, const WorkRequest&, Fate)> explain{};
+        std::shared_ptr<fabric::PollSet> readers{};  ///< If not the sink's.
+        const KeyPlace* place = nullptr;
+    };
+
+    /// How long a reliable queue pair keeps trying.
+    struct Retries {
+        Duration for_receive = forever;
+        Duration for_answer = forever;
     };
 
     /// It begins in INIT, where it can only copy and compute.
     explicit QueuePair(Options options);
     ~QueuePair() override;
 
-    /// Its low half is the queue pair's number.
     const MemoryKey& key() const { return *key_; }
     /// To RTR: any sender's traffic is let in. `peer`, if it is the only one, is told of the
     /// closing.
     void open(std::shared_ptr<fabric::Peer> peer);
-    /// To RTS.
+    /// To RTS. A destination with an address needs this queue pair to have one too.
     void connect(Destination destination);
+
+    // The same in the steps that libibverbs takes.
+    void set_address(QueueAddress address) { entry_.address = address.word(); }
+    void set_rights(uint32_t rights) { entry_.region.rights = rights; }
+    /// To RTR. For datagrams, `source` has no peer and a `datagram_source`.
+    void receive_from(const Destination& source);
+    /// To RTS, after that. `own` is what the far end expects to see.
+    void send_as(QueueAddress own, Destination destination, Retries retries);
+    /// Lets an unreliable queue pair send again after a failure.
+    void resume();
+
+    /// The request that is held up, if any, and by what.
+    std::optional<std::pair<WorkRequest, Status>> held_up();
     bool connected() const { return connected_.load(std::memory_order_acquire); }
     const Destination& destination() const { return requester_.destination(); }
 
@@ -115,7 +142,8 @@ private:
     template <class Hooks>
     void finish(const WorkRequest& request, Status status, bool by_reader);
     void end_wait(Status status);
-    void fail(const WorkRequest& request, Status status);
+    Status fail(const WorkRequest& request, Status status);
+    void aim_datagram(const WorkRequest& request);
     void begin_waiting(Status reason);
     Time judge_wait(Time now);
     Time judge_held(Time now);
@@ -146,6 +174,7 @@ private:
     KeyEntry& entry_;  ///< Ours only while `broken_` is false.
     const Key number_;
     const bool frees_when_done_;
+    Retries retries_;
     SendQueue sends_;
     uint32_t pauses_ = 0;  ///< Of the last request.
     Requester requester_;
@@ -154,6 +183,7 @@ private:
     std::atomic<bool> connected_{false};
     std::shared_ptr<fabric::Peer> only_peer_;
     std::shared_ptr<ReceiveQueue> local_receiver_;
+    RemoteKey datagram_source_ = 0;  ///< Of the last one.
 
     size_t held_ = 0;  ///< How many of the newest requests wait for a flush.
     uint32_t batches_ = 0;
@@ -167,7 +197,8 @@ private:
 
     Relaxed<Status> waiting_ = Status::ok;
     Time waiting_since_ = never;
-    bool has_waited_ = false;  ///< Since the device thread's last look.
+    Time silent_since_ = never;  ///< The part of that wait in which nobody has answered.
+    bool has_waited_ = false;    ///< Since the device thread's last look.
     bool wait_reported_ = false;
     diag::WaitFinding long_wait_;
 

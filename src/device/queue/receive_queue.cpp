@@ -29,7 +29,7 @@ std::shared_ptr<ReceiveQueue> ReceiveQueue::create(Options options) {
 }
 
 ReceiveQueue::ReceiveQueue(Options options)
-    : Poller(options.sink, {.look = 10ms, .urgent = false}),
+    : Poller(options.readers ? options.readers : options.sink, {.look = 10ms, .urgent = false}),
       options_(std::move(options)),
       memory_(MessageRing::bytes_for(ring_shape(options_))),
       ring_(reinterpret_cast<RingHeader*>(memory_.data()), ring_shape(options_)),
@@ -37,6 +37,7 @@ ReceiveQueue::ReceiveQueue(Options options)
       waiting_(ring_.shape().depth),
       status_(options_.subject, [this](diag::StatusReport& report) { describe(report); }) {
     ring_.header().shape = ring_.shape();
+    ring_.header().lazy = options_.supply ? 1 : 0;
     ring_.header().wake_wanted = 1;
 }
 
@@ -88,6 +89,27 @@ bool ReceiveQueue::post(Receive receive, std::span<const Segment> segments) {
     return true;
 }
 
+bool ReceiveQueue::take_supply() {
+    const uint32_t before = accepted_;
+    std::array<Segment, max_list_length> segments;
+    while (posted_ - delivered_ != ring_.shape().depth) {
+        Receive receive;
+        const std::optional<size_t> count =
+            options_.supply(receive, std::span(segments).first(options_.max_segments));
+        if (!count) break;
+        append(receive, std::span(segments).first(*count));
+        ++accepted_;
+        if (closed_) fail_unclaimed(Status::flushed);
+    }
+    return accepted_ != before;
+}
+
+bool ReceiveQueue::refill() {
+    const std::lock_guard lock(lock_);
+    deliver_filled();
+    return options_.supply && take_supply();
+}
+
 [[gnu::always_inline]] inline Status ReceiveQueue::copy_out(const Waiting& waiting,
                                                             const std::byte* message,
                                                             uint32_t length) {
@@ -107,7 +129,7 @@ bool ReceiveQueue::post(Receive receive, std::span<const Segment> segments) {
             status = Status::inaccessible;
         }
         if (status != Status::ok) [[unlikely]] {
-            if (!closed_)
+            if (!closed_ && !options_.supply)
                 diag::report(
                     explain({status, part, local_write, true}, "receive", waiting.receive.origin));
             return status;
@@ -153,13 +175,14 @@ template <bool traced>
         } else if (passage != Passage::in_place || options_.keep) {
             status = Status::receive_unusable;
         }
-    } else if (status != Status::ok) {
+    } else if (status != Status::ok && !options_.supply) {
         explain_failure(waiting, status, length);
     }
     buffers_.give_back(waiting.posted.buffer, waiting.posted.capacity);
 
     // A sender that gave up half-way has delivered nothing, so the receive is still wanted.
-    const bool again = status == Status::peer_closed && !closed_ && !orphaned_;
+    const bool again =
+        status == Status::peer_closed && !closed_ && !orphaned_ && !options_.keeps_order;
     if (status == Status::peer_closed) status = closed_ ? Status::flushed : Status::peer_lost;
     const uint32_t index = again ? completed_ : completed_++;
     if (!again && (status == Status::ok || flushed_ == Flushed::reported)) {
@@ -275,8 +298,7 @@ void ReceiveQueue::undo_claims(Predicate abandoned) {
 
 void ReceiveQueue::release_claims_through(Key queue_pair) {
     const std::lock_guard lock(lock_);
-    undo_claims(
-        [&](Claim claim) { return claim.queue_pair() == static_cast<uint16_t>(queue_pair); });
+    undo_claims([&](Claim claim) { return claim.queue_pair() == key_index(queue_pair); });
 }
 
 void ReceiveQueue::close(Flushed flushed) {
@@ -285,6 +307,7 @@ void ReceiveQueue::close(Flushed flushed) {
     flushed_ = flushed;
     notices_.clear();
     fail_unclaimed(Status::flushed);
+    if (options_.supply) take_supply();
     stop_serving();
 }
 
@@ -318,6 +341,7 @@ Time ReceiveQueue::serve(bool by_reader) {
     const uint32_t before = delivered_;
     deliver_filled(by_reader);
     if (by_reader) note_stream(delivered_ - before);
+    if (options_.supply) take_supply();
     return never;
 }
 
@@ -334,7 +358,7 @@ void ReceiveQueue::note_stream(uint32_t delivered) {
 
 void ReceiveQueue::describe(diag::StatusReport& report) {
     const auto lock = diag::lock_for_status(lock_);
-    if (!lock || closed_) return;
+    if (!lock || closed_ || options_.supply) return;
     report.count("receives posted", posted_ - delivered_);
     report.count("received", completed_);
 }

@@ -13,10 +13,19 @@ namespace softdpu::device {
 
 class ReceiveQueue final : public fabric::Poller {
 public:
+    struct Receive {
+        uint64_t cookie = 0;
+        diag::Site origin = 0;
+    };
+
+    /// Takes the next receive from a ring of the program's, and returns how many segments it has.
+    /// Nothing if that ring is empty. It is called with the queue's lock held.
+    using Supply = std::function<std::optional<size_t>(Receive&, std::span<Segment>)>;
+
     struct Options {
         std::shared_ptr<CompletionQueue> sink;
         diag::Subject subject{};
-        Domains domain = all_domains;
+        Domain domain{};
         uint32_t size = 1;  ///< Rounded up to a power of two.
         uint32_t max_segments = 1;
         /// A receive holds its slot until its completion is consumed, and not only until it is
@@ -26,11 +35,13 @@ public:
         /// bytes, which `keep` must copy. It runs on any thread, just before the completion.
         uint32_t capacity = 0;
         std::function<void(uint64_t cookie, std::span<const std::byte> message)> keep{};
-    };
 
-    struct Receive {
-        uint64_t cookie = 0;
-        diag::Site origin = 0;
+        /// In place of `post`. The queue then holds only the oldest `size` of the program's
+        /// receives, and the sink explains those that fail.
+        Supply supply{};
+        /// A receive whose sender gave up half-way fails, and does not go to the back of the queue.
+        bool keeps_order = false;
+        std::shared_ptr<fabric::PollSet> readers{};  ///< If not the sink's.
     };
 
     static std::shared_ptr<ReceiveQueue> create(Options options);
@@ -40,6 +51,8 @@ public:
     [[nodiscard]] bool post(Receive receive, std::span<const Segment> segments);
     /// Completes the messages that have arrived.
     void deliver();
+    /// Does the same, and then takes what the supply has. False if that was nothing.
+    bool refill();
     /// Passes `notice` to `sink` once every message that has already arrived has been completed.
     void notify_after_messages(const Completion& notice, std::shared_ptr<CompletionQueue> sink);
     /// Nobody is left to send: receives fail, now and until a new queue pair adopts it.
@@ -73,6 +86,7 @@ private:
     void on_closure() override { peers_changed_ = true; }
 
     void append(Receive receive, std::span<const Segment> segments);
+    bool take_supply();
     void post_again(uint32_t number);
     void deliver_filled(bool by_reader = false);
     template <bool traced>

@@ -25,7 +25,13 @@ enum class Op : uint8_t {
 };
 
 /// How a request shows up in the peer's receive queue.
-enum class ReceiveOpcode : uint8_t { none, send, send_immediate, write_immediate };
+enum class ReceiveOpcode : uint8_t {
+    none,
+    send,
+    send_immediate,
+    write_immediate,
+    send_invalidate,  ///< The immediate is the key of a window, which the receiver is to revoke.
+};
 
 /// A few bytes that travel beside a message and appear in its completion.
 struct ImmediateData {
@@ -45,13 +51,14 @@ struct WorkRequest {
         watch = 8,          ///< No task checks that the source stays the same, so the queue does.
         internal = 16,      ///< SoftDPU's own message, which --fault leaves alone.
         needs_credit = 32,  ///< Refuse the post, as if the queue were full, unless a receive waits.
+        far_key = 64,  ///< The segment at the far end has that process's key, and not an import's.
     };
 
     uint64_t cookie = 0;  ///< Returned in the completion.
     diag::Site origin = 0;
     uint64_t length = 0;
-    uint64_t operand = 0;
-    uint64_t compare = 0;
+    uint64_t operand = 0;  ///< For a datagram, the QueueAddress of its destination.
+    uint64_t compare = 0;  ///< For a datagram, what `datagram_source` makes of its Q_Key.
     uint32_t immediate = 0;
     uint32_t arrow = 0;  ///< From its post, in the trace.
     /// For a kernel: it changes whenever the kernel has waited for something. The card has then had

@@ -1,5 +1,6 @@
 #include "device/transport/connection_manager.hpp"
 
+#include <bit>
 #include <map>
 
 #include "base/fork.hpp"
@@ -17,6 +18,10 @@ using fabric::MessageType;
 std::shared_ptr<fabric::Peer> local_server(uint64_t service) {
     const auto holder = fabric::join_lab().holder(fabric::numbered_entry(service));
     return holder ? fabric::attach(holder->process) : nullptr;
+}
+
+auto encoded(const ConnectParameters& parameters) {
+    return std::bit_cast<decltype(Message::parameters)>(parameters);
 }
 
 void send_reliably(const fabric::Peer& peer, const Message& message) {
@@ -70,7 +75,10 @@ ConnectionManager& connection_manager() {
 }
 
 void on_call(const std::shared_ptr<fabric::Peer>& caller, const Message& message) {
-    const ConnectRequest call{{caller, message.value}, message.token, message.private_data};
+    const ConnectRequest call{{caller, message.value},
+                              message.token,
+                              message.private_data,
+                              std::bit_cast<ConnectParameters>(message.parameters)};
     std::unique_lock lock(connection_manager().mutex);
     const auto listener = connection_manager().listeners.find(message.service);
     if (listener != connection_manager().listeners.end() &&
@@ -78,39 +86,61 @@ void on_call(const std::shared_ptr<fabric::Peer>& caller, const Message& message
         return listener->second.called(call);
     }
     lock.unlock();
-    call.reject();
+    call.reject(ConnectParameters::nobody_listens);
 }
 
 void on_answer(const std::shared_ptr<fabric::Peer>& server, const Message& message) {
-    const std::lock_guard lock(connection_manager().mutex);
+    std::unique_lock lock(connection_manager().mutex);
     const auto connector = connection_manager().connectors.find(message.token);
-    if (connector == connection_manager().connectors.end() || connector->second.server != server)
-        return;
-    connector->second.answered(message.type == MessageType::accept
-                                   ? ConnectReply{{server, message.value}, message.private_data}
-                                   : ConnectReply{});
+    if (connector == connection_manager().connectors.end() || connector->second.server != server) {
+        lock.unlock();  // The caller has given up, which a server that waits for it must hear.
+        return ConnectReply{.far_end = {server}, .token = message.service}.reject({});
+    }
+    const bool accepted = message.type == MessageType::accept;
+    connector->second.answered(
+        {accepted ? Destination{server, message.value} : Destination{}, message.private_data,
+         std::bit_cast<ConnectParameters>(message.parameters), message.service});
     connection_manager().connectors.erase(connector);
+}
+
+/// Sends `question`, with the token for its answer at `token`.
+std::unique_ptr<Connector> ask(const std::shared_ptr<fabric::Peer>& peer, Message question,
+                               uint64_t Message::*token,
+                               std::function<void(ConnectReply)> answered) {
+    std::unique_ptr<Connector>
+        connector;  // Made first, so that no failure leaves the callback behind.
+    std::unique_lock lock(connection_manager().mutex);
+    question.*token = connection_manager().next_token++;
+    connector = std::make_unique<Connector>(question.*token);
+    connection_manager().connectors[question.*token] = {peer, std::move(answered)};
+    lock.unlock();
+    send_reliably(*peer, question);
+    if (peer->lost()) connection_manager().schedule(Clock::now());
+    return connector;
 }
 
 std::unique_ptr<Connector> call_server(const std::shared_ptr<fabric::Peer>& server,
                                        uint64_t service, RemoteKey queue_pair,
                                        const PrivateData& private_data,
+                                       const ConnectParameters& parameters,
                                        std::function<void(ConnectReply)> answered) {
     if (!server) return nullptr;
-    std::unique_ptr<Connector>
-        connector;  // Made first, so that no failure leaves the callback behind.
-    std::unique_lock lock(connection_manager().mutex);
-    const uint64_t token = connection_manager().next_token++;
-    connector = std::make_unique<Connector>(token);
-    connection_manager().connectors[token] = {server, std::move(answered)};
-    lock.unlock();
-    send_reliably(*server, {.type = MessageType::call,
-                            .value = queue_pair,
-                            .token = token,
-                            .service = service,
-                            .private_data = private_data});
-    if (server->lost()) connection_manager().schedule(Clock::now());
-    return connector;
+    return ask(server,
+               {.type = MessageType::call,
+                .value = queue_pair,
+                .service = service,
+                .private_data = private_data,
+                .parameters = encoded(parameters)},
+               &Message::token, std::move(answered));
+}
+
+Message acceptance(uint64_t token, RemoteKey queue_pair, const PrivateData& reply,
+                   const ConnectParameters& parameters) {
+    return {.type = MessageType::accept,
+            .value = queue_pair,
+            .token = token,
+            .private_data = reply,
+            .parameters = encoded(parameters)};
 }
 
 [[gnu::constructor]] void serve_calls() {
@@ -121,14 +151,32 @@ std::unique_ptr<Connector> call_server(const std::shared_ptr<fabric::Peer>& serv
 
 }  // namespace
 
-void ConnectRequest::accept(RemoteKey queue_pair, const PrivateData& reply) const {
-    send_reliably(
-        *far_end.peer,
-        {.type = MessageType::accept, .value = queue_pair, .token = token, .private_data = reply});
+void ConnectRequest::accept(RemoteKey queue_pair, const PrivateData& reply,
+                            const ConnectParameters& own) const {
+    send_reliably(*far_end.peer, acceptance(token, queue_pair, reply, own));
 }
 
-void ConnectRequest::reject() const {
-    send_reliably(*far_end.peer, {.type = MessageType::reject, .token = token});
+std::unique_ptr<Connector> ConnectRequest::accept(
+    RemoteKey queue_pair, const PrivateData& reply, const ConnectParameters& own,
+    std::function<void(ConnectReply)> confirmed) const {
+    return ask(far_end.peer, acceptance(token, queue_pair, reply, own), &Message::service,
+               std::move(confirmed));
+}
+
+void ConnectRequest::reject(uint8_t reason, const PrivateData& reply) const {
+    send_reliably(*far_end.peer, {.type = MessageType::reject,
+                                  .token = token,
+                                  .private_data = reply,
+                                  .parameters = encoded({.reason = reason})});
+}
+
+void ConnectReply::confirm() const {
+    if (token != 0) send_reliably(*far_end.peer, acceptance(token, 0, {}, {}));
+}
+
+void ConnectReply::reject(const PrivateData& reply) const {
+    if (token != 0)
+        ConnectRequest{far_end, token}.reject(ConnectParameters::program_rejects, reply);
 }
 
 std::unique_ptr<Listener> Listener::open(const std::string& name,
@@ -154,18 +202,20 @@ Listener::~Listener() {
 std::unique_ptr<Connector> Connector::place(const std::string& name, RemoteKey queue_pair,
                                             const PrivateData& private_data,
                                             std::function<void(ConnectReply)> answered) {
-    return call_server(local_server(hash(name)), hash(name), queue_pair, private_data,
+    return call_server(local_server(hash(name)), hash(name), queue_pair, private_data, {},
                        std::move(answered));
 }
 
 std::unique_ptr<Connector> Connector::place(unsigned node, const std::vector<std::string>& names,
                                             RemoteKey queue_pair, const PrivateData& private_data,
+                                            const ConnectParameters& parameters,
                                             std::function<void(ConnectReply)> answered) {
     std::vector<uint64_t> services;
     for (const std::string& name : names) {
         if (fabric::over_network(node)) {
             services.push_back(hash(name));
-        } else if (auto connector = place(name, queue_pair, private_data, answered)) {
+        } else if (auto connector = call_server(local_server(hash(name)), hash(name), queue_pair,
+                                                private_data, parameters, answered)) {
             return connector;
         }
     }
@@ -173,7 +223,7 @@ std::unique_ptr<Connector> Connector::place(unsigned node, const std::vector<std
     if (!found) return nullptr;
     return call_server(fabric::attach_remote(node, static_cast<uint8_t>(found->holder.port_offset),
                                              found->holder.process),
-                       found->entry, queue_pair, private_data, std::move(answered));
+                       found->entry, queue_pair, private_data, parameters, std::move(answered));
 }
 
 Connector::~Connector() {

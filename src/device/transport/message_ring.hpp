@@ -81,6 +81,8 @@ struct alignas(128) RingHeader {
     static constexpr uint32_t several = UINT32_MAX;
 
     RingShape shape;
+    /// Unless 0, the program may have posted receives that the receiver has not yet put here.
+    uint32_t lazy;
     /// The receiver wants a kick for the next message.
     std::atomic<uint32_t> wake_wanted;
     /// The tag of a process that wants a kick for the next receive, or `several`.

@@ -67,17 +67,20 @@ struct Requester::Operand {
     std::shared_ptr<fabric::Peer> driver;
 };
 
-Requester::Requester(Domains domain, bool deferred)
+Requester::Requester(Domain domain, bool deferred, Service service)
     : shared_self_(fabric::shared_self()),
       tag_(shared_self_->tag()),
       domain_(domain),
       deferred_(deferred),
+      lossy_(service == Service::unreliable || service == Service::datagram),
+      demands_(lossy_ ? Packet::last_try : 0),
       under_way_(deferred) {}
 
 void Requester::connect(RemoteKey source, Destination destination, bool delivers_itself) {
     source_ = source;
     destination_ = std::move(destination);
     delivers_itself_ = delivers_itself;
+    undelivered_.reset();
     responder_.emplace(*destination_.peer);
 }
 
@@ -130,7 +133,14 @@ Status Requester::open(Operand& operand, const WorkView& work, const Segment& se
     operand.remote = of_peer != 0;
     operand.rights = of_peer != 0 || !destination ? of_peer : uint32_t{destination_rights};
 
-    Status status = resolve(operand.access, self_, operand.remote ? all_domains : domain_, segment,
+    if (operand.remote && (request.flags & WorkRequest::far_key) != 0) {
+        operand.access.pointer = nullptr;
+        operand.owner = &destination_.peer;
+        operand.key = segment.key;
+        operand.domains = all_domains;
+        return Status::ok;
+    }
+    Status status = resolve(operand.access, self_, operand.remote ? Domain{} : domain_, segment,
                             operand.rights);
     if (status == Status::ok &&
         (operand.access.pointer == nullptr || operand.remote || (destination && deferred_)))
@@ -155,6 +165,8 @@ Status Requester::open_at(Operand& operand, const WorkView& work, uint64_t offse
 // So that a mistake in a late segment leaves the early ones untouched.
 Status Requester::check_all_segments(const WorkView& work) {
     const WorkRequest& request = work.request;
+    // The card looks at the destination of a read or an atomic only once the answer has come.
+    if ((request.flags & WorkRequest::far_key) != 0 && request.op != Op::write) return Status::ok;
     for (size_t i = 0; i < size_t{request.sources} + request.destinations; ++i) {
         const Segment& segment = work.segments[i];
         const bool destination = i >= request.sources;
@@ -202,6 +214,16 @@ void Requester::count_moved(const WorkView& work, uint64_t length) {
     if (staged_.length != 0) staged_ = {staged_.begin + length, staged_.length - length};
 }
 
+// What a far end's failure to answer means to this kind of queue pair.
+Status Requester::hear(Status status) {
+    if (status != Status::not_ready && status < Status::other_sender) return status;
+    undelivered_.reset();
+    silence_ = status;
+    if (lossy_ && status == Status::not_ready) return Status::never_ready;
+    return waits_for_silent_peer_ && progress_.done == 0 && !progress_.claimed ? Status::not_ready
+                                                                               : status;
+}
+
 Status Requester::absorb(const WorkView& work, const Packet& packet, Status status) {
     const WorkRequest& request = work.request;
     if (packet.op == Op::send) {
@@ -212,7 +234,7 @@ Status Requester::absorb(const WorkView& work, const Packet& packet, Status stat
                             (status == Status::ok || status == Status::peer_broken);
         if (abandoned) return Status::ok;
     }
-    if (status != Status::ok) return blame(work, packet, status);
+    if (status != Status::ok) return blame(work, packet, hear(status));
 
     if (packet.op == Op::send) {
         note_message(packet);
@@ -229,7 +251,9 @@ Status Requester::absorb(const WorkView& work, const Packet& packet, Status stat
     old_value_ = packet.operand;
     if (request.destinations > 1) {
         suspect_ = {status, work.destinations()[1], local_write, true};
-        status = write_memory(work.destinations()[1], &old_value_);
+        Access result;
+        status = resolve(result, self_, domain_, work.destinations()[1], destination_rights);
+        if (status == Status::ok) status = write_memory(work.destinations()[1], &old_value_);
     }
     progress_.moved = status == Status::ok;
     return status;
@@ -300,6 +324,7 @@ Packet Requester::memory_packet(Op op, const Operand& operand, uint64_t length) 
                                           (wake_me_ ? Packet::wake_me : 0) |
                                           (delivers_itself_ ? Packet::no_kick : 0)),
             .opcode = request.opcode,
+            .demands = demands_,
             .requester = tag_,
             .queue_pair = destination_.queue_pair,
             .source = source_,
@@ -333,6 +358,8 @@ Status Requester::fetch(const WorkView& work, const Operand& source, std::byte* 
 Status Requester::put(const WorkView& work, const Operand& destination, std::byte* from,
                       uint64_t length) {
     Packet packet = memory_packet(Op::write, destination, length);
+    packet.opcode = work.request.opcode;
+    if ((work.request.flags & WorkRequest::far_key) != 0) packet.demands = Packet::tail_last;
     return exchange(work, *destination.owner, packet, from);
 }
 
@@ -356,8 +383,11 @@ Status Requester::move_some(const WorkView& work, uint64_t offset) {
     }
 
     Operand destination;
-    if (const Status status = open_at(destination, work, offset, true); status != Status::ok)
-        return status;
+    if (const Status status = open_at(destination, work, offset, true); status != Status::ok) {
+        // Of two mistakes in a read, the card reports the far end's.
+        const bool unchecked = from == nullptr && (request.flags & WorkRequest::far_key) != 0;
+        return unchecked ? fetch(work, source, nullptr, 1) : status;
+    }
     const uint64_t length = std::min(source.segment.length, destination.segment.length);
     std::byte* const to = destination.access.pointer;
     if (from == nullptr) return fetch(work, source, to, length);

@@ -9,7 +9,7 @@ namespace softdpu::device {
 /// The far end of a connection.
 struct Destination {
     std::shared_ptr<fabric::Peer> peer;
-    RemoteKey queue_pair = 0;
+    RemoteKey queue_pair = 0;  ///< Or its QueueAddress.
 };
 
 /// Why a request failed, for its finding.
@@ -25,12 +25,23 @@ struct Fault {
 class Requester {
 public:
     /// With `deferred`, this thread touches no destination and nothing of a peer.
-    Requester(Domains domain, bool deferred);
+    Requester(Domain domain, bool deferred, Service service = Service::reliable);
 
     /// `source` is our queue pair. With `delivers_itself`, the caller empties the peer's ring,
     /// which is in this process.
     void connect(RemoteKey source, Destination destination, bool delivers_itself);
     const Destination& destination() const { return destination_; }
+    /// From now on a far end that is gone, broken or another's is waited for as `not_ready`, since
+    /// a card cannot tell those apart.
+    void wait_for_silent_peer() { waits_for_silent_peer_ = true; }
+    /// The reason behind the last `not_ready`.
+    Status silence() const { return silence_; }
+    /// Whether a request that finds no receive fails, rather than waits.
+    void set_last_try(bool last) { demands_ = last || lossy_ ? Packet::last_try : 0; }
+    /// No part of the current request has happened, or is out.
+    bool at_start() const {
+        return progress_.done == 0 && !progress_.claimed && waiting_for() == nullptr;
+    }
     /// Whether the peer is to kick us when it ends a wait.
     void want_wake_ups(bool wanted) { wake_me_ = wanted; }
 
@@ -102,6 +113,7 @@ private:
     bool send_rest(const WorkView& work);
     Status collect(const WorkView& work);
     Status store_read(const WorkView& work, const std::byte* bytes, uint64_t length);
+    Status hear(Status status);
     Status absorb(const WorkView& work, const Packet& packet, Status status);
     void note_message(const Packet& packet) {
         if ((packet.flags & Packet::in_ring) != 0 && !delivers_itself_) undelivered_ = packet.slot;
@@ -113,8 +125,12 @@ private:
     const std::shared_ptr<fabric::Peer>& shared_self_;
     OwnKeys self_;
     uint16_t tag_;
-    Domains domain_;
+    Domain domain_;
     bool deferred_;
+    bool lossy_;  ///< Unreliable, or datagrams.
+    bool waits_for_silent_peer_ = false;
+    Status silence_ = Status::not_ready;
+    uint8_t demands_;
     bool delivers_itself_ = false;
     bool wake_me_ = false;
     RemoteKey source_ = 0;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/guarded.hpp"
+#include "device/queue/receive_queue.hpp"
 #include "device/transport/requester.hpp"
 #include "diag/trace.hpp"
 
@@ -10,13 +11,36 @@ namespace softdpu::device {
 
 constinit thread_local uint32_t messages_sent_here = 0;
 
-Status Responder::access_memory(Packet& packet, Domains domains, std::byte* payload) {
-    if (packet.length > packet.span) return Status::out_of_range;
-    Access access;
-    const Status status = resolve(access, owner_, domains & packet.domains, packet.key,
-                                  {packet.address, packet.span}, packet.rights);
+namespace {
+
+// The kernel copies between processes in order, but memmove does not.
+Status write_tail_last(Access& access, std::byte* payload, uint64_t& length) {
+    constexpr uint64_t tail = 8;
+    if (length <= tail || (!access.owner->is_self() && !access.entry->region.shareable))
+        return access.copy(true, payload, length);
+    uint64_t head = length - tail;
+    const Status status = access.copy(true, payload, head);
     if (status != Status::ok) return status;
-    if (packet.op != Op::write && packet.op != Op::read) {
+    access.range = {access.range.begin + head, tail};
+    if (access.pointer != nullptr) access.pointer += head;
+    uint64_t rest = tail;
+    return access.copy(true, payload + head, rest);
+}
+
+}  // namespace
+
+Status Responder::access_memory(Packet& packet, Domain domain, uint32_t connection,
+                                std::byte* payload) {
+    if (packet.length > packet.span) return Status::out_of_range;
+    const bool atomic = packet.op != Op::write && packet.op != Op::read;
+    if (atomic && packet.address % sizeof packet.operand != 0) return Status::misaligned;
+    Access access;
+    const Status status = resolve(access, owner_, {domain.devices & packet.domains, domain.number},
+                                  packet.key, {packet.address, packet.span}, packet.rights);
+    if (status != Status::ok) return status;
+    const uint32_t only_through = access.entry->region.connection;
+    if (only_through != 0 && only_through != connection) return Status::other_domain;
+    if (atomic) {
         return access.apply(
             packet.op == Op::fetch_add ? Access::Atomic::fetch_add : Access::Atomic::compare_swap,
             packet.operand, packet.compare);
@@ -28,11 +52,22 @@ Status Responder::access_memory(Packet& packet, Domains domains, std::byte* payl
         return packet.op == Op::write ? write_memory(theirs, payload)
                                       : read_memory(theirs, payload);
     }
+    if ((packet.demands & Packet::tail_last) != 0 && packet.op == Op::write &&
+        kind == Region::Kind::memory && packet.length == packet.span)
+        return write_tail_last(access, payload, packet.length);
     return access.copy(packet.op == Op::write, payload, packet.length);
 }
 
+Status Responder::check_invalidation(const Region& queue_pair, Key key) {
+    fabric::Pin pin;
+    const KeyEntry* window = pin_key(pin, owner_, key);
+    if (window == nullptr || window->region.kind == Region::Kind::queue) return Status::gone;
+    if (window->region.connection == 0) return Status::no_permission;
+    return window->region.connection == queue_pair.connection ? Status::ok : Status::other_domain;
+}
+
 // Writes the payload, or its start, into the segment of the receive that it falls in.
-Status Responder::scatter(Domains domains, uint32_t number, uint64_t offset, std::byte* payload,
+Status Responder::scatter(Domain domain, uint32_t number, uint64_t offset, std::byte* payload,
                           uint64_t& length) {
     const uint32_t count = std::min(ring_->receive(number).segments, ring_->shape().max_segments);
     for (const Segment segment : std::span(ring_->segments(number), count)) {
@@ -47,7 +82,7 @@ Status Responder::scatter(Domains domains, uint32_t number, uint64_t offset, std
                      .address = segment.address + offset,
                      .length = length,
                      .span = length};
-        const Status status = access_memory(write, domains, payload);
+        const Status status = access_memory(write, domain, 0, payload);
         length = write.length;
         return status;
     }
@@ -75,8 +110,26 @@ constexpr bool is_requesters_mistake(Status status) {
 
 }  // namespace
 
+KeyEntry* pin_any_queue_pair(fabric::Pin& pin, fabric::Peer& owner, RemoteKey name) {
+    const bool by_address = QueueAddress::is_one(name);
+    KeyEntry* entry = pin_key(pin, owner, by_address ? key_entry(owner, name).key.load() : name);
+    if (entry == nullptr || entry->region.kind != Region::Kind::queue) return nullptr;
+    const uint64_t wanted = QueueAddress(name).without_sequence().word();
+    return !by_address || (wanted != 0 && entry->address == wanted) ? entry : nullptr;
+}
+
+// A queue pair that has been reset keeps its address, but has another key and another ring.
+KeyEntry* Responder::pin_by_address(fabric::Pin& pin, QueueAddress address) {
+    if (KeyEntry* same = addressed_ != 0 ? pin_key(pin, owner_, addressed_) : nullptr) return same;
+    ring_.reset();
+    KeyEntry* entry = pin_any_queue_pair(pin, owner_, address.word());
+    addressed_ = entry != nullptr ? pin.key() : 0;
+    return entry;
+}
+
 [[gnu::always_inline]] inline KeyEntry* Responder::pin_queue_pair(fabric::Pin& pin, RemoteKey key) {
-    KeyEntry* entry = pin_key(pin, owner_, key);
+    KeyEntry* entry = QueueAddress::is_one(key) ? pin_by_address(pin, QueueAddress(key))
+                                                : pin_key(pin, owner_, key);
     if (entry == nullptr || entry->region.kind != Region::Kind::queue) return nullptr;
     return ring_ || open_ring(entry->region.location) ? entry : nullptr;
 }
@@ -97,7 +150,7 @@ bool Responder::rest() {
 }
 
 [[gnu::always_inline]] inline bool Responder::claim_receive(Packet& packet) {
-    const auto queue_pair = static_cast<uint16_t>(packet.queue_pair);
+    const auto queue_pair = key_index(packet.queue_pair);
     if ((packet.flags & Packet::wake_me) == 0 && is_resting()) return false;
     for (bool asked_for_kick = false;; asked_for_kick = true) {
         if (ring_->take(packet.requester, queue_pair, posted_, packet.slot)) return true;
@@ -106,6 +159,23 @@ bool Responder::rest() {
         if (uint32_t waiting = 0; !starved.compare_exchange_strong(waiting, packet.requester) &&
                                   waiting != packet.requester)
             starved = RingHeader::several;
+    }
+}
+
+Status Responder::claim_last_chance(Service service, Packet& packet, uint64_t length) {
+    for (bool more_may_come = ring_->header().lazy != 0;;) {
+        const uint32_t next = ring_->header().next_claim.load();
+        if (service == Service::datagram && ring_->is_posted(next, posted_) &&
+            length > ring_->receive(next).capacity) {
+            packet.operand = ring_->receive(next).capacity;
+            return Status::receive_too_small;  // The receive waits for another.
+        }
+        if (ring_->take(packet.requester, key_index(packet.queue_pair), posted_, packet.slot))
+            return Status::ok;
+        if (!more_may_come) return Status::retries_exhausted;
+        if (!owner_.is_self()) return Status::needs_owner;
+        const auto receives = key_record(static_cast<Key>(packet.queue_pair)).receives.lock();
+        more_may_come = receives && receives->refill();
     }
 }
 
@@ -145,7 +215,17 @@ bool Responder::rest() {
         total < packet.address || total > UINT32_MAX)
         return Status::out_of_range;
     const bool begins = (packet.flags & Packet::claimed) == 0;
-    if (begins && !claim_receive(packet)) return Status::no_receive;
+    if (begins && packet.opcode == ReceiveOpcode::send_invalidate) [[unlikely]] {
+        const Status status = check_invalidation(queue_pair, packet.immediate);
+        if (status != Status::ok) return status;
+        packet.flags |= Packet::in_ring;  // A later write must find the window revoked.
+    }
+    if (begins && (packet.demands & Packet::last_try) != 0) [[unlikely]] {
+        const Status status = claim_last_chance(queue_pair.service, packet, total);
+        if (status != Status::ok) return status;
+    } else if (begins && !claim_receive(packet)) {
+        return Status::no_receive;
+    }
     if (!begins &&
         (ring_->claim(packet.slot).next() != packet.slot + 1 || ring_->is_filled(packet.slot)))
         return Status::peer_closed;
@@ -189,7 +269,7 @@ bool Responder::rest() {
     } else {
         slot.passage = passage = Passage::in_place;
         uint64_t length = packet.length;
-        status = scatter(queue_pair.domains, packet.slot, packet.address, payload, length);
+        status = scatter(queue_pair.domain(), packet.slot, packet.address, payload, length);
         packet.length = length;
         if (status == Status::needs_owner || status == Status::peer_lost) return status;
         if (status != Status::ok &&
@@ -213,12 +293,20 @@ bool Responder::rest() {
     return status;
 }
 
+void Responder::break_connection(KeyEntry& entry, const Packet& packet, Status status) {
+    entry.broken_by_immediate = packet.opcode == ReceiveOpcode::write_immediate;
+    entry.broken_by = status;
+    entry.state = QueueState::error;
+    // Its owner has receives to flush, and an event to raise.
+    if (QueueAddress::is_one(packet.queue_pair)) owner_.kick(fabric::news_closure);
+}
+
 Status Responder::respond(Packet& packet, const ImmediateData& immediate, std::byte* payload) {
     if (owner_.dead()) return Status::peer_lost;
     if (owner_.is_remote()) return Status::needs_owner;
     if (packet.queue_pair == 0) {
         return packet.op == Op::send ? Status::peer_closed
-                                     : access_memory(packet, all_domains, payload);
+                                     : access_memory(packet, all_domains, 0, payload);
     }
 
     fabric::Pin pin;
@@ -228,7 +316,8 @@ Status Responder::respond(Packet& packet, const ImmediateData& immediate, std::b
     const QueueState state = entry->state.load(std::memory_order_acquire);
     if (state < QueueState::ready_to_receive) return Status::not_ready;
     const bool reliable = queue_pair.service == Service::reliable;
-    if (reliable && entry->far_end != packet.source) return Status::other_sender;
+    if (queue_pair.service != Service::dynamic && entry->far_end != packet.source)
+        return Status::other_sender;
     if (state == QueueState::error && (packet.flags & Packet::abandon) == 0)
         return Status::peer_broken;
 
@@ -242,10 +331,10 @@ Status Responder::respond(Packet& packet, const ImmediateData& immediate, std::b
         status = Status::fenced;
     } else if (packet.span != 0) {
         status = (queue_pair.rights & packet.rights) != 0
-                     ? access_memory(packet, queue_pair.domains, payload)
+                     ? access_memory(packet, queue_pair.domain(), queue_pair.connection, payload)
                      : Status::connection_denies;
     }
-    if (reliable && is_requesters_mistake(status)) entry->state = QueueState::error;
+    if (reliable && is_requesters_mistake(status)) break_connection(*entry, packet, status);
     return status;
 }
 

@@ -4,6 +4,7 @@
 
 #include "device/memory/resolve.hpp"
 #include "device/transport/message_ring.hpp"
+#include "device/transport/queue_address.hpp"
 
 namespace softdpu::device {
 
@@ -19,13 +20,19 @@ struct Packet {
         fell_short = 128,  ///< Result: the owner did only its first `length` bytes.
     };
 
+    enum Demands : uint8_t {
+        last_try = 1,   ///< It does not wait for a receive, so make sure that there is none.
+        tail_last = 2,  ///< Programs poll the last byte of a write to see that all of it is there.
+    };
+
     Op op = Op::none;  ///< write, read, send, fetch_add or compare_swap.
     uint8_t flags = 0;
     ReceiveOpcode opcode = ReceiveOpcode::none;
+    uint8_t demands = 0;
     uint16_t requester = 0;  ///< The tag of its process.
     uint32_t rights = 0;     ///< The key must grant one of these, and so must the queue pair.
     Domains domains = all_domains;  ///< The owner's, for which `key` was given out.
-    RemoteKey queue_pair = 0;       ///< 0 without a connection.
+    RemoteKey queue_pair = 0;       ///< Or its QueueAddress. 0 without a connection.
     RemoteKey source = 0;           ///< The requester's queue pair.
     RemoteKey key = 0;
     uint64_t address = 0;  ///< For a send, the offset in the message.
@@ -53,11 +60,15 @@ public:
 
 private:
     KeyEntry* pin_queue_pair(fabric::Pin& pin, RemoteKey key);
-    Status access_memory(Packet& packet, Domains domains, std::byte* payload);
+    KeyEntry* pin_by_address(fabric::Pin& pin, QueueAddress address);
+    Status access_memory(Packet& packet, Domain domain, uint32_t connection, std::byte* payload);
+    Status check_invalidation(const Region& queue_pair, Key key);
+    void break_connection(KeyEntry& entry, const Packet& packet, Status status);
     Status receive(const Region& queue_pair, Packet& packet, const ImmediateData& immediate,
                    std::byte* payload);
     bool claim_receive(Packet& packet);
-    Status scatter(Domains domains, uint32_t number, uint64_t offset, std::byte* payload,
+    Status claim_last_chance(Service service, Packet& packet, uint64_t length);
+    Status scatter(Domain domain, uint32_t number, uint64_t offset, std::byte* payload,
                    uint64_t& length);
     void prepare_for_more(uint32_t number, Passage passage, uint64_t length) const;
     bool rest();
@@ -68,9 +79,13 @@ private:
 
     fabric::Peer& owner_;
     std::optional<MessageRing> ring_;  ///< Valid while the queue pair is pinned.
+    RemoteKey addressed_ = 0;          ///< The key that the queue pair's address last led to.
     uint32_t posted_ = 0;
     Time rests_until_{};
 };
+
+/// Pins the queue pair that a key or an address names; null if there is none.
+KeyEntry* pin_any_queue_pair(fabric::Pin& pin, fabric::Peer& owner, RemoteKey name);
 
 /// How many messages this thread has left in other processes' rings.
 extern constinit thread_local uint32_t messages_sent_here;

@@ -57,10 +57,12 @@ constexpr bool carries_payload(Op op) {
 /// A key without its random half can be guessed, so it counts only through a connected pair.
 Status check_sender(const fabric::Peer& sender, const Packet& packet) {
     fabric::Pin pin;
-    const KeyEntry* entry = pin_key(pin, fabric::self(), packet.queue_pair);
-    if (entry == nullptr || entry->region.kind != Region::Kind::queue) return Status::peer_closed;
+    const KeyEntry* entry = pin_any_queue_pair(pin, fabric::self(), packet.queue_pair);
+    if (entry == nullptr) return Status::peer_closed;
     if (entry->state.load() < QueueState::ready_to_receive) return Status::not_ready;
-    if (entry->region.service == Service::reliable)
+    if (entry->region.service == Service::datagram)
+        return packet.op == Op::send ? Status::ok : Status::no_permission;
+    if (entry->region.service != Service::dynamic)
         return entry->far_process == sender.id() ? Status::ok : Status::other_sender;
     if (pin.key() != packet.queue_pair) return Status::peer_closed;
     return packet.key != 0 && packet.key == static_cast<Key>(packet.key) ? Status::gone
@@ -80,7 +82,7 @@ Status admit_packet(const fabric::Peer& sender, Packet& packet, uint64_t payload
         case Op::compare_swap: packet.rights = rdma_atomic; break;
         default: return Status::no_permission;
     }
-    if (packet.queue_pair == 0 || packet.opcode > ReceiveOpcode::write_immediate)
+    if (packet.queue_pair == 0 || packet.opcode > ReceiveOpcode::send_invalidate)
         return Status::no_permission;
     if (const Status status = check_sender(sender, packet); status != Status::ok) return status;
     const bool fits = carries_payload(packet.op)

@@ -10,6 +10,7 @@
 #include "diag/rules/pci.hpp"
 #include "diag/rules/setup.hpp"
 #include "diag/rules/telemetry.hpp"
+#include "diag/rules/verbs.hpp"
 
 namespace softdpu::diag {
 namespace {
@@ -27,7 +28,7 @@ constexpr auto joined(const std::array<const Rule*, sizes>&... lists) {
 std::span<const Rule* const> all_rules() {
     static constexpr auto all =
         joined(general_rules, memory_rules, setup_rules, device_code_rules, dpa_rules, net_rules,
-               gpu_rules, pci_rules, pcc_rules, telemetry_rules);
+               gpu_rules, pci_rules, pcc_rules, telemetry_rules, verbs_rules);
     return all;
 }
 

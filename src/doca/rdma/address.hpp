@@ -3,8 +3,8 @@
 #include <doca_rdma.h>
 
 #include <string>
-#include <vector>
 
+#include "device/transport/rdma_service.hpp"
 #include "doca/common/dev/dev.hpp"
 
 namespace softdpu::doca {
@@ -27,24 +27,18 @@ public:
     using Use = std::shared_ptr<const void>;
     Use use() const { return uses_; }
 
-    /// The nodes that a listener at this address may be on, nearest first.
-    std::vector<unsigned> nodes() const;
-    /// The names that it may have on one of them.
-    std::vector<std::string> listener_names(unsigned node) const;
+    const device::IpAddress& bytes() const { return bytes_; }
 
     const Value value;
     Handle<CType> handle{this};
 
 private:
-    std::array<uint8_t, 16> bytes_{};
+    device::IpAddress bytes_{};
     bool of_connection_;
     Use uses_ = std::make_shared<char>();
 };
 
-std::string listener_name(const lab::Function& function, uint16_t port);
-
-inline constexpr uint32_t gid_table_size = 4;
-/// The link-local address twice and then the IPv4 address twice, as RoCE v1 and v2 have it.
+using device::gid_table_size;
 doca_rdma_gid gid_of(const lab::Function& function, uint32_t index);
 
 }  // namespace softdpu::doca

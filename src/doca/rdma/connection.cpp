@@ -30,17 +30,20 @@ device::QueuePair& RdmaConnection::queue_for(const Rdma& context) const {
     return *queue_;
 }
 
-void RdmaConnection::connect(const device::Destination& link, std::function<void()> ended) {
-    queue_->connect(link);
-    watch_.emplace(link, std::move(ended));
+void RdmaConnection::connect(const device::Destination& queue_pair,
+                             const device::Destination& far_end, std::function<void()> ended) {
+    queue_->connect(queue_pair);
+    watch_.emplace(far_end, std::move(ended));
 }
 
 void RdmaConnection::close(device::Flushed flushed) {
     connector.reset();
     dialling.reset();
     watch_.reset();
+    if (bridged) unanswered.reset();  // Destroying the id rejects it.
     if (unanswered) std::exchange(unanswered, std::nullopt)->reject();
     queue_->close(flushed);
+    bridged.reset();
     open_ = false;
 }
 

@@ -4,7 +4,7 @@
 #include "device/queue/destination_watch.hpp"
 #include "device/queue/queue_pair.hpp"
 #include "device/queue/receive_queue.hpp"
-#include "device/transport/connection_manager.hpp"
+#include "device/transport/verbs_bridge.hpp"
 #include "doca/rdma/address.hpp"
 #include "doca/rdma/path.hpp"
 
@@ -26,8 +26,9 @@ public:
     /// Refuses a connection that is not `context`'s, or is not up.
     device::QueuePair& queue_for(const Rdma& context) const;
 
-    /// `ended` runs on the device thread when the far end goes.
-    void connect(const device::Destination& link, std::function<void()> ended);
+    /// `ended` runs on the device thread when `far_end` goes.
+    void connect(const device::Destination& queue_pair, const device::Destination& far_end,
+                 std::function<void()> ended);
     void close(device::Flushed flushed);
 
     Rdma& owner;
@@ -47,6 +48,8 @@ public:
     std::optional<RdmaAddress> address;
     std::optional<device::ConnectRequest> unanswered;
     std::unique_ptr<device::Connector> connector;
+    /// The program's own rdma_cm_id, if the request came through that.
+    std::unique_ptr<device::TakenRequest> bridged;
 
     Handle<CType> handle{this};
 

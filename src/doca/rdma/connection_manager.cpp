@@ -1,17 +1,18 @@
 // Connections by address: request, accept or reject, established, disconnected.
+#include <fmt/ranges.h>
+
 #include "diag/rules/setup.hpp"
+#include "doca/rdma/bridge.hpp"
 #include "doca/rdma/rdma.hpp"
-#include "fabric/local/peers.hpp"
 
 namespace softdpu::doca {
 namespace {
 
-/// The private data of a request: the caller's IPv4 address, and then its path.
-device::PrivateData introduction(const lab::Function& device, const RdmaPath& path) {
-    const auto [a, b, c, d] = device.ipv4();
-    const uint16_t bits = path.encode();
-    const std::array bytes{a, b, c, d, static_cast<uint8_t>(bits), static_cast<uint8_t>(bits >> 8)};
-    return device::PrivateData(std::as_bytes(std::span(bytes)));
+void note_caller(RdmaConnection& connection, const device::ConnectRequest& call) {
+    connection.address.emplace(
+        RdmaAddress::Value{.text = fmt::format("{}", fmt::join(call.parameters.ipv4, "."))}, true);
+    connection.callers_path = RdmaPath::decode(call.parameters.doca_path);
+    connection.unanswered = call;
 }
 
 }  // namespace
@@ -27,6 +28,16 @@ void Rdma::require_connection_manager() const {
     if (engine() == nullptr) refuse_state(subject(), "connection events need a progress engine");
 }
 
+// The far end may be a verbs program, which needs the queue pair's number.
+device::ConnectParameters Rdma::introduce(RdmaConnection& connection) const {
+    using device::QueueAddress;
+    const uint32_t number =
+        device::queue_pair_number(device::key_index(connection.queue().key().key()));
+    connection.queue().set_address(
+        {QueueAddress::port_of(device), number, device::Service::reliable});
+    return {.number = number, .ipv4 = device.ipv4(), .doca_path = config_.path.encode()};
+}
+
 void Rdma::listen(uint16_t port) {
     require_connection_manager();
     if (config_.callbacks.request == nullptr) {
@@ -36,7 +47,7 @@ void Rdma::listen(uint16_t port) {
                         "the reference lets only a client leave it out");
     }
     auto listener = device::Listener::open(
-        listener_name(device, port),
+        device::listener_name(device, port),
         [this](device::ConnectRequest call) {
             calls_.post(std::move(call), *queue(), notice(Event::called));
         },
@@ -57,7 +68,6 @@ void Rdma::stop_listening(uint16_t port) {
 
 void Rdma::connect_to(const RdmaAddress& address, doca_data user_data) {
     require_connection_manager();
-    fabric::join_lab();
     RdmaConnection& connection = require_connection_slot();
     connection.address.emplace(address.value, true);
     connection.dialling = address.use();
@@ -66,30 +76,18 @@ void Rdma::connect_to(const RdmaAddress& address, doca_data user_data) {
     const auto answered = [this, tag = connection.tag](device::ConnectReply answer) {
         answers_.post(std::move(answer), *queue(), notice(Event::answered, tag));
     };
-    // A card resolves the address and the route first. That gives a head start to a server which
-    // begins to listen as its client calls, and programs count on it.
-    const Time deadline = Clock::now() + 100ms;
     try {
-        Backoff backoff;
-        for (bool last_try = false; !last_try; backoff.pause()) {
-            last_try = Clock::now() >= deadline;
-            for (const unsigned node : address.nodes()) {
-                connection.connector = device::Connector::place(
-                    node, address.listener_names(node), connection.queue().key().remote_key(),
-                    introduction(device, config_.path), answered);
-                if (connection.connector) return;
-            }
-        }
+        connection.connector =
+            device::place_call({.address = address.bytes(),
+                                .port = address.value.port,
+                                .queue_pair = connection.queue().key().remote_key(),
+                                .parameters = introduce(connection)},
+                               address.value.text, answered);
     } catch (...) {
         disconnect(connection);
         throw;
     }
-    diag::report(
-        {diag::peer_not_found,
-         fmt::format("nothing in lab '{}' listens at {} port {}; 127.0.0.1 reaches any listener, "
-                     "and `softdpu devices` lists the other addresses",
-                     lab::settings().lab, address.value.text, address.value.port)});
-    answered({});
+    if (!connection.connector) answered({});
 }
 
 void Rdma::accept(RdmaConnection& connection, const device::PrivateData& private_data) {
@@ -97,12 +95,41 @@ void Rdma::accept(RdmaConnection& connection, const device::PrivateData& private
     if (!connection.unanswered)
         refuse_state(connection.handle.subject(), "no request is waiting for an answer");
     const device::ConnectRequest call = *std::exchange(connection.unanswered, std::nullopt);
-    queue()->complete(notice(Event::established, connection.tag));  // Ahead of its first message.
-    link(connection, call.far_end);
+    const device::ConnectParameters own = introduce(connection);
+    if (!connection.bridged)  // Ahead of its first message.
+        queue()->complete(notice(Event::established, connection.tag));
+    link(connection, call.far_end, call.parameters);
     connection.awaits_established = true;
     if (connection.callers_path)
         config_.path.compare(*connection.callers_path, RdmaPath::Meeting::by_address, subject());
-    call.accept(connection.queue().key().remote_key(), private_data);
+    const device::RemoteKey key = connection.queue().key().remote_key();
+    connection.bridged ? connection.bridged->accept(key, private_data, own)
+                       : call.accept(key, private_data, own);
+}
+
+RdmaConnection& Rdma::take_over(rdma_cm_id* id) {
+    require_running();
+    if (config_.transport == DOCA_RDMA_TRANSPORT_TYPE_DC)
+        refuse_argument("the DC transport has no connection manager", DOCA_ERROR_NOT_SUPPORTED);
+    const device::VerbsBridge& bridge = require_verbs();
+    RdmaConnection& connection = require_connection_slot();
+    connection.bridged = bridge.take_request(id, device);
+    if (!connection.bridged) {
+        disconnect(connection);
+        refuse_argument(fmt::format(
+            "the rdma_cm_id is not that of an unanswered connection request on {}", device.name));
+    }
+    note_caller(connection, connection.bridged->request());
+    return connection;
+}
+
+void Rdma::set_established(RdmaConnection& connection) {
+    require_running();
+    if (&connection.owner != this || !connection.bridged || !connection.awaits_established)
+        refuse_argument("the connection is not one that doca_rdma_bridge_accept has just accepted");
+    connection.awaits_established = false;
+    if (config_.callbacks.established != nullptr && engine() != nullptr)
+        queue()->complete(notice(Event::established, connection.tag));
 }
 
 void Rdma::reject(RdmaConnection& connection) {
@@ -127,13 +154,7 @@ bool Rdma::on_called() {
         call->reject();
         return false;
     }
-    const auto& caller = call->private_data.bytes;
-    connection->address.emplace(
-        RdmaAddress::Value{
-            .text = fmt::format("{}.{}.{}.{}", caller[0], caller[1], caller[2], caller[3])},
-        true);
-    connection->callers_path = RdmaPath::decode(static_cast<uint16_t>(caller[4] | caller[5] << 8));
-    connection->unanswered = call;
+    note_caller(*connection, *call);
     return call_back(config_.callbacks.request, connection->handle.get(), user_data);
 }
 
@@ -142,7 +163,8 @@ bool Rdma::on_answered(RdmaConnection& connection, const device::ConnectReply& a
         disconnect(connection);
         return tell(config_.callbacks.failure, connection);
     }
-    link(connection, answer.far_end);
+    link(connection, answer.far_end, answer.parameters);
+    answer.confirm();
     connection.dialling.reset();
     return tell(config_.callbacks.established, connection);
 }

@@ -198,9 +198,10 @@ void Rdma::connect(RdmaConnection& connection, const void* descriptor, size_t le
     }
 }
 
-void Rdma::link(RdmaConnection& connection, const device::Destination& far_end) {
+void Rdma::link(RdmaConnection& connection, const device::Destination& far_end,
+                const device::ConnectParameters& theirs) {
     if (connection.address) connection.queue().mark_negotiated();
-    connection.connect(far_end,
+    connection.connect(offered_queue_pair(far_end, theirs), far_end,
                        [this, &connection, far_end] { on_far_end_gone(connection, far_end); });
     kernel_queues_[connection.id] = &connection.queue();
 }

@@ -69,6 +69,9 @@ public:
     void connect_to(const RdmaAddress& address, doca_data user_data);
     void accept(RdmaConnection& connection, const device::PrivateData& private_data);
     void reject(RdmaConnection& connection);
+    /// For a request that the program got from librdmacm.
+    RdmaConnection& take_over(rdma_cm_id* id);
+    void set_established(RdmaConnection& connection);
 
     device::ReceiveQueue& receives() const { return *receives_; }
     doca_dpa_dev_rdma_t dpa_handle();
@@ -103,13 +106,15 @@ private:
     RdmaConnection* open_connection();
     RdmaConnection& require_connection_slot();
     RdmaConnection* find_open(uint32_t tag) const;
-    void link(RdmaConnection& connection, const device::Destination& far_end);
+    void link(RdmaConnection& connection, const device::Destination& far_end,
+              const device::ConnectParameters& theirs = {});
     void on_far_end_gone(RdmaConnection& connection, const device::Destination& far_end);
     device::Flushed flushed() const {
         return for_kernels() ? device::Flushed::dropped : device::Flushed::reported;
     }
 
     void require_connection_manager() const;
+    device::ConnectParameters introduce(RdmaConnection& connection) const;
     bool on_called();
     bool on_answered(RdmaConnection& connection, const device::ConnectReply& answer);
     bool tell(doca_rdma_connection_established_cb_t callback, RdmaConnection& connection);

@@ -12,7 +12,7 @@
 namespace softdpu::fabric {
 
 /// Covers the arena's layout, the messages and the descriptors.
-inline constexpr uint16_t protocol_version = 2;
+inline constexpr uint16_t protocol_version = 3;
 
 /// Why a process was kicked, beyond "look at your queues".
 enum News : uint32_t {

@@ -17,7 +17,8 @@ enum class MessageType : uint8_t {
     request,     ///< `value` is the offset, in the sender's arena, of work for the receiver to do.
     split_copy,  ///< `value` is the offset of a copy that the receiver may help with.
     call,        ///< Asks the listener `service` for a connection to the queue pair `value`.
-    accept,      ///< Answers the call `token` with the queue pair `value`.
+    accept,  ///< Answers the call `token` with the queue pair `value`. Unless `service` is 0, the
+             ///< caller answers that token in turn once its own end is ready.
     reject,
 };
 
@@ -48,6 +49,7 @@ struct Message {
     uint64_t token = 0;
     uint64_t service = 0;
     PrivateData private_data;
+    std::array<std::byte, 32> parameters{};  ///< Of a connection; only the card can read them.
 };
 
 /// Nothing unless `bytes` are exactly one message. Only a hello may be of another version, so

@@ -41,6 +41,8 @@ void* find_entry_point() {
 
 }  // namespace
 
+constinit thread_local bool looking_for_real_devices = false;
+
 // They are never closed: by then the program may have put files of its own in their places.
 void occupy_closed_streams() {
     int fd = 0;
@@ -58,6 +60,8 @@ std::unique_ptr<Transport> load_transport(lab::NetAddress own, Transport::Events
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     const ScopeExit restore([&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
+    looking_for_real_devices = true;
+    const ScopeExit found([] { looking_for_real_devices = false; });
     return std::unique_ptr<Transport>(make(own, events));
 }
 

@@ -75,6 +75,9 @@ void occupy_closed_streams();
 /// A transport that uses the interface with the address `own`. Throws a Failure.
 std::unique_ptr<Transport> load_transport(lab::NetAddress own, Transport::Events& events);
 
+/// Set while this thread lets UCX choose its devices, which must not be the ones that we stand for.
+extern constinit thread_local bool looking_for_real_devices;
+
 }  // namespace softdpu::fabric
 
 /// The module's one entry point.

@@ -43,10 +43,16 @@ private:
 struct Devices {
     std::mutex mutex;
     std::map<uint8_t, std::weak_ptr<DevInfo>> infos;
-    std::map<uint8_t, std::unique_ptr<Dev>> open;
+    std::map<std::pair<uint8_t, const ibv_pd*>, std::unique_ptr<Dev>> open;
     Lists<DevInfo> lists;
     Lists<DevInfoRep> representor_lists;
     DeviceSearch search;
+
+    std::shared_ptr<DevInfo> info_of(const lab::Function& function) {
+        std::shared_ptr<DevInfo> info = infos[function.index].lock();
+        if (!info) infos[function.index] = info = std::make_shared<DevInfo>(function);
+        return info;
+    }
 };
 
 PerProcess<Devices> devices;
@@ -83,11 +89,8 @@ void DevInfo::create_list(doca_devinfo**& list, uint32_t& count) {
     Devices& all = devices.get();
     const std::lock_guard lock(all.mutex);
     std::vector<std::shared_ptr<DevInfo>> infos;
-    for (const lab::Function& function : settings.topology.functions(settings.side)) {
-        std::shared_ptr<DevInfo> info = all.infos[function.index].lock();
-        if (!info) all.infos[function.index] = info = std::make_shared<DevInfo>(function);
-        infos.push_back(std::move(info));
-    }
+    for (const lab::Function& function : settings.topology.functions(settings.side))
+        infos.push_back(all.info_of(function));
     all.search.begin();
     all.lists.add(std::move(infos), list, count);
 }
@@ -119,18 +122,33 @@ bool DevInfo::can_emulate() const {
 Dev& Dev::open(const DevInfo& info) {
     Devices& all = devices.get();
     const std::lock_guard lock(all.mutex);
-    std::unique_ptr<Dev>& dev = all.open[info.function.index];
-    if (!dev) dev = std::make_unique<Dev>(all.infos[info.function.index].lock());
+    std::unique_ptr<Dev>& dev = all.open[{info.function.index, nullptr}];
+    if (!dev) dev = std::make_unique<Dev>(all.info_of(info.function), Bridged{});
     ++dev->opens_;
     all.search.opened();
+    return *dev;
+}
+
+Dev& Dev::open_in(Bridged bridged) {
+    const lab::Settings& settings = lab::settings();
+    const lab::Function& function =
+        settings.topology.functions(settings.side)
+            .at(static_cast<size_t>(std::countr_zero(bridged.domain.devices)));
+    Devices& all = devices.get();
+    const std::lock_guard lock(all.mutex);
+    std::unique_ptr<Dev>& dev = all.open[{function.index, bridged.pd}];
+    if (!dev) dev = std::make_unique<Dev>(all.info_of(function), bridged);
+    ++dev->opens_;
     return *dev;
 }
 
 void Dev::close() {
     Devices& all = devices.get();
     const std::lock_guard lock(all.mutex);
-    if (opens_ == 1) DeviceUse::require_none(function());
-    if (--opens_ == 0) all.open.erase(uint8_t{function().index});
+    const auto devices_open = std::ranges::count_if(
+        all.open, [&](const auto& open) { return open.first.first == function().index; });
+    if (opens_ == 1 && devices_open == 1) DeviceUse::require_none(function());
+    if (--opens_ == 0) all.open.erase({function().index, pd()});
 }
 
 Represented Represented::of(const lab::Function& function) {

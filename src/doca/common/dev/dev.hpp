@@ -5,9 +5,12 @@
 
 #include <memory>
 
+#include "device/memory/segment.hpp"
 #include "doca/common/object/handle.hpp"
 #include "lab/emulated_function.hpp"
 #include "lab/settings.hpp"
+
+struct ibv_pd;
 
 namespace softdpu::doca {
 
@@ -37,22 +40,34 @@ public:
     Handle<CType> handle{this};
 };
 
-/// One object for each open device, counted.
+/// One object for each open device and domain, counted.
 class Dev {
 public:
     using CType = doca_dev;
-    explicit Dev(std::shared_ptr<DevInfo> info) : info_(std::move(info)) {}
+    /// A protection domain that the program made with libibverbs.
+    struct Bridged {
+        ibv_pd* pd = nullptr;
+        device::Domain domain{};
+    };
+
+    Dev(std::shared_ptr<DevInfo> info, Bridged bridged)
+        : info_(std::move(info)), bridged_(bridged) {}
 
     static Dev& open(const DevInfo& info);
+    static Dev& open_in(Bridged bridged);
     void close();
 
     DevInfo& info() const { return *info_; }
     const lab::Function& function() const { return info_->function; }
+    device::Domain domain() const { return {1U << function().index, bridged_.domain.number}; }
+    /// Null unless it is bridged.
+    ibv_pd* pd() const { return bridged_.pd; }
 
     Handle<CType> handle{this};
 
 private:
     std::shared_ptr<DevInfo> info_;
+    Bridged bridged_;
     unsigned opens_ = 0;
 };
 

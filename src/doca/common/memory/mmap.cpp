@@ -40,6 +40,7 @@ Mmap::Mmap(const device::Import& import, const Dev& dev, doca_data user_data)
     : config_{.permissions = import.descriptor.rights, .user_data = user_data},
       range_(import.descriptor.range),
       devices_(device_bit(dev.function())),
+      added_{dev.domain()},
       ever_started_(true),
       import_(import) {
     start();
@@ -124,23 +125,30 @@ void Mmap::add_device(const Dev& dev) {
                         "an mmap of the DPA's heap takes no devices", handle.subject(),
                         no_device_on_heap);
     }
-    if ((devices_ & device_bit(dev.function())) != 0) {
+    if (find_added(dev.domain()) != added_.end()) {
         refuse_state(handle.subject(), "the device was already added", DOCA_ERROR_ALREADY_EXIST);
     }
-    if (static_cast<uint32_t>(std::popcount(devices_)) == max_devices_) {
+    if (added_.size() == max_devices_) {
         refuse_limit(handle.subject(),
                      fmt::format("the mmap is limited to {} devices", max_devices_),
                      DOCA_ERROR_NO_MEMORY);
     }
+    added_.push_back(dev.domain());
     devices_ |= device_bit(dev.function());
+}
+
+std::vector<device::Domain>::iterator Mmap::find_added(device::Domain domain) {
+    return std::ranges::find_if(added_, [&](device::Domain added) { return added.meets(domain); });
 }
 
 void Mmap::remove_device(const Dev& dev) {
     require_unstarted("devices", DOCA_ERROR_NOT_PERMITTED);
-    if ((devices_ & device_bit(dev.function())) == 0) {
+    if (find_added(dev.domain()) == added_.end()) {
         refuse_state(handle.subject(), "the device was never added", DOCA_ERROR_NOT_FOUND);
     }
-    devices_ &= ~device_bit(dev.function());
+    added_.erase(find_added(dev.domain()));
+    devices_ = 0;
+    for (const device::Domain added : added_) devices_ |= added.devices;
 }
 
 void Mmap::check_access_token(const Dev& dev, const uint8_t* token, size_t size) const {
@@ -218,10 +226,24 @@ device::Key Mmap::key_for(const lab::Function& function) const {
 device::Key Mmap::own_key_of(const Dev& dev) {
     const device::Key shared = key_for(dev);
     if (on_dpa_ || std::has_single_bit(devices_)) return shared;
+    return key_only_in(device_bit(dev.function()));
+}
+
+device::Key Mmap::key_in(device::Domain domain, doca_error_t absent) {
+    const device::Key shared = key();
+    if (on_dpa_) return shared;
+    if (find_added(domain) == added_.end())
+        refuse_state(handle.subject(), "no device of that domain was added to the mmap", absent);
+    return domain.number == 0 ? shared : key_only_in(domain);
+}
+
+device::Key Mmap::key_only_in(device::Domain domain) {
     device::Region region = memory_key_->entry().region;
-    region.domains = device_bit(dev.function());
+    region.domains = domain.devices;
+    region.domain_number = domain.number;
     const std::lock_guard lock(device_keys_mutex_);
-    return device_keys_.try_emplace(region.domains, region, device::key_record(shared))
+    return device_keys_
+        .try_emplace({domain.devices, domain.number}, region, device::key_record(key()))
         .first->second.key();
 }
 

@@ -69,6 +69,8 @@ public:
     device::Key key_for(const lab::Function& function) const;
     /// A key that works through `dev` alone, as those do that kernels get.
     device::Key own_key_of(const Dev& dev);
+    /// The key that libibverbs uses in `domain`. It gives `absent` if that device was not added.
+    device::Key key_in(device::Domain domain, doca_error_t absent);
     uint32_t devices() const { return devices_; }
 
     uint32_t buf_count() const { return buf_count_; }
@@ -83,6 +85,8 @@ private:
     const device::Descriptor::Bytes& relay_over(device::Descriptor::Kind kind, const Dev& dev);
     void require_unstarted(const char* what, doca_error_t error) const;
     void require_device(const lab::Function& function) const;
+    std::vector<device::Domain>::iterator find_added(device::Domain domain);
+    device::Key key_only_in(device::Domain domain);
     void unregister();
 
     Config config_;
@@ -94,6 +98,7 @@ private:
     std::optional<Range> range_;
     std::shared_ptr<device::BusWindow> bus_;
     uint32_t devices_ = 0;
+    std::vector<device::Domain> added_;
     uint32_t max_devices_ = 16;
     uint32_t buf_count_ = 0;
     bool on_dpa_ = false;
@@ -104,7 +109,7 @@ private:
     std::unique_ptr<device::MemoryKey> memory_key_;
     std::unique_ptr<device::MemoryKey> relay_;  ///< Of an import that was exported again.
     std::mutex device_keys_mutex_;
-    std::map<device::Domains, device::MemoryKey> device_keys_;
+    std::map<std::pair<device::Domains, uint16_t>, device::MemoryKey> device_keys_;
     std::optional<PinnedPages> pinned_;
     std::optional<RegisteredRange> listed_;
     device::Descriptor::Bytes pci_descriptor_{};

@@ -1,21 +1,16 @@
 #pragma once
 
-#include "base/bytes.hpp"
-#include "diag/finding.hpp"
+#include "device/memory/pinning.hpp"
 
 namespace softdpu::doca {
 
-/// Stands for the driver's pinning of an mmap's pages. Nothing is pinned here, but this refuses the
-/// pages that the driver would, and counts the rest against the limit on locked memory.
+/// Stands for the pages that a card's driver would pin. It refuses those that it could not.
 class PinnedPages {
 public:
     PinnedPages(Range range, bool writable, diag::Subject mmap);
-    PinnedPages(const PinnedPages&) = delete;
-    PinnedPages& operator=(const PinnedPages&) = delete;
-    ~PinnedPages();
 
 private:
-    uint64_t bytes_ = 0;
+    device::LockedMemory locked_;
 };
 
 }  // namespace softdpu::doca

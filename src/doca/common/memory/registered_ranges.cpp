@@ -75,7 +75,7 @@ void explain_crash(uint64_t address) {
 constinit std::atomic<uint32_t> RegisteredRange::with_holes_{0};
 
 RegisteredRange::RegisteredRange(device::Key key, Range range, Kind kind)
-    : index_(key % device::max_keys) {
+    : index_(device::key_index(key)) {
     if (kind == Kind::imported) {
         device::watch_faults();
         explain_fatal_fault = explain_crash;
@@ -107,7 +107,7 @@ void RegisteredRange::note_unmapped(Range pages, diag::Site site) {
 }
 
 void RegisteredRange::check_use(const device::Segment& segment) {
-    const Details& entry = details[segment.key % device::max_keys];
+    const Details& entry = details[device::key_index(segment.key)];
     const Range hole = entry.hole.load();
     const Range range{segment.address, segment.length};
     if (entry.key != segment.key || hole.length == 0 || !hole.overlaps(range)) return;

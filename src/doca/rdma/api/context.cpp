@@ -1,5 +1,4 @@
 #include <doca_rdma.h>
-#include <doca_rdma_bridge.h>
 
 #include "doca/common/object/entry.hpp"
 #include "doca/rdma/rdma.hpp"
@@ -433,37 +432,4 @@ doca_error_t doca_rdma_cap_task_remote_net_sync_event_notify_set_is_supported(
 doca_error_t doca_rdma_cap_task_remote_net_sync_event_notify_add_is_supported(
     const doca_devinfo* devinfo) {
     return entry(__func__, [&] { live<DevInfo>(devinfo); });
-}
-
-doca_error_t doca_rdma_bridge_prepare_connection(doca_rdma* /*rdma*/, rdma_cm_id* /*id*/,
-                                                 doca_rdma_connection** /*connection*/) {
-    return UNSUPPORTED("the bridge to rdma-core");
-}
-
-doca_error_t doca_rdma_bridge_accept(doca_rdma* /*rdma*/, void* /*private_data*/,
-                                     uint8_t /*length*/, doca_rdma_connection* /*connection*/) {
-    return UNSUPPORTED("the bridge to rdma-core");
-}
-
-doca_error_t doca_rdma_bridge_established(doca_rdma* /*rdma*/,
-                                          doca_rdma_connection* /*connection*/) {
-    return UNSUPPORTED("the bridge to rdma-core");
-}
-
-doca_error_t doca_rdma_bridge_open_dev_from_pd(ibv_pd* /*pd*/, doca_dev** /*dev*/) {
-    return UNSUPPORTED("the bridge to rdma-core");
-}
-
-doca_error_t doca_rdma_bridge_get_dev_pd(const doca_dev* /*dev*/, ibv_pd** /*pd*/) {
-    return UNSUPPORTED("the bridge to rdma-core");
-}
-
-doca_error_t doca_rdma_bridge_get_buf_mkey(const doca_buf* /*buf*/, doca_dev* /*dev*/,
-                                           uint32_t* /*key*/) {
-    return UNSUPPORTED("the bridge to rdma-core");
-}
-
-doca_error_t doca_rdma_bridge_get_mmap_mkey_from_pd(const doca_mmap* /*mmap*/, ibv_pd* /*pd*/,
-                                                    uint32_t* /*key*/) {
-    return UNSUPPORTED("the bridge to rdma-core");
 }
