@@ -66,6 +66,17 @@ std::shared_ptr<File> find_file(int fd) {
                : nullptr;
 }
 
+std::shared_ptr<File> find_original(int fd) {
+    OpenFiles* files = open_files.find();
+    if (files == nullptr) return nullptr;
+    const Identity identity = identity_of(fd);
+    const std::lock_guard lock(files->table);
+    for (const auto& entry : files->by_descriptor) {
+        if (entry.second.first == identity) return entry.second.second;
+    }
+    return nullptr;
+}
+
 void forget_file(int fd) {
     ours[static_cast<size_t>(fd)] = false;
     OpenFiles* files = open_files.find();

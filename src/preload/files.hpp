@@ -45,6 +45,8 @@ long adopt(int fd, std::shared_ptr<File> file);
 bool may_be_ours(int fd);
 /// Null unless `fd` is still the descriptor that was adopted.
 std::shared_ptr<File> find_file(int fd);
+/// The same, where `fd` may also be the program's duplicate of such a descriptor.
+std::shared_ptr<File> find_original(int fd);
 void forget_file(int fd);
 
 /// Runs `action` under the lock that serves all files. An exception becomes a finding and EIO.

@@ -73,7 +73,8 @@ bool CompletionQueue::write(device::mlx5::Cqe& entry, uint32_t& arm_word) {
 }
 
 bool CompletionQueue::add(device::mlx5::Cqe& entry, bool solicited) {
-    if (options_.stamps_time)
+    // ibv_poll_cq does not show the time, and reading the clock costs as much as the entry.
+    if (start_poll != nullptr || !reader->polls.load(std::memory_order_relaxed))
         entry.time =
             static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch() / 1ns);
     const std::lock_guard lock(ring_lock_);
@@ -92,8 +93,8 @@ bool CompletionQueue::add(device::mlx5::Cqe& entry, bool solicited) {
 
 void CompletionQueue::fire_if_due(uint32_t arm_word) {
     constexpr uint32_t only_solicited = 1U << 24;
-    const uint32_t end =
-        (arm_word & only_solicited) != 0 ? after_last_solicited_ : produced_.load();
+    armed_for_any_ |= (arm_word & only_solicited) == 0;
+    const uint32_t end = armed_for_any_ ? produced_.load() : after_last_solicited_;
     const uint32_t past_index = (end - arm_word) & index_mask;
     if (past_index == 0 || past_index > ((produced_ - arm_word) & index_mask)) return;
 
@@ -106,7 +107,7 @@ void CompletionQueue::fire_if_due(uint32_t arm_word) {
             __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     };
     if (!guarded::run(disarm) || !disarmed) return;
-    reader->armed = false;
+    reader->armed = armed_for_any_ = false;
     options_.channel->push({user_handle, 0, &events_delivered_});
     not_armed_.wait_ended();
 }
@@ -152,7 +153,7 @@ void CompletionQueue::poll() {
     const std::unique_lock lock(users_lock_, std::try_to_lock);
     if (!lock) return;
     for (const auto& entry : shared_receives_) entry.first->poll();
-    // For requests that were built by hand. The polling thread finds those that this leaves.
+    // Other threads would get to all of this too, but later.
     constexpr size_t most_per_call = 4;
     for (size_t left = std::min(users_.size(), most_per_call); left != 0; --left) {
         if (++next_user_ >= users_.size()) next_user_ = 0;

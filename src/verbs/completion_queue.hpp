@@ -44,7 +44,6 @@ public:
         Ring ring;
         uint64_t record = 0;
         std::shared_ptr<QueueEvents> channel;
-        bool stamps_time = false;
         bool ignores_overrun = false;
     };
 
@@ -93,6 +92,7 @@ private:
     SpinLock ring_lock_;
     std::atomic<uint32_t> produced_{0};
     uint32_t after_last_solicited_ = 0;
+    bool armed_for_any_ = false;  ///< Arming it for solicited entries does not take that back.
     Relaxed<bool> overrun_;
     uint32_t events_delivered_ = 0;
 

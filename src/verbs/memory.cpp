@@ -41,7 +41,8 @@ void check_access(uint32_t access) {
 device::Region checked_region(const MemoryRegion::Shape& shape) {
     const Range memory = shape.memory;
     check_access(shape.access);
-    if (memory.length == 0 || memory.end() < memory.begin ||
+    // The kernel asks only that it touch a page.
+    if ((memory.length == 0 && memory.begin % page_size() == 0) || memory.end() < memory.begin ||
         shape.first_address + memory.length < shape.first_address)
         refuse_argument(fmt::format("{} bytes at {:#x} are no range", memory.length, memory.begin));
     if ((memory.begin - shape.first_address) % page_size() != 0)
@@ -139,6 +140,7 @@ MemoryWindow::MemoryWindow(Context& context, ProtectionDomain& pd, bool of_type_
       pd_(&pd),
       of_type_2_(of_type_2),
       key_(empty_region(pd), {.subject = subject}) {
+    unbind(0);  // Programs that choose the low byte of a key count on the rest, and on this start.
     const std::lock_guard lock(bindable.get().mutex);
     bindable.get().windows[device::key_index(key())] = this;
 }
@@ -164,7 +166,9 @@ std::optional<std::string> MemoryWindow::change(const device::mlx5::Binding& bin
     if (!binding.unbinds) return window.bind(binding, queue_pair);
     if (!binding.of_type_2) {
         window.unbind(binding.tag);
-    } else if (window.bound_to_ != nullptr && window.key_.entry().region.connection != queue_pair) {
+    } else if (window.bound_to_ == nullptr) {
+        return "the window is not bound; and one of type 2 cannot be bound to 0 bytes";
+    } else if (window.key_.entry().region.connection != queue_pair) {
         return "the window was bound through another queue pair";
     } else {
         window.unbind(static_cast<uint8_t>(window.key()));

@@ -264,7 +264,12 @@ void QueuePair::take_receives(diag::Site site) {
     if (own_receives_) own_receives_->queue()->refill();
 }
 
+// A program that has heard of a send's completion expects to find the receive's at its first look.
 void QueuePair::poll() {
+    if (const std::unique_lock lock(receive_lock_, std::try_to_lock); lock) {
+        device::ReceiveQueue& receives = *(shared_receives_ ? shared_receives_->ring() : *own_receives_).queue();
+        if (receives.has_message()) receives.refill();
+    }
     if (!sends_.has_new()) return;
     if (const std::unique_lock lock(send_lock_, std::try_to_lock); lock) drain();
 }

@@ -57,7 +57,6 @@ void describe_device(Tree& tree, const lab::Function& function) {
     tree.files["sys/" + pci + "numa_node"] = "-1";
     tree.files["sys/" + pci + "modalias"] =
         fmt::format("pci:v{0:08X}d{1:08X}sv{0:08X}sd00000001bc02sc00i00", pci_vendor, pci_device());
-    tree.files["sys/" + pci + "net/" + function.interface + "/dev_port"] = "0";
 
     const std::string own = pci + "infiniband/" + function.name;
     const auto address = function.ipv6();

@@ -8,7 +8,7 @@ namespace softdpu::device {
 
 enum class Pinning { possible, unmapped, unreadable, read_only };
 
-/// `range` is not empty, and does not wrap round.
+/// `range` touches a page, and does not wrap round.
 Pinning try_pinning(Range range, bool writable);
 
 /// Counts a registration's pages against `ulimit -l`, and reports the one that crosses it.

@@ -37,6 +37,7 @@ ReceiveQueue::ReceiveQueue(Options options)
       waiting_(ring_.shape().depth),
       status_(options_.subject, [this](diag::StatusReport& report) { describe(report); }) {
     ring_.header().shape = ring_.shape();
+    ring_.header().domain = options_.domain;
     ring_.header().lazy = options_.supply ? 1 : 0;
     ring_.header().wake_wanted = 1;
 }

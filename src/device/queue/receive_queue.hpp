@@ -49,6 +49,8 @@ public:
 
     /// False, with nothing posted, if the queue is full.
     [[nodiscard]] bool post(Receive receive, std::span<const Segment> segments);
+    /// Whether `deliver` would find one. It needs no lock.
+    bool has_message() const { return ring_.is_filled(delivered_); }
     /// Completes the messages that have arrived.
     void deliver();
     /// Does the same, and then takes what the supply has. False if that was nothing.

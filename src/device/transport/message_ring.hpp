@@ -81,6 +81,7 @@ struct alignas(128) RingHeader {
     static constexpr uint32_t several = UINT32_MAX;
 
     RingShape shape;
+    Domain domain;  ///< Of the receives' memory. A shared queue's need not be its queue pairs'.
     /// Unless 0, the program may have posted receives that the receiver has not yet put here.
     uint32_t lazy;
     /// The receiver wants a kick for the next message.

@@ -67,7 +67,7 @@ Status Responder::check_invalidation(const Region& queue_pair, Key key) {
 }
 
 // Writes the payload, or its start, into the segment of the receive that it falls in.
-Status Responder::scatter(Domain domain, uint32_t number, uint64_t offset, std::byte* payload,
+Status Responder::scatter(uint32_t number, uint64_t offset, std::byte* payload,
                           uint64_t& length) {
     const uint32_t count = std::min(ring_->receive(number).segments, ring_->shape().max_segments);
     for (const Segment segment : std::span(ring_->segments(number), count)) {
@@ -82,7 +82,7 @@ Status Responder::scatter(Domain domain, uint32_t number, uint64_t offset, std::
                      .address = segment.address + offset,
                      .length = length,
                      .span = length};
-        const Status status = access_memory(write, domain, 0, payload);
+        const Status status = access_memory(write, ring_->header().domain, 0, payload);
         length = write.length;
         return status;
     }
@@ -269,7 +269,7 @@ Status Responder::claim_last_chance(Service service, Packet& packet, uint64_t le
     } else {
         slot.passage = passage = Passage::in_place;
         uint64_t length = packet.length;
-        status = scatter(queue_pair.domain(), packet.slot, packet.address, payload, length);
+        status = scatter(packet.slot, packet.address, payload, length);
         packet.length = length;
         if (status == Status::needs_owner || status == Status::peer_lost) return status;
         if (status != Status::ok &&

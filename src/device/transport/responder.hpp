@@ -68,7 +68,7 @@ private:
                    std::byte* payload);
     bool claim_receive(Packet& packet);
     Status claim_last_chance(Service service, Packet& packet, uint64_t length);
-    Status scatter(Domain domain, uint32_t number, uint64_t offset, std::byte* payload,
+    Status scatter(uint32_t number, uint64_t offset, std::byte* payload,
                    uint64_t& length);
     void prepare_for_more(uint32_t number, Passage passage, uint64_t length) const;
     bool rest();

@@ -54,7 +54,7 @@ inline constexpr Rule memlock_limit{
     .id = "memlock-limit",
     .severity = Severity::note,
     .cause = "the program has registered more memory than this user may lock",
-    .hardware = "under the same limit doca_mmap_start fails, with NOT_PERMITTED or DRIVER",
+    .hardware = "under the same limit doca_mmap_start and ibv_reg_mr fail",
     .fix = "on the card's machine, raise `ulimit -l` or grant CAP_IPC_LOCK"};
 
 inline constexpr Rule pe_event_orphaned{

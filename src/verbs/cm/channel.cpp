@@ -82,13 +82,13 @@ private:
 
     void create_id(const Request& request) {
         const auto command = request.as<rdma_ucm_create_id>("rdma_create_id");
-        // librdmacm tries this one at its start, and keeps to the commands for IP if it fails.
-        if (command.ps == RDMA_PS_IB) throw QuietRefusal{EOPNOTSUPP};
-        if (command.ps != RDMA_PS_TCP && command.ps != RDMA_PS_UDP)
-            refuse_unsupported("this port space");
+        if (command.ps == RDMA_PS_IPOIB) refuse_unsupported("IP over InfiniBand");
+        if (command.ps != RDMA_PS_TCP && command.ps != RDMA_PS_UDP && command.ps != RDMA_PS_IB)
+            refuse_argument(fmt::format("{:#x} is no port space", command.ps));
         request.reply(command.response, rdma_ucm_create_id_resp{});
-        const auto space = command.ps == RDMA_PS_TCP ? device::PortSpace::connections
-                                                     : device::PortSpace::datagrams;
+        const auto space = command.ps == RDMA_PS_UDP || command.qp_type == IBV_QPT_UD
+                               ? device::PortSpace::datagrams
+                               : device::PortSpace::connections;
         request.reply(command.response, rdma_ucm_create_id_resp{make(command.uid, space).id});
     }
 
@@ -148,27 +148,44 @@ private:
         return 0;
     }
 
-    static SocketAddress required(const sockaddr_in6& address) {
-        const std::optional<SocketAddress> read = SocketAddress::read(address);
+    static std::optional<SocketAddress> optional(const __kernel_sockaddr_storage& address) {
+        return SocketAddress::read(std::as_bytes(std::span(&address, 1)));
+    }
+
+    static SocketAddress required(const __kernel_sockaddr_storage& address) {
+        const std::optional<SocketAddress> read = optional(address);
         if (!read) refuse_argument("the address has no family");
         return *read;
     }
 
+    void query(const Request& request) const {
+        const auto command = request.as<rdma_ucm_query>("librdmacm");
+        const Identifier& identifier = live(command.id);
+        check_range(command.option, RDMA_USER_CM_QUERY_ADDR, RDMA_USER_CM_QUERY_GID,
+                    "the question");
+        if (command.option != RDMA_USER_CM_QUERY_PATH)
+            return request.reply(command.response,
+                                 identifier.addresses(command.option == RDMA_USER_CM_QUERY_GID));
+        struct Paths {
+            uint64_t count;
+            ibv_path_data first;
+        };
+        const std::optional<ibv_path_data> path = identifier.route();
+        request.reply(command.response, path ? Paths{1, *path} : Paths{});
+    }
+
     void serve_for_id(uint32_t number, const Request& request) const {
-        if (number == RDMA_USER_CM_CMD_BIND_IP) {
-            const auto command = request.as<rdma_ucm_bind_ip>("rdma_bind_addr");
+        if (number == RDMA_USER_CM_CMD_BIND) {
+            const auto command = request.as<rdma_ucm_bind>("rdma_bind_addr");
             live(command.id).bind(required(command.addr));
         } else if (number == RDMA_USER_CM_CMD_LISTEN) {
             live(request.as<rdma_ucm_listen>("rdma_listen").id).listen();
-        } else if (number == RDMA_USER_CM_CMD_RESOLVE_IP) {
-            const auto command = request.as<rdma_ucm_resolve_ip>("rdma_resolve_addr");
+        } else if (number == RDMA_USER_CM_CMD_RESOLVE_ADDR) {
+            const auto command = request.as<rdma_ucm_resolve_addr>("rdma_resolve_addr");
             live(command.id)
-                .resolve_address(SocketAddress::read(command.src_addr), required(command.dst_addr));
+                .resolve_address(optional(command.src_addr), required(command.dst_addr));
         } else if (number == RDMA_USER_CM_CMD_RESOLVE_ROUTE) {
             live(request.as<rdma_ucm_resolve_route>("rdma_resolve_route").id).resolve_route();
-        } else if (number == RDMA_USER_CM_CMD_QUERY_ROUTE) {
-            const auto command = request.as<rdma_ucm_query>("librdmacm");
-            request.reply(command.response, live(command.id).route());
         } else if (number == RDMA_USER_CM_CMD_INIT_QP_ATTR) {
             const auto command = request.as<rdma_ucm_init_qp_attr>("rdma_init_qp_attr");
             request.reply(command.response, live(command.id).attributes_for(command.qp_state));
@@ -191,9 +208,9 @@ private:
             // It is for a confirmation that was lost, and ours never are.
             live(request.as<rdma_ucm_notify>("rdma_notify").id);
         } else {
-            const bool joins =
-                number == RDMA_USER_CM_CMD_JOIN_IP_MCAST || number == RDMA_USER_CM_CMD_JOIN_MCAST;
-            refuse_unsupported(joins ? "multicast" : fmt::format("the command {}", number));
+            refuse_unsupported(number == RDMA_USER_CM_CMD_JOIN_MCAST
+                                   ? "multicast"
+                                   : fmt::format("the command {}", number));
         }
     }
 
@@ -209,6 +226,7 @@ private:
             case RDMA_USER_CM_CMD_CREATE_ID: create_id(request); break;
             case RDMA_USER_CM_CMD_DESTROY_ID: destroy_id(request); break;
             case RDMA_USER_CM_CMD_MIGRATE_ID: migrate_id(request); break;
+            case RDMA_USER_CM_CMD_QUERY: query(request); break;
             case RDMA_USER_CM_CMD_SET_OPTION: set_option(request); break;
             default: serve_for_id(header.cmd, request);
         }

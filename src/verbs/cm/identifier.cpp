@@ -1,7 +1,5 @@
 #include "verbs/cm/identifier.hpp"
 
-#include <infiniband/verbs.h>
-
 #include "lab/settings.hpp"
 #include "verbs/device.hpp"
 #include "verbs/refusal.hpp"
@@ -10,10 +8,10 @@ namespace softdpu::verbs {
 namespace {
 
 // The room for private data in InfiniBand's messages. The reader gets all of it, padded.
-constexpr size_t request_room = 56;
+constexpr size_t request_room = 92;
 constexpr size_t reply_room = 196;
 constexpr size_t rejection_room = 148;
-constexpr size_t datagram_request_room = 180;
+constexpr size_t datagram_request_room = 216;
 constexpr size_t datagram_reply_room = 136;
 constexpr uint32_t datagram_q_key = 0x01234567;
 
@@ -22,7 +20,7 @@ uint16_t ephemeral_port() {
 }
 
 device::PrivateData private_data_of(std::span<const std::byte> bytes, size_t room) {
-    check_range(bytes.size(), 0, room, "private_data_len");
+    check_range(bytes.size(), 0, std::min(room, device::PrivateData::capacity), "private_data_len");
     return device::PrivateData(bytes);
 }
 
@@ -126,16 +124,14 @@ bool Identifier::claim_port(uint16_t port) {
 
 void Identifier::bind(SocketAddress address) {
     require({State::idle});
-    const std::vector<unsigned> nodes = device::nodes_at(address.ip);
-    const bool is_machines =
-        !device::port_at(address.ip) && std::ranges::count(nodes, lab::settings().node) != 0;
-    if (address.device() == nullptr && !address.is_wildcard() && !is_machines) {
+    device_ = address.device();
+    if (device_ == nullptr && address.is_machines()) device_ = &devices().front();
+    if (device_ == nullptr && !address.is_wildcard() && !address.is_loopback()) {
         throw Refusal(
             ENODEV, diag::argument_invalid,
             fmt::format("{} is not the address of a device of this side", address_text(address.ip)),
             subject_, "use 0.0.0.0, 127.0.0.1, or an address that `softdpu devices` lists");
     }
-    device_ = address.device();
     source_ = address;
     constexpr unsigned most_tries = 100;
     for (unsigned tries = 0; !claim_port(address.port != 0 ? address.port : ephemeral_port());
@@ -162,7 +158,7 @@ void Identifier::resolve_address(const std::optional<SocketAddress>& source,
     require({State::idle, State::bound});
     destination_ = destination;
     if (destination.is_wildcard()) destination_.ip = SocketAddress::loopback(destination.is_ipv6());
-    if (device::nodes_at(destination_.ip).empty()) {
+    if (device::nodes_at(destination_.ip).empty() && !destination_.is_machines()) {
         diag::report(
             {diag::peer_not_found,
              fmt::format("{} is no address in lab '{}'; 127.0.0.1 reaches any listener, and "
@@ -174,7 +170,9 @@ void Identifier::resolve_address(const std::optional<SocketAddress>& source,
     if (device_ == nullptr)
         device_ = destination_.device() != nullptr ? destination_.device() : &devices().front();
     const device::IpAddress own_gid = device::gid_at(*device_, destination_.is_ipv6() ? 1 : 3);
-    source_.ip = destination_.is_loopback() ? destination_.ip : own_gid;
+    source_.service = destination_.service;
+    if (source_.is_wildcard() || source_.is_ipv6() != destination_.is_ipv6())
+        source_.ip = destination_.is_loopback() ? destination_.ip : own_gid;
     if (source_.port == 0) source_.port = ephemeral_port();
     far_gid_ =
         device::port_at(destination_.ip) ? destination_.ip : own_gid;  // Until the answer says.
@@ -206,10 +204,16 @@ device::ConnectParameters Identifier::introduce(const rdma_ucm_conn_param& param
             .flow_control = parameters.flow_control};
 }
 
+// An IP address takes a part of it.
+size_t Identifier::room_in_request() const {
+    constexpr size_t ip_header = 36;
+    return (carries_datagrams() ? datagram_request_room : request_room) -
+           (source_.service ? 0 : ip_header);
+}
+
 void Identifier::connect(const rdma_ucm_conn_param& parameters) {
     require({State::route_resolved});
-    const device::PrivateData data =
-        private_data_of(parameters, carries_datagrams() ? datagram_request_room : request_room);
+    const device::PrivateData data = private_data_of(parameters, room_in_request());
     own_ = introduce(parameters);
     is_client_ = true;
     shown_port_ = destination_.port;
@@ -217,9 +221,11 @@ void Identifier::connect(const rdma_ucm_conn_param& parameters) {
     const auto answered = [this](device::ConnectReply reply) {
         post({.type = CmEventType::response, .reply = std::move(reply)});
     };
-    connector_ = device::place_call(
-        {destination_.ip, destination_.port, space, connection_->remote_key(), data, own_},
-        address_text(destination_.ip), answered);
+    const bool in_lab = !device::nodes_at(destination_.ip).empty();
+    connector_ =
+        device::place_call({in_lab ? destination_.ip : SocketAddress::loopback(false),
+                            destination_.port, space, connection_->remote_key(), data, own_},
+                           address_text(destination_.ip), answered);
     if (!connector_) answered({});
 }
 
@@ -240,15 +246,15 @@ void Identifier::take_request(const Identifier& listener, const CmEvent& event,
     device_ = event.device;
     source_ = {theirs.to_loopback != 0 ? SocketAddress::loopback(ipv6)
                                        : device::gid_at(*device_, ipv6 ? 1 : 3),
-               listener.source_.port};
+               listener.source_.port, listener.source_.service};
     meet(request_.far_end, theirs);
-    destination_ = {theirs.to_loopback != 0 ? source_.ip : far_gid_, theirs.source_port};
+    destination_ = {theirs.to_loopback != 0 ? source_.ip : far_gid_, theirs.source_port,
+                    source_.service};
     type_of_service = listener.type_of_service;
     ack_timeout = listener.ack_timeout;
     shown_port_ = source_.port;
     state_ = State::requested;
-    describe_far_end(request_.private_data,
-                     carries_datagrams() ? datagram_request_room : request_room, reply);
+    describe_far_end(request_.private_data, room_in_request(), reply);
 }
 
 void Identifier::accept(const rdma_ucm_conn_param& parameters) {
@@ -363,29 +369,44 @@ ib_uverbs_ah_attr Identifier::path() const {
     return path;
 }
 
-rdma_ucm_query_route_resp Identifier::route() const {
-    rdma_ucm_query_route_resp route{};
-    if (state_ != State::idle) route.src_addr = source_.encode();
-    if (state_ >= State::address_resolved) route.dst_addr = destination_.encode();
-    if (device_ == nullptr) return route;
-    route.node_guid = node_guid(*device_);
-    route.port_num = 1;
-    route.ibdev_index = UINT32_MAX;  // The library then goes by the GUID.
-    route.num_paths = state_ >= State::route_resolved ? 1 : 0;
-    constexpr uint8_t exactly = 2;
-    ib_user_path_rec& record = route.ib_route[0];
-    record = {.reversible = 1,
-              .mtu = IBV_MTU_4096,
-              .pkey = 0xffff,
-              .hop_limit = 64,
-              .traffic_class = type_of_service,
-              .numb_path = 1,
-              .mtu_selector = exactly,
-              .packet_life_time_selector = exactly,
-              .packet_life_time = 18};
-    std::ranges::copy(device::gid_at(*device_, path().grh.sgid_index), record.sgid);
-    std::ranges::copy(far_gid_, record.dgid);
-    return route;
+rdma_ucm_query_addr_resp Identifier::addresses(bool as_gids) const {
+    rdma_ucm_query_addr_resp reply{.ibdev_index =
+                                       UINT32_MAX};  // The library then goes by the GUID.
+    if (device_ != nullptr) {
+        reply.node_guid = node_guid(*device_);
+        reply.port_num = 1;
+        reply.pkey = 0xffff;
+    }
+    SocketAddress source = source_;
+    SocketAddress destination = destination_;
+    if (as_gids) {
+        source.ip = device_ != nullptr ? device::gid_at(*device_, path().grh.sgid_index)
+                                       : device::IpAddress{};
+        destination.ip = far_gid_;
+        source.service = destination.service =
+            source_.service.value_or(carries_datagrams() ? RDMA_PS_UDP : RDMA_PS_TCP);
+    }
+    if (state_ != State::idle)
+        reply.src_size = source.write(std::as_writable_bytes(std::span(&reply.src_addr, 1)));
+    if (state_ >= State::address_resolved)
+        reply.dst_size = destination.write(std::as_writable_bytes(std::span(&reply.dst_addr, 1)));
+    return reply;
+}
+
+std::optional<ibv_path_data> Identifier::route() const {
+    if (device_ == nullptr || state_ < State::route_resolved) return std::nullopt;
+    constexpr uint8_t exactly = 2 << 6;
+    constexpr uint8_t one_reversible = 0x81;
+    return ibv_path_data{
+        .flags = IBV_PATH_FLAG_GMP | IBV_PATH_FLAG_PRIMARY | IBV_PATH_FLAG_BIDIRECTIONAL,
+        .path = {.dgid = std::bit_cast<ibv_gid>(far_gid_),
+                 .sgid = std::bit_cast<ibv_gid>(device::gid_at(*device_, path().grh.sgid_index)),
+                 .flowlabel_hoplimit = htobe32(path().grh.hop_limit),
+                 .tclass = type_of_service,
+                 .reversible_numpath = one_reversible,
+                 .pkey = 0xffff,
+                 .mtu = exactly | IBV_MTU_4096,
+                 .packetlifetime = static_cast<uint8_t>(exactly | (ack_timeout - 1))}};
 }
 
 // Both ends number their packets from 0.

@@ -3,6 +3,8 @@
 // it.
 #pragma once
 
+#include <infiniband/sa.h>
+#include <netinet/in.h>
 #include <rdma/rdma_user_cm.h>
 
 #include "base/relaxed.hpp"
@@ -63,7 +65,8 @@ public:
     /// Moves it, with its unread events.
     void migrate(CmEvents& channel);
 
-    rdma_ucm_query_route_resp route() const;
+    rdma_ucm_query_addr_resp addresses(bool as_gids) const;
+    std::optional<ibv_path_data> route() const;
     ib_uverbs_qp_attr attributes_for(uint32_t state) const;
 
     /// Makes this, which is new, the server's end of the request in `event`.
@@ -110,6 +113,7 @@ private:
     void post(CmEvent event);
     device::ConnectParameters introduce(const rdma_ucm_conn_param& parameters);
     void meet(const device::Destination& far_end, const device::ConnectParameters& theirs);
+    size_t room_in_request() const;
     void establish();
     void disconnect_quietly();
     void describe_far_end(const device::PrivateData& data, size_t padded_length,

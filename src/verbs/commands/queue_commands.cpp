@@ -63,7 +63,6 @@ void create_cq(const Command& command) {
         .ring = {own.buf_addr, request.cqe + 1, own.cqe_size},
         .record = own.db_addr,
         .channel = channel_at(request.comp_channel),
-        .stamps_time = (request.flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION) != 0,
         .ignores_overrun = (request.flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN) != 0});
     wrap_calls(queue);
     const std::array<uint32_t, 4> reply{queue.handle(), request.cqe, 0, sizeof reply};
@@ -92,7 +91,7 @@ void create_srq(const Command& command) {
     const auto own =
         command.mlx5_request<mlx5_ib_create_srq>(offsetof(mlx5_ib_create_srq, reserved0));
     auto& pd = command.context.live<ProtectionDomain>(request.pd_handle);
-    check_range(request.max_wr, 1, limit::queue_entries - 1, "max_wr");
+    check_range(request.max_wr, 0, limit::queue_entries - 1, "max_wr");
     check_range(request.max_sge, 0, limit::segments + 1, "max_sge");
     // The library lays the ring out by the same rule, with one entry to spare.
     const uint32_t entry_bytes =
