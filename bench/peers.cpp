@@ -1,9 +1,12 @@
 #include "peers.hpp"
 
+#include <fmt/format.h>
 #include <netinet/in.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <cstring>
+#include <fstream>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
@@ -96,6 +99,17 @@ std::vector<Row> and_with_checks(const std::vector<Row>& rows, double slowdown) 
         all.push_back(std::move(checked));
     }
     return all;
+}
+
+void enter_private_network() {
+    const std::string users = fmt::format("0 {} 1", geteuid());
+    const std::string groups = fmt::format("0 {} 1", getegid());
+    checked(unshare(CLONE_NEWUSER | CLONE_NEWNET), "make a network namespace");
+    std::ofstream("/proc/self/uid_map") << users;
+    std::ofstream("/proc/self/setgroups") << "deny";
+    std::ofstream("/proc/self/gid_map") << groups;
+    setenv("PATH", (environment("PATH") + ":/usr/sbin:/sbin").c_str(), 1);
+    capture({"ip", "link", "set", "lo", "up"});
 }
 
 void pin_to_one_processor() {

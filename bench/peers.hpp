@@ -17,6 +17,12 @@ double memcpy_gigabytes(size_t size);
 /// them off. `slowdown` bounds the time that the checks may cost; 0 is no bound.
 std::vector<Row> and_with_checks(const std::vector<Row>& rows, double slowdown = 0);
 
+/// For peers that listen on every address: gives this process a network with nothing but loopback.
+void enter_private_network();
+
+/// DOCA RDMA's writes of 1 MiB to ordinary memory, in transport.cpp.
+double doca_write_gigabytes();
+
 /// Confines this process, and those that it starts, to one processor.
 void pin_to_one_processor();
 

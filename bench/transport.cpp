@@ -230,4 +230,9 @@ const Rows transport_rows([] {
 });
 
 }  // namespace
+
+double doca_write_gigabytes() {
+    return bulk_gigabytes(Bulk::write, Reach::ordinary);
+}
+
 }  // namespace softdpu::bench

@@ -1,28 +1,14 @@
 // A UROM command and RDMA between machines, beside ucx_perftest.
 #include <fmt/format.h>
-#include <sched.h>
-#include <unistd.h>
 
 #include <fstream>
 
-#include "../row.hpp"
+#include "../peers.hpp"
 #include "support/rdma.hpp"
 #include "urom/fixture.hpp"
 
 namespace softdpu::bench {
 namespace {
-
-/// ucx_perftest listens on every address, so it gets a network with nothing but loopback.
-void enter_private_network() {
-    const std::string users = fmt::format("0 {} 1", geteuid());
-    const std::string groups = fmt::format("0 {} 1", getegid());
-    checked(unshare(CLONE_NEWUSER | CLONE_NEWNET), "make a network namespace");
-    std::ofstream("/proc/self/uid_map") << users;
-    std::ofstream("/proc/self/setgroups") << "deny";
-    std::ofstream("/proc/self/gid_map") << groups;
-    setenv("PATH", (environment("PATH") + ":/usr/sbin:/sbin").c_str(), 1);
-    capture({"ip", "link", "set", "lo", "up"});
-}
 
 enum PerftestColumn { overall_microseconds = 3, overall_mebibytes_per_second = 5 };
 

@@ -158,7 +158,7 @@ diag::Finding QueuePair::explain(const device::Fault& fault, const device::WorkR
 
     const std::string what = request_text(request, options_.service);
     if (fate == Fate::dropped)
-        return {diag::verbs_message_dropped, fmt::format("a {} was dropped: {}", what, cause.text),
+        return {diag::verbs_message_dropped, fmt::format("this {} was dropped: {}", what, cause.text),
                 request.origin, subject};
     const diag::Subject region =
         fault.remote ? diag::Subject{} : device::key_history(fault.segment.key).subject;
@@ -241,7 +241,7 @@ void QueuePair::describe(diag::StatusReport& report) {
     if (!held) return;
     const auto cause =
         far_end_.peer ? far_cause({.status = held->second}, far_end_, "which") : std::nullopt;
-    report.waits_for(fmt::format("the far end, {}with a {}", cause ? cause->text + ", " : "",
+    report.waits_for(fmt::format("the far end, {}to take its {}", cause ? cause->text + ", " : "",
                                  request_text(held->first, options_.service)),
                      held->first.origin);
 }

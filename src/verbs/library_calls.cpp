@@ -98,6 +98,13 @@ int wr_complete(ibv_qp_ex* qp) {
     return error;
 }
 
+void wr_abort(ibv_qp_ex* qp) {
+    auto* pair = ours_for<QueuePair>(&qp->qp_base);
+    if (pair == nullptr) return;
+    pair->wr_abort(qp);
+    attend([&] { pair->take_sends(); });
+}
+
 // libmlx5 sets wr_complete anew at a change of state. wr_start returns with the ring locked.
 void wr_start(ibv_qp_ex* qp) {
     auto* pair = ours_for<QueuePair>(&qp->qp_base);
@@ -153,7 +160,10 @@ void wrap_calls(CompletionQueue& queue) {
 }
 
 void wrap_calls(QueuePair& pair) {
-    if (auto* qp = library_object<ibv_qp_ex>(pair)) wrap(qp->wr_start, pair.wr_start, wr_start);
+    auto* qp = library_object<ibv_qp_ex>(pair);
+    if (qp == nullptr) return;
+    wrap(qp->wr_start, pair.wr_start, wr_start);
+    wrap(qp->wr_abort, pair.wr_abort, wr_abort);
 }
 
 }  // namespace softdpu::verbs

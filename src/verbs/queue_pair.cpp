@@ -253,6 +253,7 @@ void QueuePair::drain() {
 void QueuePair::take_sends() {
     {
         const std::lock_guard lock(send_lock_);
+        posting_.store(false, std::memory_order_relaxed);
         drain();
     }
     if (failed_.load(std::memory_order_relaxed) && has_failed()) settle();
@@ -270,7 +271,7 @@ void QueuePair::poll() {
         device::ReceiveQueue& receives = *(shared_receives_ ? shared_receives_->ring() : *own_receives_).queue();
         if (receives.has_message()) receives.refill();
     }
-    if (!sends_.has_new()) return;
+    if (!sends_.has_new() || posting_) return;
     if (const std::unique_lock lock(send_lock_, std::try_to_lock); lock) drain();
 }
 
@@ -286,9 +287,9 @@ bool QueuePair::record_changed(uint64_t address) {
         review_at(unrung_->since + doorbell_patience);
     }
     const std::lock_guard lock(send_lock_);
-    const bool found = sends_.has_new();
-    drain();
-    if (state_ < IBV_QPS_RTS && found && unsent_since_ == never)
+    if (!sends_.has_new()) return by_hand;
+    if (!posting_) drain();
+    if (state_ < IBV_QPS_RTS && unsent_since_ == never)
         review_at((unsent_since_ = Clock::now()) + doorbell_patience);
     return by_hand;
 }

@@ -39,8 +39,11 @@ public:
     CompletionQueue& receive_cq() const { return *receive_cq_; }
 
     // For the calls of libmlx5 that we wrap.
-    /// The program is about to post, from `site`.
-    void will_send(diag::Site site) { last_send_ = site; }
+    /// The program is about to post, from `site`. Other threads leave that to `take_sends`.
+    void will_send(diag::Site site) {
+        last_send_ = site;
+        posting_.store(true, std::memory_order_relaxed);
+    }
     void take_sends();
     void take_receives(diag::Site site);
     /// Does what is due, unless another thread is at it.
@@ -49,6 +52,7 @@ public:
     /// The library's own, where we have put ours in their places.
     void (*wr_start)(ibv_qp_ex*) = nullptr;
     int (*wr_complete)(ibv_qp_ex*) = nullptr;
+    void (*wr_abort)(ibv_qp_ex*) = nullptr;
 
     void complete_receive(const device::Completion& completion, const ReceiveRing& ring);
 
@@ -113,6 +117,7 @@ private:
     /// 0 as long as only hand-written code has posted.
     Relaxed<diag::Site> last_send_;
     Relaxed<diag::Site> last_receive_;
+    std::atomic<bool> posting_{false};
 
     // What completions have found, and `settle` acts on.
     std::atomic<bool> failed_{false};

@@ -29,3 +29,8 @@ softdpu_fuzzer(peer_input src/doca/urom/packet.cpp)
 softdpu_fuzzer(typed_files src/doca/argp/command.cpp src/doca/argp/json_flags.cpp)
 softdpu_fuzzer(typed_lines src/doca/urom/service_file.cpp src/dpdk/eal_arguments.cpp
                tools/dpacc/options.cpp tools/nvcc/options.cpp)
+softdpu_fuzzer(verbs_rings)
+if(TARGET softdpu_verbs)
+    softdpu_fuzzer(verbs_commands)
+    target_link_libraries(fuzz_verbs_commands PRIVATE softdpu_verbs)
+endif()

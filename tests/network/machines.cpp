@@ -12,6 +12,7 @@
 #include "fabric/remote/remote_peers.hpp"
 #include "fabric/remote/session.hpp"
 #include "lab/settings.hpp"
+#include "network/far_machine.hpp"
 #include "support/rdma.hpp"
 #include "support/shell.hpp"
 #include "support/test.hpp"
@@ -22,17 +23,8 @@ namespace {
 const char* const near_machine = "NEAR_MACHINE=1";
 
 [[gnu::constructor]] void move_child_to_far_machine() {
-    if (environment("SOFTDPU_TEST_CHILD").empty() || !environment("NEAR_MACHINE").empty()) return;
-    const auto open_far = [](const char* part) {
-        return Fd(open(fmt::format("/proc/{}/{}", environment("FAR_MACHINE"), part).c_str(),
-                       O_RDONLY | O_CLOEXEC));
-    };
-    checked(setns(open_far("ns/net").get(), CLONE_NEWNET), "enter the far machine's network");
-    // For its /sys. Unlike setns, this works with a sanitizer's thread running.
-    checked(chroot(fmt::format("/proc/{}/root", environment("FAR_MACHINE")).c_str()),
-            "enter the far machine's files");
-    setenv("SOFTDPU_NODE", "1", 1);
-    setenv("SOFTDPU_RUNTIME_DIR", environment("FAR_RUNTIME_DIR").c_str(), 1);
+    if (!environment("SOFTDPU_TEST_CHILD").empty() && environment("NEAR_MACHINE").empty())
+        move_to_far_machine();
 }
 
 /// The variable that gives a child the lab's configuration with one key changed.

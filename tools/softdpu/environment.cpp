@@ -118,7 +118,11 @@ Variables enter_environment(Variables chosen) {
     };
     preload(vfio, "Zydis, and is not supported yet on processors other than x86-64");
     preload(verbs, "the headers of libibverbs and librdmacm");
-    if (!preloads.empty()) chosen["LD_PRELOAD"] = search_path("LD_PRELOAD", preloads);
+    if (!preloads.empty()) {
+        chosen["LD_PRELOAD"] = search_path("LD_PRELOAD", preloads);
+        // AddressSanitizer wants to be loaded first, for fear of another malloc. Ours have none.
+        chosen["ASAN_OPTIONS"] = search_path("ASAN_OPTIONS", {"verify_asan_link_order=0"});
+    }
     chosen["SOFTDPU_SIDE"] = to_string(settings.side);
     chosen["PATH"] = search_path("PATH", programs);
     chosen["PKG_CONFIG_PATH"] = search_path("PKG_CONFIG_PATH", packages);
