@@ -116,14 +116,21 @@ TEST(VerbsPeers, EveryPostedReceiveTakesItsMessageThoughTheReceiverIsBlocked) {
 }
 
 TEST(VerbsPeers, OurOwnNetworkOpensNoneOfOurDevices) {
-    const Port port;
-    const End end(port);
-    int contexts = 0;
-    for (const auto& descriptor : std::filesystem::directory_iterator("/proc/self/fd")) {
-        std::error_code closed;
-        contexts += read_symlink(descriptor, closed).string().starts_with("/memfd:softdpu-verbs") ? 1 : 0;
-    }
-    EXPECT_EQ(contexts, 1);
+    Child child(
+        [](const Channel& /*parent*/) {
+            const Port port;
+            const End end(port);
+            int contexts = 0;
+            for (const auto& descriptor : std::filesystem::directory_iterator("/proc/self/fd")) {
+                std::error_code closed;
+                contexts += read_symlink(descriptor, closed).string().starts_with("/memfd:softdpu-verbs") ? 1 : 0;
+            }
+            EXPECT_EQ(contexts, 1);
+            // UCX would have asked this of a device that it had opened, and closed again.
+            EXPECT_SILENT("unsupported");
+        },
+        on_another_node);
+    EXPECT_EQ(child.finish(), 0);
 }
 
 }  // namespace
