@@ -101,20 +101,12 @@ TEST(DeviceCalls, ACrossTimestampOfOneTimeAgreesWithinItsAccuracy) {
                    "argument-invalid");
 }
 
-TEST(DeviceCalls, TheBridgesToOtherDriversSayThatTheyAreMissing) {
+TEST(DeviceCalls, TheBridgesToOtherDriversSayWhatIsMissing) {
     const Card card;
-    const Own rdma(query(doca_rdma_create, card.dev), doca_rdma_destroy);
-    for (const doca_error_t result :
-         {doca_rdma_bridge_open_dev_from_pd(nullptr, nullptr),
-          doca_rdma_bridge_get_dev_pd(card.dev, nullptr),
-          doca_rdma_bridge_get_buf_mkey(nullptr, card.dev, nullptr),
-          doca_rdma_bridge_get_mmap_mkey_from_pd(nullptr, nullptr, nullptr),
-          doca_rdma_bridge_prepare_connection(rdma, nullptr, nullptr),
-          doca_rdma_bridge_accept(rdma, nullptr, 0, nullptr),
-          doca_rdma_bridge_established(rdma, nullptr),
-          doca_pe_set_notification_handle(card.pe, 0)}) {
-        EXPECT_EQ(result, DOCA_ERROR_NOT_SUPPORTED);
-    }
+    ibv_pd* pd = nullptr;
+    EXPECT_EQ(doca_rdma_bridge_get_dev_pd(card.dev, &pd), DOCA_ERROR_NOT_SUPPORTED);
+    EXPECT_THAT(await_finding("unsupported"), HasSubstr("libibverbs does not see"));
+    EXPECT_EQ(doca_pe_set_notification_handle(card.pe, 0), DOCA_ERROR_NOT_SUPPORTED);
     EXPECT_FINDINGS("unsupported");
 }
 

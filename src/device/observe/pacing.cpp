@@ -116,12 +116,15 @@ void QueuePair::offer_to_link() {
 void QueuePair::join_link(const link::Member& member) {
     const lab::Settings& settings = lab::settings();
     const Destination& far_end = destination();
+    // Each end must know the other by the name that this one gives itself.
+    const bool by_address = QueueAddress::is_one(far_end.queue_pair);
+    const QueueAddress address(entry_.address);
     const link::Ends ends{
         .process = fabric::self().id(),
         .far_process = far_end.peer->id(),
-        .queue = number_,
+        .queue = by_address ? static_cast<Key>(address.word()) : number_,
         .far_queue = static_cast<Key>(far_end.queue_pair),
-        .queue_number = number_ & 0xff'ffff,
+        .queue_number = address.word() != 0 ? address.number() : key_index(number_),
         .pid = getpid(),
         .port = port_id(settings.node, settings.side, std::countr_zero(entry_.region.domains)),
         .negotiated = negotiated_};

@@ -98,6 +98,7 @@ void QueuePair::send_as(QueueAddress own, Destination destination, Retries retri
     if (destination.peer) requester_.connect(own.word(), std::move(destination), false);
     QueueState ready = QueueState::ready_to_receive;
     entry_.state.compare_exchange_strong(ready, QueueState::ready_to_send);
+    offer_to_link();
     connected_.store(true, std::memory_order_release);
 }
 
