@@ -130,7 +130,7 @@ std::string softdpu::preload::redirected(const char* path) {
         !is_under(path, "/sys/class/misc/rdma_cm"))
         return {};
     // UCX passes over a device whose file it cannot find.
-    if (is_device && fabric::looking_for_real_devices) return "/dev/null/none";
+    if (is_device && fabric::looking_for_real_devices) return "/nonexistent";
     try {
         static const std::string& root = *new std::string(verbs::write_tree());
         return root + path;
