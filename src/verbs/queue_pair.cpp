@@ -268,7 +268,8 @@ void QueuePair::take_receives(diag::Site site) {
 // A program that has heard of a send's completion expects to find the receive's at its first look.
 void QueuePair::poll() {
     if (const std::unique_lock lock(receive_lock_, std::try_to_lock); lock) {
-        device::ReceiveQueue& receives = *(shared_receives_ ? shared_receives_->ring() : *own_receives_).queue();
+        device::ReceiveQueue& receives =
+            *(shared_receives_ ? shared_receives_->ring() : *own_receives_).queue();
         if (receives.has_message()) receives.refill();
     }
     if (!sends_.has_new() || posting_) return;
@@ -281,17 +282,22 @@ bool QueuePair::record_changed(uint64_t address) {
         return own_receives_ && own_receives_->queue()->refill() && last_receive_ == 0;
     }
     const bool by_hand = last_send_ == 0;
-    if (by_hand && doorbells_ && diag::checking() && !unrung_ && sends_.record() != 0 &&
-        doorbells_->last_rung() + 1 < polling_round()) {
-        unrung_ = {polling_round(), Clock::now()};
-        review_at(unrung_->since + doorbell_patience);
-    }
+    if (by_hand && doorbells_ && diag::checking() && sends_.record() != 0) look_for_doorbell();
     const std::lock_guard lock(send_lock_);
     if (!sends_.has_new()) return by_hand;
     if (!posting_) drain();
     if (state_ < IBV_QPS_RTS && unsent_since_ == never)
         review_at((unsent_since_ = Clock::now()) + doorbell_patience);
     return by_hand;
+}
+
+// The store may still be on its way, or have been seen in the last round for another queue pair.
+void QueuePair::look_for_doorbell() {
+    const uint64_t rung = doorbells_->last_rung();
+    if (unrung_ && rung >= unrung_->round) unrung_.reset();
+    if (unrung_ || rung + 1 >= polling_round()) return;
+    unrung_ = {polling_round(), Clock::now()};
+    review_at(unrung_->since + doorbell_patience);
 }
 
 void QueuePair::review_doorbell(Time now) {

@@ -76,6 +76,7 @@ private:
 
     bool record_changed(uint64_t address) override;
     void review(Time now) override;
+    void look_for_doorbell();
     void review_doorbell(Time now);
     void drain();
 
