@@ -152,8 +152,10 @@ public:
         suspend();
     }
 
-    [[noreturn]] void abandon(cudaError_t error, const std::string& what, diag::Site site) {
-        fail(error, fmt::format("thread {} {}", cuda::thread_rank(), what), site);
+    /// The thread's stack is never unwound, so nothing on it may own memory.
+    [[noreturn]] void abandon(cudaError_t error, const char* what, const char* detail,
+                              diag::Site site) {
+        fail(error, fmt::format("thread {} {}{}", cuda::thread_rank(), what, detail), site);
         for (;;) running_->suspend();
     }
 
@@ -492,13 +494,12 @@ bool deserted() {
 }
 
 void trap(uintptr_t site) {
-    running_block().abandon(cudaErrorLaunchFailure, "called __trap", site);
+    running_block().abandon(cudaErrorLaunchFailure, "called __trap", "", site);
 }
 
 void fail_assertion(const char* text, const char* file, unsigned line, const char* function) {
     if (current_block == nullptr) fail_on_host(text, file, line, function);
-    current_block->abandon(cudaErrorAssert, fmt::format("fails the assertion `{}`", text),
-                           SOFTDPU_CUDA_SITE);
+    current_block->abandon(cudaErrorAssert, "fails the assertion ", text, SOFTDPU_CUDA_SITE);
 }
 
 void declare_shared(const volatile void* variable, size_t bytes) {

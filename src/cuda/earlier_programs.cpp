@@ -26,6 +26,7 @@ public:
 
     void run() const override {
         cudart::after_each_wait = restore_here;
+        leave();  // Its return statements are not marked.
         do {
             restore_here();
             thread_->run();

@@ -32,6 +32,10 @@ struct SpareStacks {
 };
 
 PerProcess<SpareStacks> spare_stacks;
+// Before any thread, since a program's ThreadSanitizer cannot see how we publish it to others.
+[[gnu::constructor]] void make_spare_stacks() {
+    spare_stacks.get();
+}
 
 }  // namespace
 

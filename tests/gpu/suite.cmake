@@ -5,7 +5,7 @@ set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand_in)
 target_link_options(stand_in_driver PRIVATE -Wl,-Bsymbolic)
 
-add_executable(gpu_tests gpu/nvcc.cpp)
+add_executable(gpu_tests gpu/earlier_programs.cpp gpu/nvcc.cpp)
 # These test what the compiler makes of kernels, so only the rest go unoptimised.
 softdpu_cuda_sources(gpu_tests gpu/executor.cu gpu/faults.cu gpu/language.cu)
 softdpu_cuda_sources(gpu_tests gpu/data_path.cu gpu/device_memory.cu gpu/ethernet.cu

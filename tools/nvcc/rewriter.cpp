@@ -178,9 +178,9 @@ private:
         return names;
     }
 
-    /// Declares copies of the built-in variables, which a compiler can keep in registers. A lambda
-    /// or a class in the body could not use them, and a parameter may have such a name.
-    std::string local_coordinates(size_t start, size_t open) const {
+    /// Has the body read copies of the built-in variables, which a compiler can keep in registers.
+    /// A lambda or a class in it could not, and the program may declare such a name itself.
+    void use_local_coordinates(size_t start, size_t open) {
         static constexpr std::array<std::pair<std::string_view, const char*>, 4> variables{
             {{"threadIdx", "thread"},
              {"blockIdx", "block"},
@@ -193,16 +193,22 @@ private:
             if ((text(at) == "[" && !follows_value) || text(at) == "class" || text(at) == "union" ||
                 (text(at) == "struct" &&
                  (text(at + 1) == "{" || text(at + 2).find_first_of("{:") == 0)))
-                return "";
+                return;
         }
-        std::string declarations;
-        const auto header = std::span(tokens_).subspan(start, open - start);
         for (const auto& [name, member] : variables) {
-            if (std::ranges::find(header, name, &Token::text) != header.end()) continue;
-            declarations += fmt::format(
-                "const auto {} __attribute__((unused)) = softdpu_place.{}; ", name, member);
+            std::vector<size_t> uses;
+            bool is_plain = true;
+            for (size_t at = start; at < kernel_end_; ++at) {
+                if (text(at) != name) continue;
+                const bool is_member = text(at - 1) == "." ||
+                                       (text(at - 1) == ">" && text(at - 2) == "-") ||
+                                       (text(at - 1) == ":" && text(at - 2) == ":");
+                is_plain = is_plain && at > open && text(at + 1) == "." && !is_member;
+                uses.push_back(at);
+            }
+            if (!is_plain) continue;
+            for (const size_t at : uses) tokens_[at].text = fmt::format("softdpu_place.{}", member);
         }
-        return declarations;
     }
 
     /// One that has a value may be the kernel's own or a lambda's, so then every thread is marked.
@@ -232,13 +238,13 @@ private:
         }
         if (tokens_[open].text == ";") return;
         kernel_end_ = find(open + 1, "}");
+        use_local_coordinates(at, open);
         tokens_[open].text = fmt::format(
             "{{ ::softdpu::cuda::prepare_kernel(__func__, ::softdpu::cuda::threads_of_bounds({}), "
             "[=](const ::softdpu::cuda::Place& softdpu_place __attribute__((unused))) mutable {{ "
-            "{}{}{{",
-            bounds_of_ == statement_start(at) ? bounds_ : "", local_coordinates(at, open),
-            mark_returns(open));
-        std::string end = "} });";
+            "{}",
+            bounds_of_ == statement_start(at) ? bounds_ : "", mark_returns(open));
+        std::string end = "});";
         for (const std::string& name : pointer_parameters(at, open))
             end += fmt::format(" ::softdpu::cuda::note_argument({});", name);
         tokens_[kernel_end_].text = end + " }";

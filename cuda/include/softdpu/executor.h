@@ -9,8 +9,7 @@
 
 #include "../cuda_runtime_api.h"
 
-#define SOFTDPU_CUDA_LOCAL(declaration) \
-    extern __thread declaration __attribute__((tls_model("initial-exec")))
+#define SOFTDPU_CUDA_LOCAL __attribute__((tls_model("initial-exec")))
 
 /// For a function whose return address is the kernel's own line.
 #define SOFTDPU_CUDA_CALLED __attribute__((noinline)) inline
@@ -19,10 +18,10 @@
 namespace softdpu {
 namespace cuda {
 
-SOFTDPU_CUDA_LOCAL(uint3 threadIdx);
-SOFTDPU_CUDA_LOCAL(uint3 blockIdx);
-SOFTDPU_CUDA_LOCAL(dim3 blockDim);
-SOFTDPU_CUDA_LOCAL(dim3 gridDim);
+extern __thread uint3 threadIdx SOFTDPU_CUDA_LOCAL;
+extern __thread uint3 blockIdx SOFTDPU_CUDA_LOCAL;
+extern __thread dim3 blockDim SOFTDPU_CUDA_LOCAL;
+extern __thread dim3 gridDim SOFTDPU_CUDA_LOCAL;
 
 struct Turn {
     unsigned
@@ -31,7 +30,7 @@ struct Turn {
     bool returned;  ///< A thread of the block has left by a return statement.
 };
 
-SOFTDPU_CUDA_LOCAL(Turn turn);
+extern __thread Turn turn SOFTDPU_CUDA_LOCAL;
 
 inline unsigned thread_rank() {
     return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
@@ -78,7 +77,7 @@ constexpr unsigned threads_of_bounds(long threads = 0, long = 0, long = 0) {
     return static_cast<unsigned>(threads);
 }
 
-/// The built-in variables, which nvcc hides with local copies in a kernel's own body.
+/// Copies of the built-in variables, which nvcc has a kernel's own body read.
 struct Place {
     uint3 thread, block;
     dim3 block_size, grid_size;

@@ -35,8 +35,9 @@ uint64_t Windows::external_pointer(device::Key key, uint64_t address, View& view
     const device::Region& region = mmap.region;
     const device::Segment wanted{address, 1, key};
     const bool imported = region.kind == device::Region::Kind::import;
+    const bool needs_proxy = imported || region.kind == device::Region::Kind::gpu;
     device::Status status = device::Status::ok;
-    if (!mmap.live || (!imported && region.kind != device::Region::Kind::memory)) {
+    if (!mmap.live || (!needs_proxy && region.kind != device::Region::Kind::memory)) {
         status = device::Status::gone;
     } else if (!region.range.contains(address, 1)) {
         status = device::Status::out_of_range;
@@ -46,10 +47,10 @@ uint64_t Windows::external_pointer(device::Key key, uint64_t address, View& view
     require_access(status, "opening a window", wanted, false);
     view = {region.range, key, region.rights, region.domains,
             &device::key_entry(fabric::self(), key).key};
-    if (!imported && !diag::checking()) return address;
+    if (!needs_proxy && !diag::checking()) return address;
 
     const std::lock_guard lock(mutex_);
-    if (imported) {
+    if (needs_proxy) {
         const auto known =
             std::find_if(windows_.begin(), windows_.end(),
                          [&](const Window& window) { return window.target.key == key; });
