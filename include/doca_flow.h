@@ -425,7 +425,10 @@ struct doca_flow_crypto_encap_action {
     uint8_t encap_data[DOCA_FLOW_CRYPTO_HEADER_LEN_MAX];
 };
 
-/** They apply in this order: decap, pop, writes, descriptors, push, encap. */
+/**
+ * They apply in this order: decryption, decap, pop, writes, descriptors, NAT64, push, encap,
+ * encryption.
+ */
 struct doca_flow_actions {
     uint8_t action_idx;
     uint32_t flags;
@@ -744,6 +747,7 @@ DOCA_EXPERIMENTAL doca_error_t doca_flow_port_start(const struct doca_flow_port_
 DOCA_EXPERIMENTAL doca_error_t doca_flow_port_stop(struct doca_flow_port* port);
 DOCA_EXPERIMENTAL doca_error_t doca_flow_port_pair(struct doca_flow_port* port,
                                                    struct doca_flow_port* other);
+/** ALREADY_EXIST if another process has the port in that state. A signal handler may call it. */
 DOCA_EXPERIMENTAL doca_error_t doca_flow_port_operation_state_modify(
     struct doca_flow_port* port, enum doca_flow_port_operation_state state);
 DOCA_EXPERIMENTAL uint8_t* doca_flow_port_priv_data(struct doca_flow_port* port);
@@ -860,6 +864,7 @@ DOCA_EXPERIMENTAL doca_error_t doca_flow_pipe_calc_hash(struct doca_flow_pipe* p
                                                         uint32_t* hash)
     SOFTDPU_FLOW_SYMBOL(pipe_calc_hash);
 DOCA_EXPERIMENTAL void doca_flow_pipe_dump(struct doca_flow_pipe* pipe, FILE* file);
+/** Grows the pipe until at most `congestion` percent is in use. Processing each queue ends it. */
 DOCA_EXPERIMENTAL doca_error_t
 doca_flow_pipe_resize(struct doca_flow_pipe* pipe, uint8_t congestion,
                       doca_flow_pipe_resize_nr_entries_changed_cb resized,

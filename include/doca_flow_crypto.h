@@ -1,4 +1,4 @@
-/* IPsec and PSP in Flow. Programs compile against these, but they are not supported. */
+/* IPsec and PSP in Flow. Adding headers and encrypting are separate actions. */
 #ifndef SOFTDPU_DOCA_FLOW_CRYPTO_H
 #define SOFTDPU_DOCA_FLOW_CRYPTO_H
 
@@ -69,10 +69,13 @@ enum doca_flow_crypto_sn_offload_type {
     DOCA_FLOW_CRYPTO_SN_OFFLOAD_AR,
 };
 
+/** Sequence numbers need no upkeep here, so every cycle ends at once: with -1, and from 3.3 with 0.
+ */
 DOCA_EXPERIMENTAL int doca_flow_crypto_ipsec_resource_handle(struct doca_flow_port* port,
                                                              uint64_t quota, uint32_t most);
 DOCA_EXPERIMENTAL doca_error_t doca_flow_crypto_ipsec_update_sn(uint32_t id,
                                                                 uint64_t sequence_number);
+/** Keys from before the last rotation but one stop decrypting. */
 DOCA_EXPERIMENTAL doca_error_t doca_flow_crypto_psp_master_key_rotate(struct doca_flow_port* port);
 DOCA_EXPERIMENTAL doca_error_t doca_flow_crypto_psp_spi_key_bulk_alloc(
     struct doca_flow_port* port, enum doca_flow_crypto_key_type type, uint32_t count,

@@ -1,4 +1,5 @@
-/* Connection tracking in Flow. Programs compile against it, but it is not supported. */
+/* Connection tracking in Flow: a table of connections, which the program fills. Its queues are
+ * numbered on from the pipes', and a null pipe means the only CT pipe. */
 #ifndef SOFTDPU_DOCA_FLOW_CT_H
 #define SOFTDPU_DOCA_FLOW_CT_H
 
@@ -13,7 +14,7 @@ extern "C" {
 #endif
 
 #define DOCA_FLOW_CT_ACTION_HANDLE_INVALID UINT32_MAX
-#define DOCA_FLOW_CT_MARK_FROM_DPDK(mark) (DOCA_BETOH32((mark) + 1) >> 8)
+#define DOCA_FLOW_CT_MARK_FROM_DPDK(mark) ((uint32_t)(mark)&0xffffff)
 
 struct doca_flow_ct_cfg;
 
@@ -89,7 +90,7 @@ struct doca_flow_ct_ip6 {
     doca_be32_t dst_ip[4];
 };
 
-/* No call reads these, so the two layouts can share their symbols. */
+/* The symbol of doca_flow_ct_init tells the library which of the two layouts a program has. */
 #if SOFTDPU_API >= 301
 struct doca_flow_ct_meta {
     struct doca_flow_meta flow;
@@ -207,8 +208,14 @@ DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_entry_finalize_cb(
 DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_cfg_set_status_update_cb(
     struct doca_flow_ct_cfg* cfg, doca_flow_ct_stats_update_cb callback);
 #endif
+/** After doca_flow_init, and before any port starts. */
+#if SOFTDPU_API == 301
+DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_init(const struct doca_flow_ct_cfg* cfg)
+    SOFTDPU_FLOW_LABEL(ct_init, 301);
+#else
 DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_init(const struct doca_flow_ct_cfg* cfg)
     SOFTDPU_FLOW_SYMBOL(ct_init);
+#endif
 DOCA_EXPERIMENTAL void doca_flow_ct_destroy(void);
 DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_actions_add_shared(
     uint16_t queue, struct doca_flow_pipe* pipe, const struct doca_flow_ct_actions* actions,
@@ -223,6 +230,7 @@ DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_fwd_register(struct doca_flow_port* 
                                                          uint32_t count,
                                                          struct doca_flow_fwd* forwards,
                                                          uint32_t* handles);
+/** Finds the connection that has `origin` in either direction. The hashes are only kept. */
 DOCA_EXPERIMENTAL doca_error_t doca_flow_ct_entry_prepare(
     uint16_t queue, struct doca_flow_pipe* pipe, uint32_t flags, struct doca_flow_ct_match* origin,
     uint32_t origin_hash, struct doca_flow_ct_match* reply, uint32_t reply_hash,

@@ -1,4 +1,4 @@
-/* Parsers for a program's own headers, from release 3.3. They compile, but are not supported. */
+/* Parsers for a program's own headers, from release 3.3. Offsets count from the first bit. */
 #ifndef SOFTDPU_DOCA_FLOW_CUSTOM_HEADER_H
 #define SOFTDPU_DOCA_FLOW_CUSTOM_HEADER_H
 

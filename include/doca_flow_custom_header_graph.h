@@ -1,4 +1,4 @@
-/* Where a program's own headers come among the known ones. This is not supported either. */
+/* Where a program's own headers come among the known ones. An arc leads from UDP to one. */
 #ifndef SOFTDPU_DOCA_FLOW_CUSTOM_HEADER_GRAPH_H
 #define SOFTDPU_DOCA_FLOW_CUSTOM_HEADER_GRAPH_H
 

@@ -1,4 +1,4 @@
-/* Programs' own layouts for Flow's structures, which are not supported. */
+/* Further fields, in a program's own structures that begin with a match or with actions. */
 #ifndef SOFTDPU_DOCA_FLOW_DEFINITIONS_H
 #define SOFTDPU_DOCA_FLOW_DEFINITIONS_H
 

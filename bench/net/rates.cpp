@@ -1,6 +1,7 @@
 // Frames between two processes or through two ports, counted where they are received.
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <openssl/evp.h>
 
 #include <filesystem>
 #include <future>
@@ -8,7 +9,7 @@
 #include <random>
 
 #include "base/os.hpp"
-#include "net/support/ethernet.hpp"
+#include "net/tables.hpp"
 #include "peers.hpp"
 #include "support/child.hpp"
 
@@ -23,6 +24,8 @@ struct Traffic {
     uint32_t frame_bytes = 64;
     uint32_t flows = 1;  ///< Each frame's source address is one of so many, at random.
     uint8_t to_port = 0;
+    bool tracked = false;    ///< The flows are connections, and not a basic pipe's entries.
+    bool encrypted = false;  ///< The sender puts each frame in ESP.
 };
 
 class Generator {
@@ -108,17 +111,60 @@ private:
     Mapping memory_;
 };
 
+void encrypt_egress(const Pipeline& flow) {
+    std::array<uint32_t, 4> key{1, 2, 3, 4};
+    share(flow.port, DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA, 1,
+          {.ipsec_sa_cfg = {.key_cfg = {DOCA_FLOW_CRYPTO_KEY_128, key.data()},
+                            .icv_len = DOCA_FLOW_CRYPTO_ICV_LENGTH_16}});
+    const doca_flow_actions actions{
+        .has_crypto_encap = true,
+        .crypto_encap = {DOCA_FLOW_CRYPTO_REFORMAT_ENCAP,
+                         DOCA_FLOW_CRYPTO_HEADER_ESP_OVER_IPV4,
+                         16,
+                         16,
+                         {0, 0, 0, 5}},
+        .crypto = {
+            DOCA_FLOW_CRYPTO_ACTION_ENCRYPT, DOCA_FLOW_CRYPTO_RESOURCE_IPSEC_SA, {{true}}, 1}};
+    flow.add(flow.pipe({.actions = actions, .configure = [](auto* config) {
+                            OK(doca_flow_pipe_cfg_set_domain(config,
+                                                             DOCA_FLOW_PIPE_DOMAIN_SECURE_EGRESS));
+                        }}));
+}
+
+/// Messages of that length, each with its own nonce, associated data and tag.
+double openssl_rate(size_t bytes) {
+    const std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)> context(EVP_CIPHER_CTX_new(),
+                                                                             EVP_CIPHER_CTX_free);
+    std::array<uint8_t, 16> key{}, nonce{}, tag{};
+    std::vector<uint8_t> text(bytes);
+    EVP_EncryptInit_ex(context.get(), EVP_aes_128_gcm(), nullptr, key.data(), nullptr);
+    return 1 / microseconds_each([&] {
+               int length = 0;
+               ++nonce[0];
+               EVP_EncryptInit_ex(context.get(), nullptr, nullptr, nullptr, nonce.data());
+               EVP_EncryptUpdate(context.get(), nullptr, &length, nonce.data(), 8);
+               EVP_EncryptUpdate(context.get(), text.data(), &length, text.data(),
+                                 static_cast<int>(bytes));
+               EVP_EncryptFinal_ex(context.get(), tag.data(), &length);
+               if (EVP_CIPHER_CTX_ctrl(context.get(), EVP_CTRL_GCM_GET_TAG, 16, tag.data()) != 1)
+                   throw std::runtime_error("OpenSSL gave no tag");
+           });
+}
+
 /// One process's port, which receives everything and may send to the other port.
 class Station {
 public:
     Station(uint8_t port, Traffic traffic, bool sends)
         : port_(port), card_(port), receiver_(card_, count_in_batches), flow_(card_) {
-        doca_flow_pipe* pipe =
-            flow_.pipe({.match = traffic.flows > 1 ? five_tuple(any_packet) : doca_flow_match{},
-                        .forward = receiver_.forward(),
-                        .capacity = traffic.flows});
-        for (uint32_t source = 0; source < (port == 0 ? traffic.flows : 1); ++source)
-            flow_.add(pipe, traffic.flows > 1 ? five_tuple({1 + source}) : doca_flow_match{});
+        const uint32_t flows = port == 0 ? traffic.flows : 1;
+        if (traffic.flows == 1) {
+            flow_.add(flow_.pipe({.forward = receiver_.forward()}));
+        } else {
+            FlowTable(card_, flow_, {.tracked = traffic.tracked, .size = flows},
+                      receiver_.forward())
+                .fill();
+        }
+        if (sends && traffic.encrypted) encrypt_egress(flow_);
         traffic.to_port = 1 - port;
         if (sends) generator_.emplace(card_, traffic);
     }
@@ -297,6 +343,17 @@ const Rows rate_rows([] {
          {"Flow, two ports on two threads", [] { return rate_of_threads(2); }},
          {"one port", [] { return rate_of_threads(1); }},
          {.at_least = 1.6}}};
+    rows.push_back(
+        {"M/s",
+         {"Flow, lookups among a million connections",
+          [] { return received_rate({.flows = 1'000'000, .tracked = true}); }},
+         {"a thousand connections", [] { return received_rate({.flows = 1000, .tracked = true}); }},
+         {.at_least = 0.5}});
+    rows.push_back({"M/s",
+                    {"Flow, ESP at 1400 bytes",
+                     [] { return received_rate({.frame_bytes = 1400, .encrypted = true}); }},
+                    {"OpenSSL's AES-128-GCM", [] { return openssl_rate(1400); }},
+                    {.at_least = 0.6}});
     for (Row& row : and_with_checks(flow, 1.25)) rows.push_back(std::move(row));
     return rows;
 });

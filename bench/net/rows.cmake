@@ -1,5 +1,5 @@
-target_sources(bench PRIVATE net/rates.cpp net/lateness.cpp)
-target_link_libraries(bench PRIVATE net_support)
+target_sources(bench PRIVATE net/rates.cpp net/lateness.cpp net/tables.cpp)
+target_link_libraries(bench PRIVATE net_support PkgConfig::flow_cipher)
 target_include_directories(bench PRIVATE .)
 target_compile_definitions(bench PRIVATE BEACON="$<TARGET_FILE:beacon>")
 add_dependencies(bench beacon)

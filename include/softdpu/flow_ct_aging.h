@@ -1,4 +1,4 @@
-/* A program's own aging of connections, for doca_flow_ct.h, which includes this. */
+/* A program's own aging of connections, which is not supported. doca_flow_ct.h includes this. */
 #ifndef SOFTDPU_FLOW_CT_AGING_H
 #define SOFTDPU_FLOW_CT_AGING_H
 

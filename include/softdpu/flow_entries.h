@@ -108,6 +108,7 @@ DOCA_EXPERIMENTAL doca_error_t doca_flow_pipe_remove_entry(
     struct doca_flow_pipe_entry* removed) SOFTDPU_FLOW_SYMBOL(pipe_remove_entry);
 DOCA_EXPERIMENTAL enum doca_flow_entry_status doca_flow_pipe_entry_get_status(
     struct doca_flow_pipe_entry* asked);
+/** From 3.3 on, an ordered list's entry has a result for each counter that is not shared. */
 DOCA_EXPERIMENTAL doca_error_t doca_flow_resource_query_entry(
     struct doca_flow_pipe_entry* asked,
     struct doca_flow_resource_query* result) SOFTDPU_FLOW_SYMBOL(resource_query_entry);

@@ -15,7 +15,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp api/*.cpp)
 softdpu_library(doca_dpdk_bridge PACKAGE doca-dpdk-bridge SOURCES ${sources} NEEDS doca_common softdpu_net)
 target_link_libraries(doca_dpdk_bridge PRIVATE softdpu_dpdk rte_net_ring ${CMAKE_DL_LIBS})
 set_target_properties(doca_dpdk_bridge PROPERTIES USES_FOREIGN_TLS ON)
-target_compile_definitions(doca_dpdk_bridge PRIVATE ALLOW_EXPERIMENTAL_API)
+target_compile_definitions(doca_dpdk_bridge PRIVATE ALLOW_EXPERIMENTAL_API ALLOW_INTERNAL_API)
 add_subdirectory(front)
 
 # Our headers must be found before DPDK's, whichever package is named first. A folder that is given

@@ -2,6 +2,8 @@
 
 #include <rte_flow.h>
 
+#include <algorithm>
+
 #include "base/bytes.hpp"
 #include "diag/finding.hpp"
 
@@ -47,9 +49,12 @@ SendQueue::SendQueue(net::Port& port, QueueCounters& counters, const Setup& give
           .sink = std::make_shared<NoCompletions>(),
           .domain = port.domain(),
           .polled = false,
-          .accelerator = [this](const device::WorkView& work) { return execute(work); }})) {}
+          .accelerator = [this](const device::WorkView& work) { return execute(work); }})) {
+    if (rte_mempool_event_callback_register(on_pool_event, this) != 0) throw std::bad_alloc();
+}
 
 SendQueue::~SendQueue() {
+    rte_mempool_event_callback_unregister(on_pool_event, this);
     release_sent();
     work_queue_->close(device::Flushed::dropped);
 }
@@ -59,9 +64,22 @@ void SendQueue::set_running(bool running) {
     if (!running) release_sent();
 }
 
+// A card has copied a short frame by the time the burst returns, so programs free its pool then.
+void SendQueue::on_pool_event(rte_mempool_event event, rte_mempool* pool, void* queue) {
+    auto& self = *static_cast<SendQueue*>(queue);
+    if (event != RTE_MEMPOOL_EVENT_DESTROY) return;
+    const std::lock_guard lock(self.lock_);
+    if (std::ranges::count(self.sent_, pool, &rte_mbuf::pool) != 0) self.release_locked();
+}
+
+size_t SendQueue::release_sent(size_t most) {
+    const std::lock_guard lock(lock_);
+    return release_locked(most);
+}
+
 // Sent mbufs are kept, with a second reference, until the next burst. So a program that also frees
 // them takes only that reference, and the pool stays sound.
-size_t SendQueue::release_sent(size_t most) {
+size_t SendQueue::release_locked(size_t most) {
     finish_request();
     const size_t count = std::min(most, sent_.size());
     for (rte_mbuf* packet : std::span(sent_).last(count)) {
@@ -155,7 +173,8 @@ void SendQueue::finish_request() {
 uint16_t SendQueue::burst(void* queue, rte_mbuf** packets, uint16_t count) {
     if (queue == nullptr) return 0;
     auto& self = *static_cast<SendQueue*>(queue);
-    self.release_sent();
+    const std::lock_guard lock(self.lock_);
+    self.release_locked();
     for (rte_mbuf* packet : std::span(packets, count)) {
         if (!is_live(packet)) {
             note_misuse(
@@ -183,7 +202,9 @@ uint16_t SendQueue::burst(void* queue, rte_mbuf** packets, uint16_t count) {
 
 int SendQueue::count_unsent(void* queue) {
     if (queue == nullptr) return -EINVAL;
-    static_cast<SendQueue*>(queue)->finish_request();
+    auto& self = *static_cast<SendQueue*>(queue);
+    const std::lock_guard lock(self.lock_);
+    self.finish_request();
     return 0;
 }
 

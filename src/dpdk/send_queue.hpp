@@ -34,6 +34,8 @@ public:
     Relaxed<bool> link_up{true};
 
 private:
+    static void on_pool_event(rte_mempool_event event, rte_mempool* pool, void* queue);
+    size_t release_locked(size_t most = SIZE_MAX);
     void add(const rte_mbuf& packet);
     bool gather(const rte_mbuf& packet, net::OutgoingFrame& frame);
     void send_rewritten(const rte_mbuf& packet, net::OutgoingFrame frame);
@@ -50,6 +52,9 @@ private:
     device::MemoryKey key_;
     std::shared_ptr<device::QueuePair> work_queue_;
     RewrittenFrame rewritten_;
+
+    /// One thread sends, but any may free a pool whose mbufs are still here.
+    SpinLock lock_;
 
     // Of the one request that may be outstanding.
     std::vector<net::OutgoingFrame> frames_;

@@ -71,7 +71,7 @@ TEST(Handles, EveryFunctionSurvivesANullDestroyedOrForeignOne) {
         ASSERT_NE(call, nullptr) << function.name << " is declared and not exported";
         std::smatch type;
         if (!std::regex_match(function.first_parameter, type, handle) ||
-            type[2].str().starts_with("doca_flow_header_"))
+            type[2].str().starts_with("doca_flow_header_") || type[2] == "doca_flow_meta")
             continue;
 
         const void* wrong_type = type[2] == "doca_pe" ? static_cast<void*>(card.dev) : card.pe;

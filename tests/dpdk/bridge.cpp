@@ -5,6 +5,21 @@
 namespace softdpu::test {
 namespace {
 
+TEST_F(Dpdk, APoolMayBeFreedAsSoonAsItsMbufsAreSent) {
+    OK(doca_dpdk_port_probe(card.dev, ""));
+    start(0);
+    for (int round = 0; round < 3; ++round) {
+        rte_mempool* brief =
+            rte_pktmbuf_pool_create("brief", 2047, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE, 0);
+        rte_mbuf* packet = rte_pktmbuf_alloc(brief);
+        Packet{}.bytes().copy(rte_pktmbuf_append(packet, 64), 64);
+        EXPECT_EQ(rte_eth_tx_burst(0, 0, &packet, 1), 1);
+        rte_mempool_free(brief);
+    }
+    close_ports();
+    EXPECT_SILENT("handle-invalid");
+}
+
 TEST_F(Dpdk, AnMbufCarriesWhatFlowSetAndCanBeSentOnlyOnce) {
     OK(doca_dpdk_port_probe(card.dev, "dv_flow_en=2"));
     start(0);

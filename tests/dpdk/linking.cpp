@@ -127,6 +127,15 @@ TEST_F(DpdkProgram, SeesOurAdditionsToDpdksHeadersInAnyOrder) {
     EXPECT_EQ(shell("cc -c main.c $(pkg-config --cflags libdpdk doca-flow)"), "");
 }
 
+TEST_F(DpdkProgram, HasThePspHeaderOfNvidiasDpdk) {
+    write_file("main.c",
+               "#include <rte_ethdev.h>\n"
+               "int main(void) {\n#if RTE_VER_YEAR < 24\n"
+               "struct rte_psp_base_hdr psp = {.rsrv1 = 1, .ver = 1, .s = 1};\n"
+               "return sizeof psp != 16 || ((uint8_t*)&psp)[3] != 0x85;\n#endif\n}");
+    EXPECT_EQ(shell("cc main.c $(pkg-config --cflags libdpdk doca-flow) && ./a.out"), "");
+}
+
 TEST_F(DpdkProgram, ABuildFromRelease33OnCanTellWhichDpdkItHas) {
     write_file("main.c",
                "#include <rte_pmd_mlx5.h>\n"

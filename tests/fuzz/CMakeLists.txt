@@ -23,7 +23,9 @@ function(softdpu_fuzzer name)
 endfunction()
 
 softdpu_fuzzer(cuda_source tools/nvcc/rewriter.cpp tools/nvcc/device_code.cpp)
-softdpu_fuzzer(frames)
+softdpu_fuzzer(frames src/doca/flow/crypto/gcm.cpp src/doca/flow/crypto/ipsec.cpp
+               src/doca/flow/crypto/psp.cpp)
+target_link_libraries(fuzz_frames PRIVATE PkgConfig::flow_cipher)
 softdpu_fuzzer(network_frames)
 softdpu_fuzzer(peer_input src/doca/urom/packet.cpp)
 softdpu_fuzzer(typed_files src/doca/argp/command.cpp src/doca/argp/json_flags.cpp)

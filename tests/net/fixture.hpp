@@ -36,6 +36,26 @@ protected:
         return result;
     }
 
+    /// A pipe that gives frames this metadata, and passes them to the receiver.
+    doca_flow_fwd labelled(uint32_t label) {
+        doca_flow_fwd forward{.type = DOCA_FLOW_FWD_PIPE};
+        forward.next_pipe = flow.pipe({.root = false,
+                                       .actions = {.meta = {.pkt_meta = DOCA_HTOBE32(label)}},
+                                       .forward = receiver.forward()});
+        flow.add(forward.next_pipe);
+        return forward;
+    }
+
+    /// Begins again with other settings.
+    void restart(const std::function<void(doca_flow_cfg*)>& configure) {
+        std::destroy_at(&flow);
+        std::construct_at(&flow, card, "vnf,isolated", configure);
+    }
+
+    static std::string trace_of(const std::string& frame) {
+        return output_of(softdpu({"flow", "trace", write_capture("one.pcap", {frame})}));
+    }
+
     static void await_in_flow(const std::string& text) {
         eventually([&] { return output_of(softdpu({"flow"})).find(text) != std::string::npos; });
     }

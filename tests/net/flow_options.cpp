@@ -106,16 +106,19 @@ TEST_F(FlowOptions, CallbacksTellOfADestroyedPipeAndOfWhatAStoppedPortHeld) {
     EXPECT_THAT(told, ElementsAre("the pipe", "3"));
 }
 
-TEST_F(PipeOptions, APortThatStandsByTakesNothingUntilItIsActive) {
-    OK(doca_flow_port_stop(flow.port));
-    flow.port = Pipeline::start_port(card, 0, [](auto* config) {
-        OK(doca_flow_port_cfg_set_operation_state(config, DOCA_FLOW_PORT_OPERATION_STATE_STANDBY));
-    });
-    receive_everything();
-    OK(sender.send(Packet{1}.bytes()));
-    await_in_flow("dropped 1 (no-pipe)");
-    OK(doca_flow_port_operation_state_modify(flow.port, DOCA_FLOW_PORT_OPERATION_STATE_ACTIVE));
-    EXPECT_EQ(through(Packet{2}.bytes()).bytes, Packet{2}.bytes());
+TEST_F(PipeOptions, ANullRepresentorIsNone) {
+    Pipeline::start_port(far_card, 1,
+                         [](auto* config) { OK(doca_flow_port_cfg_set_dev_rep(config, nullptr)); });
+    await_in_flow("port 1 (mlx5_1)");
+}
+
+TEST_F(PipeOptions, ActionsThatADroppingPipeLacksAreOnlyANote) {
+    const doca_flow_actions actions{.meta = {.pkt_meta = 1}};
+    doca_flow_pipe* last = flow.pipe({.root = false, .forward = dropping});
+    flow.add(last, {}, &actions);
+    EXPECT_EQ(take_findings({}), Rules{});
+    flow.add(flow.pipe({.forward = receiver.forward()}), {}, &actions);
+    EXPECT_EQ(take_findings({}), Rules{"flow-action-ignored"});
 }
 
 TEST_F(PipeOptions, AnUpdateChangesWhatAnEntryDoesAndKeepsItsMatch) {

@@ -1,7 +1,9 @@
 // Ports on a veth, in a network namespace of the test's own.
 #include <csignal>
 
+#include "lab/settings.hpp"
 #include "net/fixture.hpp"
+#include "net/wire/port.hpp"
 
 namespace softdpu::test {
 namespace {
@@ -31,6 +33,25 @@ protected:
         "&& ip address add 192.0.2.1/24 dev linux";
     std::optional<Program> holder;
 };
+
+TEST_F(OnVeth, ARepresentorIsCabledToTheInterfaceThatIsNamedAfterIt) {
+    output_of(capture(
+        inside({"sh", "-c",
+                "ip link add card-vf2 type veth peer name guest && ip link set card-vf2 up"})));
+    Child program(
+        [](const Channel& parent) {
+            const lab::Function& uplink =
+                lab::settings().topology.functions(lab::Side::host).front();
+            for (const char* name : {"pf0vf2", "pf0vf3"})
+                parent.send(net::Port::open_representor(uplink, name)->link() != nullptr
+                                ? "link"
+                                : "switch");
+        },
+        {"SOFTDPU_CONFIG=lab.toml"}, inside({}));
+    EXPECT_EQ(program.receive(), "link");
+    EXPECT_EQ(program.receive(), "switch");
+    EXPECT_EQ(program.finish(), 0);
+}
 
 TEST_F(OnVeth, ACudaKernelAnswersPing) {
     // To ThreadSanitizer, the volatile flag that the kernel polls is a race.

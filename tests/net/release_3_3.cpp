@@ -1,6 +1,5 @@
 // This file is compiled for release 3.3, and its helpers for 3.0.
 #include <doca_flow_ct.h>
-#include <doca_flow_custom_header_graph.h>
 
 #include "net/fixture.hpp"
 
@@ -117,13 +116,79 @@ TEST_F(LaterEthernet, AHashCanCoverOneEndOfAFlow) {
     EXPECT_NE(hash_of({1, 2, 3, 9}), hash);
 }
 
+TEST_F(LaterEthernet, AListTranslatesBetweenItsCounters) {
+    doca_flow_monitor counter{.counter_type = DOCA_FLOW_RESOURCE_TYPE_NON_SHARED};
+    doca_flow_nat64_action nat64{DOCA_FLOW_L3_TYPE_IP4};
+    std::array<doca_flow_ordered_list_element, 3> elements{
+        {{DOCA_FLOW_ORDERED_LIST_ELEMENT_MONITOR},
+         {DOCA_FLOW_ORDERED_LIST_ELEMENT_NAT64},
+         {DOCA_FLOW_ORDERED_LIST_ELEMENT_MONITOR}}};
+    elements[0].monitor = elements[2].monitor = &counter;
+    elements[1].nat64 = &nat64;
+    doca_flow_ordered_list list{0, 3, elements.data()};
+    doca_flow_fwd forward{.type = DOCA_FLOW_FWD_ORDERED_LIST_PIPE};
+    forward.ordered_list_pipe.pipe = flow.pipe(
+        {.type = DOCA_FLOW_PIPE_ORDERED_LIST,
+         .root = false,
+         .forward = receiver.forward(),
+         .configure = [&](auto* config) {
+             OK(doca_flow_pipe_cfg_set_ordered_lists(config, std::array{&list}.data(), 1));
+         }});
+    auto* entry = query(doca_flow_pipe_ordered_list_add_entry, 0, forward.ordered_list_pipe.pipe, 0,
+                        &list, nullptr, 0, nullptr);
+    flow.add(flow.pipe({.forward = forward}));
+
+    const Receiver::Arrival ip6 = through(Packet{}.bytes().replace(40, 2, 2, '\0') + "padding");
+    const std::string prefix("\x00\x64\xff\x9b\0\0\0\0\0\0\0\0\x0a\0\0", 15);
+    EXPECT_EQ(ip6.bytes.substr(12, 42),
+              std::string("\x86\xdd\x60\0\0\0\0\x1e\x11\x40", 10) + prefix + '\1' + prefix + '\2');
+    EXPECT_TRUE(ip6.l4_ok != 0 && ip6.bytes.substr(60, 2) != std::string(2, '\0'));
+    std::array<doca_flow_resource_query, 2> counts{};
+    OK(doca_flow_resource_query_entry(entry, counts.data()));
+    EXPECT_EQ(counts[0].counter.total_bytes, 71);
+    EXPECT_EQ(counts[1].counter.total_bytes, 84);
+    EXPECT_EQ(through(ip6.bytes).bytes, ip6.bytes);
+    EXPECT_EQ(sent_through({.nat64 = {DOCA_FLOW_L3_TYPE_IP6}}, ip6.bytes), Packet{}.bytes());
+}
+
+TEST_F(LaterEthernet, AConnectionsActionsHaveAMarkOfTheirOwn) {
+    OK(doca_flow_port_stop(flow.port));
+    const Own config(query(doca_flow_ct_cfg_create), doca_flow_ct_cfg_destroy);
+    OK(doca_flow_ct_cfg_set_connections(config, 1, 0, 0));
+    OK(doca_flow_ct_cfg_set_user_actions(config, 1));
+    OK(doca_flow_ct_init(config));
+    flow.port = Pipeline::start_port(card, 0);
+    doca_flow_actions nat{};
+    nat.outer = five_tuple({UINT32_MAX, 0, UINT16_MAX, 0}).outer;
+    flow.pipe({.type = DOCA_FLOW_PIPE_CT, .actions = nat, .forward = receiver.forward()});
+    doca_flow_ct_match origin = connection_of({});
+    doca_flow_ct_actions actions{.resource_type = DOCA_FLOW_RESOURCE_TYPE_NON_SHARED};
+    actions.data = {.meta = {.mark = DOCA_HTOBE32(0x123456)},
+                    .l4_port = {DOCA_HTOBE16(8)},
+                    .ip4 = {DOCA_HTOBE32(7)}};
+    doca_flow_pipe_entry* connection = nullptr;
+    OK(doca_flow_ct_entry_prepare(1, nullptr, DOCA_FLOW_CT_ENTRY_FLAGS_ALLOC_ON_MISS, &origin, 3,
+                                  nullptr, 4, &connection, nullptr));
+    OK(doca_flow_ct_add_entry(1, nullptr, both_ways, &origin, nullptr, &actions, nullptr, 0, 0, 0,
+                              nullptr, connection));
+    OK(doca_flow_ct_entries_process(flow.port, 1, 0, 0, nullptr));
+    const Receiver::Arrival arrival = through(Packet{}.bytes());
+    EXPECT_EQ(arrival.bytes, (Packet{.source = 7, .source_port = 8}.bytes()));
+    EXPECT_EQ(DOCA_FLOW_CT_MARK_FROM_DPDK(arrival.tag), 0x123456);
+    EXPECT_EQ(query(doca_flow_ct_get_entry, 1, nullptr, 0, connection, nullptr, nullptr, nullptr,
+                    nullptr),
+              4);
+}
+
+TEST_F(LaterEthernet, TheUpkeepOfIpsecEndsInSuccess) {
+    const Own config(query(doca_flow_port_cfg_create), doca_flow_port_cfg_destroy);
+    OK(doca_flow_port_cfg_set_dev(config, far_card.dev));
+    OK(doca_flow_port_cfg_set_port_id(config, 1));
+    EXPECT_EQ(doca_flow_crypto_ipsec_resource_handle(query(doca_flow_port_start, config), 1000, 0),
+              0);
+}
+
 TEST_F(LaterEthernet, WhatIsOnlyDeclaredSaysSo) {
-    doca_flow_custom_header_graph* graph = nullptr;
-    EXPECT_REFUSED(doca_flow_custom_header_graph_create(&graph), DOCA_ERROR_NOT_SUPPORTED,
-                   "unsupported");
-    EXPECT_REFUSED(
-        doca_flow_ct_get_entry(0, nullptr, 0, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr),
-        DOCA_ERROR_NOT_SUPPORTED, "unsupported");
     doca_flow_tune_cfg* tune = nullptr;
     EXPECT_EQ(doca_flow_tune_cfg_create(&tune), DOCA_ERROR_NOT_SUPPORTED);
     static_assert(DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA == 6, "programs have arrays of seven");

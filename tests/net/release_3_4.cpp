@@ -114,13 +114,33 @@ TEST_F(Flow34, APortsDefaultMissIsChosenAndCounted) {
         DOCA_ERROR_BAD_STATE, "object-state");
 }
 
-TEST_F(Flow34, CountersForConnectionsMayBeReservedButNotUsed) {
-    Pipeline::start_port(far_card, 1, [](auto* config) {
+TEST_F(Flow34, AConnectionHasItsOwnForwardAndItsPipeTheLimit) {
+    OK(doca_flow_port_stop(flow.port));
+    OK(doca_flow_ct_init(Own(query(doca_flow_ct_cfg_create), doca_flow_ct_cfg_destroy)));
+    flow.port = Pipeline::start_port(card, 0, [](auto* config) {
         OK(doca_flow_port_cfg_set_nr_resources(config, DOCA_FLOW_RESOURCE_COUNTER_CT, 1024));
     });
-    EXPECT_REFUSED(
-        doca_flow_ct_update_entry(0, nullptr, 0, nullptr, nullptr, nullptr, &dropping, nullptr, 0),
-        DOCA_ERROR_NOT_SUPPORTED, "unsupported");
+    flow.pipe({.type = DOCA_FLOW_PIPE_CT, .forward = labelled(1), .configure = [](auto* config) {
+                   OK(doca_flow_pipe_cfg_set_ct_connections(config, 1, 0, 0));
+               }});
+    doca_flow_ct_match origin = connection_of({});
+    doca_flow_pipe_entry* connection = nullptr;
+    const auto prepare = [&] {
+        return doca_flow_ct_entry_prepare(1, nullptr, DOCA_FLOW_CT_ENTRY_FLAGS_ALLOC_ON_MISS,
+                                          &origin, 0, nullptr, 0, &connection, nullptr);
+    };
+    const doca_flow_fwd own = labelled(2);
+    OK(prepare());
+    OK(doca_flow_ct_add_entry(1, nullptr, both_ways, &origin, nullptr, nullptr, nullptr, nullptr,
+                              &own, 0, nullptr, connection));
+    OK(doca_flow_ct_entries_process(flow.port, 1, 0, 0, nullptr));
+    EXPECT_EQ(mark(), 1);
+    EXPECT_EQ(through(Packet{}.reversed().bytes()).metadata, 2);
+    origin = connection_of({5});
+    EXPECT_EQ(prepare(), DOCA_ERROR_FULL);
+}
+
+TEST_F(Flow34, OnlyAForwardChoosesAmongOrderedLists) {
     flow.pipe({.configure = [](auto* config) {
         OK(doca_flow_pipe_cfg_set_ordered_list_fwd_mode(config,
                                                         DOCA_FLOW_ORDERED_LIST_FWD_MODE_INDEX));

@@ -4,8 +4,10 @@ target_link_libraries(net_support PUBLIC test_support doca_eth doca_flow softdpu
 
 softdpu_suite(net NEEDS net_support doca_gpunetio rapidcheck)
 add_dependencies(net_tests softdpu softdpu-flow beacon)
-target_compile_definitions(net_tests PRIVATE BEACON="$<TARGET_FILE:beacon>")
-set_source_files_properties(net/release_3_3.cpp PROPERTIES COMPILE_DEFINITIONS SOFTDPU_API=303)
+target_compile_definitions(net_tests PRIVATE BEACON="$<TARGET_FILE:beacon>"
+                           CRYPTO_PEER="${CMAKE_CURRENT_SOURCE_DIR}/net/crypto_peer.py")
+set_source_files_properties(net/release_3_3.cpp net/custom_headers.cpp
+                            PROPERTIES COMPILE_DEFINITIONS SOFTDPU_API=303)
 set_source_files_properties(net/release_3_4.cpp PROPERTIES COMPILE_DEFINITIONS SOFTDPU_API=304)
 foreach(release IN ITEMS 209 210)
     add_library(flow_${release}_tests OBJECT net/older/flow.cpp)

@@ -217,6 +217,27 @@ inline constexpr Rule flow_action_failed{
     .hardware = "we believe that the frame is dropped or garbled",
     .fix = "match on the tunnel's type, so that only such frames reach the entry"};
 
+inline constexpr Rule flow_mirror_drops{
+    .id = "flow-mirror-drops",
+    .severity = Severity::warning,
+    .cause = "an entry mirrors packets, and neither it nor the mirror says where the original goes",
+    .hardware = "the copies leave and the original is dropped, as a user of 2.7 has reported",
+    .fix = "give the pipe, the entry or the mirror's configuration a forward"};
+
+inline constexpr Rule flow_connection_unmatchable{
+    .id = "flow-connection-unmatchable",
+    .severity = Severity::warning,
+    .cause = "a connection was added that no packet can hit",
+    .hardware = "we believe that the add succeeds or fails in its callback, and packets miss it",
+    .fix = "give each direction a tuple of its own, with next_proto set to TCP or UDP"};
+
+inline constexpr Rule flow_crypto_mismatch{
+    .id = "flow-crypto-mismatch",
+    .severity = Severity::warning,
+    .cause = "an action disagrees with the security association or port that it uses",
+    .hardware = "we believe that the entry is accepted, and the peer rejects its packets",
+    .fix = "give the action and the security association the same settings"};
+
 inline constexpr std::array net_rules{
     &eth_time_in_past,
     &flow_entry_unprocessed,
@@ -244,6 +265,9 @@ inline constexpr std::array net_rules{
     &flow_field_zeroed,
     &flow_queue_missing,
     &flow_action_failed,
+    &flow_mirror_drops,
+    &flow_connection_unmatchable,
+    &flow_crypto_mismatch,
 };
 
 }  // namespace softdpu::diag

@@ -1,5 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp api/*.cpp)
+pkg_check_modules(flow_cipher REQUIRED IMPORTED_TARGET GLOBAL libcrypto>=3)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp api/*.cpp crypto/*.cpp ct/*.cpp)
 softdpu_library(doca_flow PACKAGE doca-flow SOURCES ${sources} NEEDS doca_common softdpu_net)
+target_link_libraries(doca_flow PRIVATE PkgConfig::flow_cipher)
 
 # One for each row of release.hpp.
 foreach(form IN ITEMS 209 210 300 302 303 304)

@@ -2,6 +2,7 @@
 
 #include "diag/rules/net.hpp"
 #include "doca/flow/flow.hpp"
+#include "doca/flow/match_checks.hpp"
 
 namespace softdpu::doca {
 namespace {
@@ -71,6 +72,16 @@ const char* missing_switch(const ActionTemplate& of_pipe) {
 }
 
 void check_domain(const FlowPipe& pipe, const neutral::Actions& actions) {
+    const uint32_t cipher = actions.crypto.action;
+    const bool encrypts = cipher == DOCA_FLOW_CRYPTO_ACTION_ENCRYPT;
+    if (cipher != DOCA_FLOW_CRYPTO_ACTION_NONE &&
+        pipe.settings.domain !=
+            (encrypts ? DOCA_FLOW_PIPE_DOMAIN_SECURE_EGRESS : DOCA_FLOW_PIPE_DOMAIN_SECURE_INGRESS))
+        warn(diag::flow_action_domain, pipe,
+             encrypts ? "an action encrypts, but its domain is not SECURE_EGRESS"
+                      : "an action decrypts, but its domain is not SECURE_INGRESS",
+             "give the pipe that domain with doca_flow_pipe_cfg_set_domain",
+             "we believe that the pipe is refused");
     if (Flow::get().settings.in_switch) return;
     if (is_set(actions.encap_type) && !pipe.table->egress)
         warn(diag::flow_action_domain, pipe, "an action encapsulates, but it is an ingress pipe");
@@ -119,6 +130,7 @@ const char* zero_in_new_headers(const neutral::Actions& of_pipe, const neutral::
 const char* unheeded_step(const neutral::Actions& fixed, const neutral::Actions& given) {
     if (is_set(given.decap_type) && !is_set(fixed.decap_type)) return "decapsulation";
     if (is_set(given.encap_type) && !is_set(fixed.encap_type)) return "encapsulation";
+    if (given.crypto.action != 0 && fixed.crypto.action == 0) return "a crypto action";
     if (given.pushes_vlan && !fixed.pushes_vlan) return "a VLAN push";
     return given.pops_vlan && !fixed.pops_vlan ? "a VLAN pop" : nullptr;
 }
@@ -145,6 +157,7 @@ const char* unheeded(const FlowPipe& pipe, const ActionTemplate& of_pipe,
 void check_actions(const FlowPipe& pipe, const ActionTemplate& actions) {
     for (const net::Field& field : actions.targets()) check_writable(pipe, field);
     if (!diag::checking()) return;
+    for (const net::Field& field : actions.targets()) check_sampled(pipe, field);
     const neutral::Actions& given = actions.actions();
     if (const char* member = missing_switch(actions))
         warn(diag::flow_action_ignored, pipe,
@@ -183,15 +196,18 @@ void check_entry_actions(const FlowPipe& pipe, const ActionTemplate& of_pipe,
                          const neutral::Actions* of_entry) {
     const neutral::Actions& given = of_entry != nullptr ? *of_entry : no_actions;
     const neutral::Actions& fixed = of_pipe.actions();
-    // Beside values that do count, it may just be left over from another pipe.
+    // Beside values that do count, it may just be left over from another pipe. In a pipe that
+    // drops, nothing would come of it anyway.
+    const bool harmless =
+        !of_pipe.targets().empty() ||
+        (pipe.fixed_forward() && pipe.fixed_forward()->to == net::Forward::To::drop);
     if (const char* what = unheeded(pipe, of_pipe, given))
         diag::report({.rule = diag::flow_action_ignored,
                       .message = fmt::format("in '{}', the entry's actions give {}, which is not "
                                              "among the pipe's",
                                              pipe.table->name, what),
                       .subject = pipe.handle.subject(),
-                      .severity = of_pipe.targets().empty() ? diag::Severity::warning
-                                                            : diag::Severity::note});
+                      .severity = harmless ? diag::Severity::note : diag::Severity::warning});
     const char* field = zero_in_new_headers(fixed, given);
     if (field != nullptr && zero_in_new_headers(fixed, fixed) == nullptr)
         warn(diag::flow_field_zeroed, pipe, new_header_message(field), new_header_fix);
@@ -202,6 +218,7 @@ void check_entry_monitor(const FlowPipe& pipe, const neutral::Monitor& of_pipe,
     const neutral::Monitor given = of_entry != nullptr ? *of_entry : neutral::Monitor{};
     const char* what = nullptr;
     if (is_set(given.meter_type) && !is_set(of_pipe.meter_type)) what = "a meter";
+    if (given.mirror_id != 0 && of_pipe.mirror_id == 0) what = "a mirror";
     if (given.aging_seconds != 0 && of_pipe.aging_seconds == 0) what = "aging";
     if (given.counter_type == DOCA_FLOW_RESOURCE_TYPE_SHARED && !is_set(of_pipe.counter_type))
         what = "a shared counter";

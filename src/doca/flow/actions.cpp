@@ -27,8 +27,8 @@ using Resource = SharedResources::Resource;
 ActionTemplate::ActionTemplate(const neutral::Actions* actions, const neutral::Actions* mask,
                                const neutral::Descriptors* descriptors) {
     if (actions != nullptr) actions_ = *actions;
-    if (actions_.encrypts) refuse_unsupported("encryption in Flow");
-    if (actions_.translates) refuse_unsupported("NAT64");
+    check_crypto(actions_.crypto);
+    check_range(actions_.nat64_from, 0, DOCA_FLOW_L3_TYPE_IP6, "nat64.original_l3_type");
     const neutral::Match& values = actions_.writes;
     const neutral::Match masks = mask != nullptr ? mask->writes : neutral::Match{};
 
@@ -104,6 +104,8 @@ void ActionTemplate::append_to(std::vector<net::Action>& steps, const neutral::A
     namespace action = net::action;
     static const neutral::Actions none{};
     const neutral::Actions& given = of_entry != nullptr ? *of_entry : none;
+    const neutral::Crypto* crypto = of_entry != nullptr ? &given.crypto : nullptr;
+    append_opening(steps, actions_.crypto, crypto, port);
     if (actions_.decap_type == DOCA_FLOW_RESOURCE_TYPE_SHARED) {
         steps.emplace_back(
             action::Unwrap{part_of(port.use_shared(DOCA_FLOW_SHARED_RESOURCE_DECAP,
@@ -126,6 +128,8 @@ void ActionTemplate::append_to(std::vector<net::Action>& steps, const neutral::A
             steps.emplace_back(move.step);
         }
     }
+    if (actions_.nat64_from != DOCA_FLOW_L3_TYPE_NONE)
+        steps.emplace_back(action::Nat64{actions_.nat64_from == DOCA_FLOW_L3_TYPE_IP4});
     if (actions_.pushes_vlan) {
         const uint32_t type = DOCA_BETOH16(either(actions_.pushed_type, given.pushed_type));
         steps.emplace_back(
@@ -141,12 +145,39 @@ void ActionTemplate::append_to(std::vector<net::Action>& steps, const neutral::A
         steps.emplace_back(action::Wrap{
             std::make_shared<net::Wrapping>(wrapping_for(merged(actions_.encap, given.encap)))});
     }
+    append_sealing(steps, actions_.crypto, crypto, port);
+}
+
+std::vector<net::action::Set> ActionTemplate::writes() const {
+    std::vector<net::action::Set> all;
+    all.reserve(writes_.size());
+    for (const Write& write : writes_) all.push_back({write.source.field, 0, write.mask});
+    return all;
+}
+
+void ActionTemplate::read_values(const neutral::Match& of_entry, uint64_t* values) const {
+    for (const Write& write : writes_)
+        *values++ = write.constant.value_or(write.source.in(of_entry));
+}
+
+bool ActionTemplate::only_writes() const {
+    return moves_.empty() && !actions_.pops_vlan && !actions_.pushes_vlan &&
+           actions_.nat64_from == 0 && actions_.decap_type == DOCA_FLOW_RESOURCE_TYPE_NONE &&
+           actions_.encap_type == DOCA_FLOW_RESOURCE_TYPE_NONE && actions_.crypto.action == 0 &&
+           actions_.crypto.reformat == 0;
+}
+
+std::shared_ptr<const net::Mirror> mirror_of(const neutral::Monitor& of_pipe,
+                                             const neutral::Monitor* of_entry,
+                                             const FlowPort& port) {
+    const uint32_t id = either(of_pipe.mirror_id, of_entry != nullptr ? of_entry->mirror_id : 0);
+    if (id == 0) return nullptr;
+    return part_of(port.use_shared(DOCA_FLOW_SHARED_RESOURCE_MIRROR, id), &Resource::mirror);
 }
 
 Monitoring append_monitor(std::vector<net::Action>& steps, const neutral::Monitor& of_pipe,
                           const neutral::Monitor* of_entry, const FlowPort& port) {
     const neutral::Monitor given = of_entry != nullptr ? *of_entry : neutral::Monitor{};
-    if (of_pipe.mirror_id != 0) refuse_unsupported("mirrors");
     if (of_pipe.counter_type == DOCA_FLOW_RESOURCE_TYPE_SHARED) {
         const uint32_t id = either(of_pipe.counter_id, given.counter_id);
         steps.emplace_back(net::action::Count{

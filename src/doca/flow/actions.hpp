@@ -2,12 +2,13 @@
 #pragma once
 
 #include "doca/flow/budget.hpp"
+#include "doca/flow/crypto/steps.hpp"
 #include "doca/flow/resources.hpp"
 
 namespace softdpu::doca {
 
-inline constexpr std::array<std::string_view, 4> missing_actions{
-    "NAT64", "encapsulation in this type of tunnel", "encryption in Flow", "mirrors"};
+inline constexpr std::array<std::string_view, 2> missing_actions{
+    "encapsulation in this type of tunnel", missing_crypto};
 
 class ActionTemplate {
 public:
@@ -27,6 +28,12 @@ public:
     bool mentions(const FlowField& source) const;
     /// The fields that entries give whole, and that a packet cannot work without.
     const std::vector<FlowField>& vital_writes() const { return vital_writes_; }
+
+    /// For connections, which keep only the values. The writes that it makes, and one entry's
+    /// values.
+    std::vector<net::action::Set> writes() const;
+    void read_values(const neutral::Match& of_entry, uint64_t* values) const;
+    bool only_writes() const;
 
     /// Constants take action memory once, and what entries give takes it for each.
     Usage usage_once, usage_by_entry;
@@ -57,6 +64,11 @@ struct Monitoring {
     uint32_t aging_seconds = 0;
     Usage usage{};
 };
+
+/// Null if there is none. `of_entry` may be null.
+std::shared_ptr<const net::Mirror> mirror_of(const neutral::Monitor& of_pipe,
+                                             const neutral::Monitor* of_entry,
+                                             const FlowPort& port);
 
 /// `of_entry` may be null.
 Monitoring append_monitor(std::vector<net::Action>& steps, const neutral::Monitor& of_pipe,

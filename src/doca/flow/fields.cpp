@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "doca/common/object/violation.hpp"
+#include "doca/flow/definitions.hpp"
 
 namespace softdpu::doca {
 namespace {
@@ -67,10 +68,11 @@ private:
         add("port.id", parser.port, {Layer::meta, offsetof(net::Meta, port), 2}, true);
         add("random.value", parser.random, {Layer::meta, offsetof(net::Meta, random), 2});
         add("meter.color", parser.colour, {Layer::meta, offsetof(net::Meta, colour), 1, 0, 2});
-        add("ipsec.syndrome", parser.ipsec_syndrome, {Layer::meta, offsetof(net::Meta, syndromes)});
+        add("ipsec.syndrome", parser.ipsec_syndrome, {Layer::meta, offsetof(net::Meta, ipsec)});
         add("ipsec.ar_syndrome", parser.ipsec_ar_syndrome,
-            {Layer::meta, offsetof(net::Meta, syndromes) + 1});
-        add("psp.syndrome", parser.psp_syndrome, {Layer::meta, offsetof(net::Meta, syndromes) + 2});
+            {Layer::meta, offsetof(net::Meta, replay)});
+        add("psp.syndrome", parser.psp_syndrome, {Layer::meta, offsetof(net::Meta, psp)});
+        add("utc.time", parser.time, {Layer::clock, 0, 8});
         add_facts(parser.outer, false);
         add_facts(parser.inner, true);
     }
@@ -186,6 +188,8 @@ private:
         add("geneve.vni", of.geneve.vni, {Layer::geneve, 4, 4});
         choice_.value = DOCA_FLOW_TUN_PSP;
         add("psp.nexthdr", of.psp.nexthdr, {Layer::psp, 0});
+        add("psp.hdrextlen", of.psp.hdrextlen, {Layer::psp, 1});
+        add("psp.res_cryptofst", of.psp.res_cryptofst, {Layer::psp, 2});
         add("psp.s_d_ver_v", of.psp.s_d_ver_v, {Layer::psp, 3});
         add("psp.spi", of.psp.spi, {Layer::psp, 4, 4});
         add("psp.iv", of.psp.iv, {Layer::psp, 8, 8});
@@ -223,6 +227,15 @@ void add_geneve_options(const neutral::Match& match, std::vector<FlowField>& fie
                               4});
         }
     }
+}
+
+net::Bits bits_of(const net::Field& field, uint32_t offset, uint32_t width) {
+    if (width == 0 && offset < field.bits) width = field.bits - offset;
+    if (width == 0 || !Range{0, field.bits}.contains(offset, width)) {
+        refuse_argument(fmt::format("{} bits at offset {} do not fit in {} bits of {}", width,
+                                    offset, field.bits, field.name));
+    }
+    return {field, static_cast<uint8_t>(offset), static_cast<uint8_t>(width)};
 }
 
 }  // namespace
@@ -271,6 +284,7 @@ std::vector<FlowField> fields_of(std::initializer_list<const neutral::Match*> ma
     }
     if (chosen.tunnel == DOCA_FLOW_TUN_GENEVE && *matches.begin() != nullptr)
         add_geneve_options(**matches.begin(), fields);
+    std::ranges::copy(defined_fields(), std::back_inserter(fields));
     return fields;
 }
 
@@ -310,6 +324,10 @@ std::pair<FlowField, net::Bits> field_named(const neutral::FieldName& name, uint
     const auto& all = catalogue();
     auto found = std::find_if(all.begin(), all.end(),
                               [&](const auto& entry) { return text == entry.first.field.name; });
+    const std::span<const FlowField> defined = defined_fields();
+    const auto own = std::ranges::find_if(
+        defined, [&](const FlowField& other) { return text == other.field.name; });
+    if (own != defined.end()) return {*own, bits_of(own->field, offset, width)};
     if (text == "meta.data") {
         found = all.begin() +
                 in_range(offset, 0, 8 * DOCA_FLOW_META_MAX - 1, "the offset in meta.data") / 32;
@@ -323,13 +341,7 @@ std::pair<FlowField, net::Bits> field_named(const neutral::FieldName& name, uint
         found += offset < 64 ? 1 : 0;
         offset %= 64;
     }
-    const net::Field& field = found->first.field;
-    if (width == 0 && offset < field.bits) width = field.bits - offset;
-    if (width == 0 || !Range{0, field.bits}.contains(offset, width)) {
-        refuse_argument(fmt::format("{} bits at offset {} do not fit in {} bits of {}", width,
-                                    offset, field.bits, text));
-    }
-    return {found->first, {field, static_cast<uint8_t>(offset), static_cast<uint8_t>(width)}};
+    return {found->first, bits_of(found->first.field, offset, width)};
 }
 
 neutral::Match as_match(const neutral::Encap& encap) {

@@ -34,6 +34,26 @@ Flow& Flow::get() {
     return *current_flow.get();
 }
 
+Flow* Flow::find() {
+    return current_flow.get().get();
+}
+
+void Flow::start_tracking(const CtSettings& given) {
+    if (tracking_) refuse_state({}, "connection tracking is already initialised");
+    if (!ports.empty())
+        refuse_state({}, "connection tracking must be initialised before any port starts");
+    check_range(given.queues, 1, UINT16_MAX, "the number of CT queues");
+    check_range(uint64_t{given.queues} + given.control_queues + settings.queues, 1, UINT16_MAX,
+                "the number of all queues");
+    tracking_ = given;
+    tracking_->first_queue = settings.queues;
+}
+
+const CtSettings& Flow::tracking() const {
+    if (!tracking_) refuse_state({}, "doca_flow_ct_init has not been called");
+    return *tracking_;
+}
+
 FlowPort& Flow::start_port(const FlowPortConfig& config, const FlowRelease& release) {
     std::list<FlowPort> fresh;
     FlowPort& port = fresh.emplace_back(settings, config, release);
@@ -59,12 +79,14 @@ void Flow::check_stop(const FlowPort& port) const {
 }
 
 void Flow::stop_port(FlowPort& port) {
+    if (!port.manager) port.handover->take(net::Role::unconnected, true);  // Before its pipes go.
     port.destroy_pipes();
     shared.unbind(port.handle.get(), settings.on_unbind);
     std::list<FlowPort> stopped;  // Destroyed after the lock is released.
     const std::lock_guard lock(flow_lock());
     parsers.port_stops(port);
     port.unpair();
+    port.handover->leave(*port.wire);
     const net::TableChange change;
     port.wire->steering = {};
     stopped.splice(stopped.end(), ports,

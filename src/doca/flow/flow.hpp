@@ -15,6 +15,8 @@ public:
 
     /// Refuses unless Flow is initialised.
     static Flow& get();
+    /// Null unless it is.
+    static Flow* find();
 
     explicit Flow(const FlowSettings& settings)
         : settings(settings), shared(settings.shared_counts, settings.rss_key) {}
@@ -24,6 +26,13 @@ public:
     /// Reports a manager that is about to stop before its representors.
     void check_stop(const FlowPort& port) const;
     doca_flow_port* switch_of(const FlowPort* port) const;
+
+    /// Connection tracking is initialised and destroyed by calls of its own.
+    void start_tracking(const CtSettings& given);
+    void stop_tracking() { tracking_.reset(); }
+    bool tracks() const { return tracking_.has_value(); }
+    /// Refuses unless it `tracks`.
+    const CtSettings& tracking() const;
 
     /// Pipes or entries have been added. Needs Flow's lock, as `ports` does.
     void changed();
@@ -46,6 +55,7 @@ private:
 
     std::atomic<Time> survey_due_{never};
     Time changed_at_ = never;
+    std::optional<CtSettings> tracking_;
     std::shared_ptr<class Inspection> inspection_;
 };
 

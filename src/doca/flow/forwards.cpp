@@ -1,5 +1,7 @@
 #include "doca/flow/forwards.hpp"
 
+#include <bit>
+
 #include "diag/rules/net.hpp"
 #include "doca/flow/flow.hpp"
 
@@ -11,9 +13,10 @@ using To = net::Forward::To;
 constexpr const char* miss_fix =
     "send the miss to a pipe with an empty match and one entry, and give that pipe this forward";
 
-net::Forward to_queues(const FlowPort& port, const neutral::Forward& forward) {
+net::Forward to_queues(const net::Port* owner, const neutral::Forward& forward) {
     if (forward.shared_rss) {
-        const auto resource = port.use_shared(DOCA_FLOW_SHARED_RESOURCE_RSS, *forward.shared_rss);
+        const auto resource =
+            Flow::get().shared.use({DOCA_FLOW_SHARED_RESOURCE_RSS, *forward.shared_rss, owner});
         return {.to = To::queues, .rss = {resource, &resource->rss}};
     }
     return {
@@ -21,18 +24,29 @@ net::Forward to_queues(const FlowPort& port, const neutral::Forward& forward) {
         .rss = std::make_shared<net::Rss>(forwarding_rss(forward.rss, Flow::get().shared.rss_key))};
 }
 
-net::Forward translate(const FlowPort& port, const neutral::Forward& forward) {
+bool has_algorithm(const FlowPipe& pipe, uint32_t algorithm) {
+    return pipe.settings.type == DOCA_FLOW_PIPE_HASH && std::has_single_bit(algorithm) &&
+           (pipe.settings.hashing & algorithm) != 0;
+}
+
+net::Forward to_pipe(const neutral::Forward& forward) {
+    const FlowPipe& next = live<FlowPipe>(forward.pipe);
+    uint32_t index = next.settings.type == DOCA_FLOW_PIPE_HASH ? 0 : forward.index;
+    if (has_algorithm(next, forward.algorithm))
+        index = static_cast<uint32_t>(hash_lookup(forward.algorithm));
+    return {.to = To::pipe, .index = index, .pipe = next.table};
+}
+
+net::Forward translate(const net::Port* owner, const neutral::Forward& forward) {
     switch (forward.type) {
         case DOCA_FLOW_FWD_NONE: return {};
         case DOCA_FLOW_FWD_DROP: return {To::drop};
         case DOCA_FLOW_FWD_PORT: return {To::port, forward.port};
         case DOCA_FLOW_FWD_PIPE:
         case DOCA_FLOW_FWD_HASH_PIPE:
-        case DOCA_FLOW_FWD_ORDERED_LIST_PIPE:
-            return {
-                .to = To::pipe, .index = forward.index, .pipe = live<FlowPipe>(forward.pipe).table};
+        case DOCA_FLOW_FWD_ORDERED_LIST_PIPE: return to_pipe(forward);
         case DOCA_FLOW_FWD_TARGET: live<FlowTarget>(forward.target); return {To::kernel};
-        case DOCA_FLOW_FWD_RSS: return to_queues(port, forward);
+        case DOCA_FLOW_FWD_RSS: return to_queues(owner, forward);
         default:
             refuse_argument(fmt::format("{} is not a type of forward that can be followed",
                                         static_cast<int>(forward.type)));
@@ -56,7 +70,9 @@ public:
                 "start every port before creating the pipes that forward to it");
     }
 
-    void to_pipe(doca_flow_fwd_type type, const FlowPipe& next) const {
+    void to_pipe(const neutral::Forward& forward) const {
+        const doca_flow_fwd_type type = forward.type;
+        const FlowPipe& next = live<FlowPipe>(forward.pipe);
         const auto refuse = [&](const char* which, const char* fix) {
             invalid(fmt::format("'{}', which {}", next.table->name, which), fix);
         };
@@ -68,6 +84,10 @@ public:
             refuse("is of another type than the forward says",
                    "use DOCA_FLOW_FWD_ORDERED_LIST_PIPE for ordered lists and for nothing else, "
                    "and DOCA_FLOW_FWD_HASH_PIPE only for hash pipes");
+        } else if (forward.algorithm != 0 && !has_algorithm(next, forward.algorithm)) {
+            refuse(
+                "lacks the forward's algorithm",
+                "name one of those that doca_flow_pipe_cfg_set_hash_map_algorithm gave the pipe");
         } else if (crosses && !egress_root) {
             refuse("belongs to another port and is not its egress root",
                    "forward to that port or to its egress root, or create the pipe on this port");
@@ -137,13 +157,13 @@ bool left_to_entries(const neutral::Forward* forward) {
 
 net::Forward forward_of(const FlowPipe& from, const neutral::Forward* forward, bool close_look) {
     if (forward == nullptr) return {};
-    net::Forward result = translate(from.port, *forward);
+    net::Forward result = translate(&from.port.owner(), *forward);
     if (!diag::checking() || result.to == To::drop || (result.to == To::queues && !close_look))
         return result;
     const std::lock_guard lock(flow_lock());
     const RouteCheck check(from);
     if (result.to == To::port) check.to_port(result.port);
-    if (result.to == To::pipe) check.to_pipe(forward->type, live<FlowPipe>(forward->pipe));
+    if (result.to == To::pipe) check.to_pipe(*forward);
     if (result.to == To::queues) check.to_queues(*result.rss);
     return result;
 }
@@ -155,7 +175,7 @@ net::Forward miss_of(const FlowPipe& from, const neutral::Forward* forward, doca
                         miss_fix, "the call fails, as a user has reported");
     }
     if (forward == nullptr || forward->type != DOCA_FLOW_FWD_RSS) return forward_of(from, forward);
-    net::Forward result = translate(from.port, *forward);
+    net::Forward result = translate(&from.port.owner(), *forward);
     diag::report({.rule = diag::flow_forward_invalid,
                   .message = fmt::format("the miss of '{}' leads to queues", from.table->name),
                   .subject = from.handle.subject(),
@@ -163,6 +183,45 @@ net::Forward miss_of(const FlowPipe& from, const neutral::Forward* forward, doca
                   .hardware = "a user reports that a miss may only drop or lead to a pipe; we "
                               "believe that the call fails"});
     return result;
+}
+
+net::Forward early_forward(const neutral::Forward& forward, const net::Port* owner) {
+    net::Forward result = translate(owner, forward);
+    const std::lock_guard lock(flow_lock());
+    if (result.pipe) live<FlowPipe>(forward.pipe).watch.reach();
+    return result;
+}
+
+net::Mirror mirror_for(uint32_t id, const neutral::Mirror& config) {
+    if (id == 0) refuse_argument("mirrors are numbered from 1, as 0 means none");
+    net::Mirror mirror{.id = id};
+    for (const neutral::Mirror::Target& target : config.targets) {
+        if (target.forward.type == DOCA_FLOW_FWD_RSS || target.forward.left_to_entries) {
+            throw Violation(
+                diag::flow_forward_invalid, DOCA_ERROR_INVALID_VALUE,
+                fmt::format("a target of mirror {} leads {}", id,
+                            target.forward.type == DOCA_FLOW_FWD_RSS ? "to queues" : "nowhere"),
+                {},
+                "send the copy to a port, or to a pipe with an empty match and one entry that "
+                "forwards to the queues",
+                "the mirror is refused, as a user has reported");
+        }
+        mirror.targets.push_back({.forward = early_forward(target.forward, nullptr)});
+        if (target.encap)
+            mirror.targets.back().actions.emplace_back(
+                net::action::Wrap{std::make_shared<net::Wrapping>(wrapping_for(*target.encap))});
+    }
+    mirror.original = early_forward(config.original, nullptr);
+    return mirror;
+}
+
+net::Pipe::Lookup hash_lookup(uint32_t algorithms) {
+    using Lookup = net::Pipe::Lookup;
+    constexpr std::array by_bit{Lookup::hashed, Lookup::random, Lookup::identity, Lookup::in_turn,
+                                Lookup::flood};
+    if (algorithms >> by_bit.size() != 0) refuse_unsupported(missing_pipes[0]);
+    return algorithms == 0 ? Lookup::hashed
+                           : by_bit.at(static_cast<size_t>(std::countr_zero(algorithms)));
 }
 
 void check_entry_forward(const FlowPipe& pipe, const neutral::Forward* forward) {

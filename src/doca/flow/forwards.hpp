@@ -19,6 +19,14 @@ net::Forward forward_of(const FlowPipe& from, const neutral::Forward* forward,
 /// The same for a miss. `refusal` is the code for one that the card refuses.
 net::Forward miss_of(const FlowPipe& from, const neutral::Forward* forward, doca_error_t refusal);
 
+/// For a forward that is given before the pipes that will follow it. Where it leads counts as
+/// reached. These two take Flow's lock.
+net::Forward early_forward(const neutral::Forward& forward, const net::Port* owner);
+net::Mirror mirror_for(uint32_t id, const neutral::Mirror& config);
+
+/// The lookup of a hash pipe with these algorithms, unless a forward chooses another of them.
+net::Pipe::Lookup hash_lookup(uint32_t algorithms);
+
 /// Reports an entry that gives no forward where its pipe asks for one, or another than the pipe's.
 void check_entry_forward(const FlowPipe& pipe, const neutral::Forward* forward);
 

@@ -22,11 +22,16 @@ std::string pipe_text(const FlowPipe& pipe) {
         "  pipe {} ({}, {}{}){}: {} entries\n", printable(table.name), types.at(pipe.settings.type),
         table.egress ? "egress" : "ingress", pipe.settings.root ? ", root" : "",
         pipe.settings.label.empty() ? "" : " " + printable(pipe.settings.label), table.size);
+    if (table.lookup == net::Pipe::Lookup::flood) text += "    floods a copy to each entry\n";
+    if (pipe.settings.resizable)
+        text += fmt::format("    has room for {}{}\n", table.capacity,
+                            pipe.resizing.under_way() ? ", and is being resized" : "");
+    if (pipe.tracker) text += pipe.tracker->describe(most_entries_shown);
     for (const net::Test& test : table.common)
         text += fmt::format("    requires {}\n", describe(test));
     size_t shown = 0;
     for (const FlowEntry& entry : pipe.entries) {
-        if (entry.removed) continue;
+        if (entry.removed || entry.failed) continue;
         if (shown++ == most_entries_shown) {
             text += fmt::format("    and {} more\n", table.size - most_entries_shown);
             break;
@@ -44,6 +49,11 @@ std::string port_text(const FlowPort& port) {
     std::string text =
         fmt::format("port {} ({}): {} received, {} sent\n", wire.steering.id,
                     printable(wire.identity.name), wire.received.packets(), wire.sent.packets());
+    static constexpr std::array roles{"", "ACTIVE", "ACTIVE_READY_TO_SWAP", "STANDBY",
+                                      "UNCONNECTED"};
+    if (const net::Role role = port.handover->role(); role != net::Role::active)
+        text += fmt::format("  is {}, and {}\n", roles.at(static_cast<size_t>(role)),
+                            port.handover->serving() ? "gets the frames" : "gets no frames");
     for (size_t reason = 1; reason < static_cast<size_t>(net::Drop::count); ++reason) {
         const net::DropText why = describe(static_cast<net::Drop>(reason));
         if (const uint64_t count = wire.drops(static_cast<net::Drop>(reason)).packets(); count != 0)
@@ -80,8 +90,16 @@ std::string graph_text(const Flow& flow) {
             };
             std::map<std::string, uint64_t> packets;
             for (const FlowEntry& entry : pipe.entries) {
-                if (!entry.removed)
-                    packets[target(entry.rule.forward)] += entry.rule.counter.packets();
+                if (entry.removed || entry.failed) continue;
+                const uint64_t count = entry.rule.counter.packets();
+                packets[target(entry.rule.onward())] += count;
+                if (!entry.rule.mirrored) continue;
+                for (const net::Mirror::Target& copy : entry.rule.mirror->targets)
+                    packets[target(copy.forward)] += count;
+            }
+            if (pipe.tracker) {
+                for (const auto& [forward, count] : pipe.tracker->packets_by_forward())
+                    packets[target(forward)] += count;
             }
             for (const auto& [to, count] : packets)
                 text += fmt::format("  {} -> {} [label={}]\n", from, to, count);

@@ -3,7 +3,10 @@
 #include <bit>
 
 #include "diag/rules/net.hpp"
+#include "doca/flow/definitions.hpp"
 #include "doca/flow/pipe.hpp"
+#include "net/pipeline/custom_headers.hpp"
+#include "net/wire/tables.hpp"
 
 namespace softdpu::doca {
 namespace {
@@ -167,6 +170,20 @@ std::optional<Conflict> entry_conflict(const FlowPipe& pipe, const neutral::Matc
 
 void check_match(const FlowPipe& pipe, const neutral::Match& match, const neutral::Match* mask) {
     report(pipe, first_conflict(match, mask));
+    for (const FlowField& source : defined_fields()) {
+        if (!source.zero(mask != nullptr ? *mask : match)) check_sampled(pipe, source.field);
+    }
+}
+
+void check_sampled(const FlowPipe& pipe, const net::Field& field) {
+    if (field.layer != Layer::sampled && field.layer != Layer::sample_present) return;
+    if (const net::TableReading reading; net::has_sampler(field.option)) return;
+    diag::report(
+        {.rule = diag::flow_resource_unconfigured,
+         .message = fmt::format("'{}' uses {}, whose header is in no graph that is bound",
+                                pipe.table->name, field.name),
+         .subject = pipe.handle.subject(),
+         .fix = "lead an arc to the header, and call doca_flow_custom_header_graph_bind first"});
 }
 
 void check_entry_match(const FlowPipe& pipe, const neutral::Match& match) {

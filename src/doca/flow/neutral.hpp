@@ -89,7 +89,7 @@ struct Tunnel {
         std::array<uint32_t, DOCA_FLOW_GENEVE_OPT_LEN_MAX> options;  ///< As in a packet.
     } geneve;
     struct {
-        uint8_t nexthdr, s_d_ver_v;
+        uint8_t nexthdr, hdrextlen, res_cryptofst, s_d_ver_v;
         uint32_t spi;
         uint64_t iv, vc;
     } psp;
@@ -112,7 +112,10 @@ struct ParserMeta {
     uint16_t random;
     uint8_t ipsec_syndrome, ipsec_ar_syndrome, psp_syndrome, colour;
     Facts outer, inner;
+    uint64_t time;  ///< Only descriptors name it.
 };
+
+inline constexpr size_t most_defined_fields = 32;
 
 struct Match {
     Meta meta;
@@ -120,6 +123,8 @@ struct Match {
     Headers outer;
     Tunnel tun;
     Headers inner;
+    std::array<uint64_t, most_defined_fields>
+        defined;  ///< Each from its first byte; see definitions.hpp.
 };
 
 /// The offset counts from the field's least significant bit.
@@ -153,6 +158,17 @@ struct Decap {
     Ethernet eth;
 };
 
+struct Crypto {
+    uint32_t action, resource;  ///< A doca_flow_crypto_action_type and _resource_type.
+    uint32_t id;
+    bool id_is_dummy;  ///< The pipe's id only stands in for each entry's.
+    bool numbers;      ///< The card numbers packets, or checks for replays.
+
+    uint32_t reformat, header_type;  ///< A _crypto_encap_action_type and _net_type.
+    uint16_t icv_size, data_size;
+    std::array<uint8_t, DOCA_FLOW_CRYPTO_HEADER_LEN_MAX> data;
+};
+
 struct Actions {
     uint8_t index;  ///< Of the pipe's template.
     uint32_t flags;
@@ -163,7 +179,9 @@ struct Actions {
     Match writes;
     bool pops_vlan, pushes_vlan;
     uint16_t pushed_type, pushed_tci;
-    bool translates, encrypts;
+    uint32_t nat64_from;  ///< A doca_flow_l3_type.
+    Crypto crypto;
+    bool crypto_element;  ///< It stands for an ordered list's element of that type.
 };
 
 struct Descriptor {
@@ -211,16 +229,54 @@ struct Forward {
     uint16_t port;
     doca_flow_pipe* pipe;  ///< Null unless it leads to one.
     uint32_t index;        ///< Of an ordered list.
+    uint32_t algorithm;    ///< Of a hash pipe.
     doca_flow_target* target;
     std::optional<uint32_t> shared_rss;
     Rss rss;
 };
 
-using SharedSettings = std::variant<std::monostate, net::Meter::Settings, Rss, Encap, Decap>;
+struct Mirror {
+    struct Target {
+        std::optional<Encap> encap;
+        Forward forward;
+    };
+
+    std::vector<Target> targets;
+    Forward original;
+};
+
+/// Like `Rss`, it points into the program's memory.
+struct Key {
+    net::Bytes bytes;
+};
+
+struct Association {
+    Key key;
+    uint32_t salt;
+    uint64_t implicit_iv;
+    uint32_t icv_bytes, window;
+    bool checks_replays, extended;
+    uint64_t first_number;
+    uint32_t lifetime;
+};
+
+using SharedSettings =
+    std::variant<std::monostate, net::Meter::Settings, Rss, Encap, Decap, Mirror, Key, Association>;
 
 struct Counts {
     uint64_t packets, bytes;
 };
+
+/// The result of a query is the same in every release.
+inline doca_flow_resource_query encode_counts(const Counts& counts) {
+    doca_flow_resource_query result{};
+    result.counter.total_pkts = counts.packets;
+    result.counter.total_bytes = counts.bytes;
+    return result;
+}
+
+/// A counter's, or a security association's sequence number.
+using SharedState = std::variant<Counts, uint64_t>;
 
 template <class T>
 const T* or_null(const std::optional<T>& value) {

@@ -45,8 +45,8 @@ void OperationQueue::check_room(const FlowPipe& pipe, uint16_t queue, doca_flow_
                                        : "we believe that the call fails"});
 }
 
-void OperationQueue::push(FlowEntry& entry, doca_flow_entry_op op, bool batched) {
-    waiting_.push_back({&entry, op, diag::current_call.site});
+void OperationQueue::push(FlowEntry& entry, doca_flow_entry_op op, bool batched, bool failed) {
+    waiting_.push_back({&entry, op, failed, diag::current_call.site});
     in_batch_ = batched;
     entry.status = DOCA_FLOW_ENTRY_STATUS_IN_PROCESS;
     ++entry.uses;

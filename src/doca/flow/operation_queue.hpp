@@ -13,12 +13,13 @@ public:
     struct Operation {
         FlowEntry* entry;
         doca_flow_entry_op op;
+        bool failed;
         diag::Site site;
     };
 
     /// Call it before anything is changed. It refuses what the card is known to.
     void check_room(const FlowPipe& pipe, uint16_t queue, doca_flow_entry_op op);
-    void push(FlowEntry& entry, doca_flow_entry_op op, bool batched);
+    void push(FlowEntry& entry, doca_flow_entry_op op, bool batched, bool failed = false);
     /// The program is built for a release with `deep_queues`.
     void expect_later_release() { later_release_ = true; }
 
@@ -34,6 +35,7 @@ public:
     Time look(Time now, const FlowPort& port, size_t queue);
 
     AgingCycle aging;
+    bool relocates = false;  ///< A pipe that is being resized may be waiting for this queue.
 
 private:
     std::deque<Operation> waiting_;

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "diag/faults.hpp"
 #include "diag/rules/net.hpp"
 #include "doca/flow/action_checks.hpp"
 #include "doca/flow/flow.hpp"
@@ -16,27 +17,45 @@ constexpr uint32_t lowest_acl_priority = 1024;
 
 net::Pipe::Lookup lookup_for(const PipeSettings& settings) {
     using Lookup = net::Pipe::Lookup;
-    if (settings.type == DOCA_FLOW_PIPE_CT) refuse_unsupported("connection tracking");
+    if (settings.type == DOCA_FLOW_PIPE_CT) return Lookup::tracked;
     if (settings.type == DOCA_FLOW_PIPE_CONTROL || settings.type == DOCA_FLOW_PIPE_ACL)
         return Lookup::listed;
     if (settings.type == DOCA_FLOW_PIPE_ORDERED_LIST) return Lookup::indexed;
     if (settings.type != DOCA_FLOW_PIPE_HASH) return Lookup::keyed;
-    switch (settings.hashing) {
-        case 0:
-        case DOCA_FLOW_PIPE_HASH_MAP_ALGORITHM_HASH: return Lookup::hashed;
-        case DOCA_FLOW_PIPE_HASH_MAP_ALGORITHM_RANDOM: return Lookup::random;
-        case DOCA_FLOW_PIPE_HASH_MAP_ALGORITHM_IDENTITY: return Lookup::identity;
-        case DOCA_FLOW_PIPE_HASH_MAP_ALGORITHM_ROUND_ROBIN: return Lookup::in_turn;
-        default: refuse_unsupported("flooding, select-enabled and mixed hash algorithms");
-    }
+    return hash_lookup(settings.hashing);
+}
+
+bool is_crypto(const neutral::OrderedList::Element& element) {
+    return element.actions && element.actions->crypto_element;
+}
+
+// NVIDIA's IPsec gateway gives an entry's actions and crypto in the other order than its pipe's.
+const neutral::Actions* actions_for(const ActionTemplate& of_pipe, const neutral::OrderedList& list,
+                                    const neutral::OrderedList::Element& at_its_place) {
+    const auto fits = [&](const neutral::OrderedList::Element& element) {
+        return !element.is_monitor && is_crypto(element) == of_pipe.actions().crypto_element;
+    };
+    if (fits(at_its_place)) return or_null(at_its_place.actions);
+    const auto other = std::ranges::find_if(list.elements, fits);
+    if (other == list.elements.end()) refuse_argument("an element's type differs from the pipe's");
+    return or_null(other->actions);
 }
 
 }  // namespace
 
-neutral::Counts FlowEntry::query() const {
+std::vector<neutral::Counts> FlowEntry::query() const {
     if (!monitoring.counted)
         refuse_argument("the entry has no counter: set counter_type in its pipe's monitor");
-    return read_counter(rule.counter);
+    std::vector<neutral::Counts> all;
+    if (pipe.settings.type == DOCA_FLOW_PIPE_ORDERED_LIST) {
+        const std::lock_guard lock(flow_lock());
+        for (const net::Action& action : rule.actions) {
+            const auto* count = std::get_if<net::action::Count>(&action);
+            if (count != nullptr && !count->shared_id) all.push_back(read_counter(*count->counter));
+        }
+    }
+    if (all.empty()) all.push_back(read_counter(rule.counter));
+    return all;
 }
 
 void FlowEntry::erase_if_unused() {
@@ -46,7 +65,9 @@ void FlowEntry::erase_if_unused() {
 FlowPipe::FlowPipe(FlowPort& port, const PipeSettings& settings, const neutral::Forward* forward,
                    const neutral::Forward* miss)
     : port(port), settings(settings) {
-    if (settings.monitor.mirror_id != 0) refuse_unsupported("mirrors");
+    if (settings.resizable && settings.type != DOCA_FLOW_PIPE_BASIC &&
+        settings.type != DOCA_FLOW_PIPE_CONTROL)
+        refuse_argument("only basic and control pipes can be resizable");
     table->name =
         settings.name.empty() ? fmt::format("#{}", handle.subject().serial) : settings.name;
     table->lookup = lookup_for(settings);
@@ -63,6 +84,10 @@ FlowPipe::FlowPipe(FlowPort& port, const PipeSettings& settings, const neutral::
     if (!left_to_entries(forward)) forward_ = forward_of(*this, forward);
     asks_for_forward_ = !forward_ && forward != nullptr && forward->type != DOCA_FLOW_FWD_NONE;
     check_templates();
+    if (settings.type == DOCA_FLOW_PIPE_CT) {
+        tracker = std::make_unique<Tracker>(*this, Flow::get().tracking());
+        return;
+    }
     if (diag::checking())
         table->watch.on_news = [&flow = Flow::get()] {
             flow.survey_by(Clock::now() + flow_patience);
@@ -115,6 +140,11 @@ void FlowPipe::check_idle(const FlowEntry& entry, const char* change) const {
 }
 
 void FlowPipe::check_capacity() const {
+    if (settings.resizable && table->size >= table->capacity)
+        refuse_limit(handle.subject(),
+                     fmt::format("the pipe '{}' is full at {} entries; see doca_flow_pipe_resize",
+                                 table->name, table->size),
+                     DOCA_ERROR_FULL);
     // The card rounds its tables up.
     if (table->size < std::bit_ceil(uint64_t{std::max(table->capacity, 64U)})) return;
     const std::string message =
@@ -123,6 +153,19 @@ void FlowPipe::check_capacity() const {
         refuse_limit(handle.subject(), message, DOCA_ERROR_FULL);
     diag::report(
         {.rule = diag::flow_budget_exceeded, .message = message, .subject = handle.subject()});
+}
+
+void FlowPipe::check_original(const Behaviour& behaviour) const {
+    using To = net::Forward::To;
+    const net::Mirror* mirror = behaviour.mirror.get();
+    if (mirror == nullptr || mirror->targets.empty() || mirror->original.to != To::unset ||
+        behaviour.forward.to != To::unset)
+        return;
+    diag::report({.rule = diag::flow_mirror_drops,
+                  .message = fmt::format(
+                      "an entry of '{}' uses mirror {}, and neither has a forward for the original",
+                      table->name, mirror->id),
+                  .subject = handle.subject()});
 }
 
 // Comparing every field costs more than adding an entry does. Entries that come from one line are
@@ -162,11 +205,13 @@ void FlowPipe::append_monitoring(Behaviour& behaviour, const neutral::Monitor& m
     const Monitoring more = append_monitor(behaviour.steps, monitor, given, port);
     behaviour.monitoring.counted |= more.counted;
     behaviour.monitoring.usage += more.usage;
+    if (auto mirror = mirror_of(monitor, given, port)) behaviour.mirror = std::move(mirror);
     if (close_look) check_entry_monitor(*this, monitor, given);
 }
 
-void FlowPipe::append_list(Behaviour& behaviour, const neutral::OrderedList& given,
+void FlowPipe::append_list(Behaviour& behaviour, const EntryRequest& request,
                            bool close_look) const {
+    const neutral::OrderedList& given = *request.list;
     const auto list = settings.lists.find(given.index);
     if (list == settings.lists.end() || list->second.size() != given.elements.size())
         refuse_argument("the list's idx and size are not those of one of the pipe's lists");
@@ -177,9 +222,12 @@ void FlowPipe::append_list(Behaviour& behaviour, const neutral::OrderedList& giv
             refuse_argument("an element's type differs from the pipe's");
         if (monitor != nullptr) {
             append_monitoring(behaviour, *monitor, or_null(own->monitor), close_look);
+            if (request.release.lists_count_apart &&
+                monitor->counter_type == DOCA_FLOW_RESOURCE_TYPE_NON_SHARED)
+                behaviour.steps.emplace_back(net::action::Count{std::make_shared<net::Counter>()});
         } else {
-            append_actions(behaviour, std::get<ActionTemplate>(element), or_null(own->actions),
-                           close_look);
+            const auto& actions = std::get<ActionTemplate>(element);
+            append_actions(behaviour, actions, actions_for(actions, given, *own), close_look);
         }
         ++own;
     }
@@ -192,6 +240,7 @@ FlowPipe::Behaviour FlowPipe::behaviour_for(const EntryRequest& request, bool cl
     const neutral::Monitor& monitor =
         control && request.monitor != nullptr ? *request.monitor : settings.monitor;
     result.monitoring = append_monitor(result.steps, monitor, request.monitor, port);
+    result.mirror = mirror_of(monitor, request.monitor, port);
     if (close_look) check_entry_monitor(*this, monitor, request.monitor);
     if (control) {
         if (close_look) check_monitor(*this, monitor);
@@ -200,7 +249,7 @@ FlowPipe::Behaviour FlowPipe::behaviour_for(const EntryRequest& request, bool cl
         append_actions(result, own, request.actions, false);
         result.monitoring.usage += own.usage_once;
     } else if (request.list != nullptr) {
-        append_list(result, *request.list, close_look);
+        append_list(result, request, close_look);
     } else if (!settings.actions.empty()) {
         const size_t index =
             request.action_index.value_or(request.actions != nullptr ? request.actions->index : 0);
@@ -226,7 +275,18 @@ void FlowPipe::count_target(const net::Forward& forward, int change) {
     if (count == 1 && change > 0) lead_to(forward);
 }
 
+void FlowPipe::insert(FlowEntry& entry, const std::vector<net::MaskedField>& prefixed,
+                      unsigned prefix) {
+    if (table->lookup == net::Pipe::Lookup::keyed)
+        return table->insert_keyed(entry.rule, prefixed.empty() ? match_->key : prefixed, prefix);
+    table->lookup == net::Pipe::Lookup::listed ? table->insert_listed(entry.rule)
+                                               : table->insert_indexed(entry.rule);
+}
+
 void FlowPipe::install(FlowEntry& entry, Behaviour behaviour) {
+    check_original(behaviour);
+    entry.rule.mirrored = behaviour.mirror != nullptr;
+    entry.rule.mirror = std::move(behaviour.mirror);
     count_target(entry.rule.forward, -1);
     count_target(behaviour.forward, 1);
     entry.rule.actions = std::move(behaviour.steps);
@@ -264,7 +324,7 @@ void FlowPipe::add(doca_flow_pipe_type type, const EntryRequest& request,
         if (close_look && request.condition == nullptr) check_match(*this, match, request.mask);
     }
     if (close_look && type == DOCA_FLOW_PIPE_BASIC) check_entry_match(*this, match);
-    if (diag::checking()) check_entry_forward(*this, request.forward);
+    if (diag::checking() && !behaviour.mirror) check_entry_forward(*this, request.forward);
     if (type == DOCA_FLOW_PIPE_HASH) check_range(request.rank, 0, table->capacity - 1, "the index");
     if (type == DOCA_FLOW_PIPE_ACL) {
         check_range(request.rank, 0, lowest_acl_priority, "the priority");
@@ -283,23 +343,27 @@ void FlowPipe::add(doca_flow_pipe_type type, const EntryRequest& request,
         refuse_argument(fmt::format("index {} already has an entry", request.rank),
                         DOCA_ERROR_ALREADY_EXIST);
     }
+    entry.failed = diag::fault_strikes(diag::FaultKind::entry);
+    if (entry.failed) behaviour = {.monitoring = {behaviour.monitoring.counted}};
     port.budget.exchange({}, behaviour.monitoring.usage, handle.subject());
     entry.rule.serial = next_serial_++;
     std::optional<net::TableChange> change(std::in_place);
-    if (keyed) {
-        table->insert_keyed(entry.rule, prefixed.empty() ? match_->key : prefixed, prefix);
-    } else {
-        listed ? table->insert_listed(entry.rule) : table->insert_indexed(entry.rule);
-    }
+    if (!entry.failed) insert(entry, prefixed, prefix);
     install(entry, std::move(behaviour));
     if (diag::checking()) watch.entry_added();
     change.reset();
     entries.splice(entries.end(), fresh);
     if (added != nullptr) *added = entry.handle.get();
     Flow::get().changed();
-    if (type != DOCA_FLOW_PIPE_CONTROL)
-        return queue.push(entry, DOCA_FLOW_ENTRY_OP_ADD, request.batched());
-    port.call_back(lock, entry, request.queue, DOCA_FLOW_ENTRY_OP_ADD);
+    const bool congested = resizing.newly_congested();
+    doca_flow_pipe* name = handle.get();
+    if (type != DOCA_FLOW_PIPE_CONTROL) {
+        queue.push(entry, DOCA_FLOW_ENTRY_OP_ADD, request.batched(), entry.failed);
+    } else {
+        port.call_back(lock, entry, request.queue, DOCA_FLOW_ENTRY_OP_ADD, entry.failed);
+    }
+    lock.unlock();
+    if (congested && find<FlowPipe>(name) == this) tell(DOCA_FLOW_PIPE_OP_CONGESTION_REACHED);
 }
 
 void FlowPipe::update(FlowEntry& entry, const EntryRequest& request) {
@@ -312,6 +376,8 @@ void FlowPipe::update(FlowEntry& entry, const EntryRequest& request) {
     OperationQueue& queue = port.queue(request.queue);
     queue.check_room(*this, request.queue, DOCA_FLOW_ENTRY_OP_UPD);
     check_idle(entry, "updated");
+    if (entry.failed || diag::fault_strikes(diag::FaultKind::entry))
+        return queue.push(entry, DOCA_FLOW_ENTRY_OP_UPD, request.batched(), true);
     port.budget.exchange(entry.monitoring.usage, behaviour.monitoring.usage, handle.subject());
     const net::TableChange change;
     install(entry, std::move(behaviour));
@@ -329,7 +395,7 @@ void FlowPipe::remove(FlowEntry& entry, const EntryRequest& request) {
     port.budget.give_back(entry.monitoring.usage);
     const net::TableChange change;
     watch.entry_removed(entry);
-    table->erase(entry.rule);
+    if (!entry.failed) table->erase(entry.rule);
     install(entry, {.monitoring = {entry.monitoring.counted}});
     port.queue(queue).push(entry, DOCA_FLOW_ENTRY_OP_DEL, request.batched());
 }
@@ -342,6 +408,12 @@ void FlowPipe::set_miss(const neutral::Forward* miss) {
     table->miss = std::move(forward);
 }
 
+void FlowPipe::tell(doca_flow_pipe_op op, bool failed) const {
+    if (const doca_flow_pipe_process_cb callback = Flow::get().settings.on_pipe)
+        callback(handle.get(), failed ? DOCA_FLOW_PIPE_STATUS_ERROR : DOCA_FLOW_PIPE_STATUS_SUCCESS,
+                 op, settings.context);
+}
+
 neutral::Counts FlowPipe::misses() const {
     if (!settings.counts_misses)
         refuse_argument("the pipe has no miss counter; see doca_flow_pipe_cfg_set_miss_counter");
@@ -350,7 +422,7 @@ neutral::Counts FlowPipe::misses() const {
 
 uint32_t FlowPipe::index_for(const neutral::Match& match) const {
     if (settings.type != DOCA_FLOW_PIPE_HASH) refuse_argument("the pipe is not a hash pipe");
-    return table->hash_index(match_->values_in(match));
+    return table->hash_index(match_->values_in(match), table->lookup);
 }
 
 // Other pipes may still forward to the table, which then drops.
@@ -360,10 +432,12 @@ void FlowPipe::clear() {
     port.budget.give_back(usage_);
     for (FlowEntry& entry : entries) {
         port.budget.give_back(entry.monitoring.usage);
-        if (!entry.removed) table->erase(entry.rule);
+        if (!entry.removed && !entry.failed) table->erase(entry.rule);
         port.set_aging(entry, false);
     }
     entries.clear();
+    if (tracker) port.wire->steering.connections = nullptr;
+    tracker.reset();
     table->miss = {net::Forward::To::drop};
 }
 

@@ -3,21 +3,27 @@
 #include <list>
 
 #include "doca/flow/aging.hpp"
+#include "doca/flow/ct/tracker.hpp"
 #include "doca/flow/matching.hpp"
 #include "doca/flow/pipe_config.hpp"
 #include "doca/flow/pipe_watch.hpp"
 #include "doca/flow/release.hpp"
+#include "doca/flow/resizing.hpp"
 
 namespace softdpu::doca {
 
 class FlowPipe;
 class FlowPort;
 
+inline constexpr std::array<std::string_view, 2> missing_pipes{
+    "the hash algorithm SELECT_ENABLED", "other actions than writes in a CT pipe"};
+
 struct FlowEntry {
     using CType = doca_flow_pipe_entry;
 
     explicit FlowEntry(FlowPipe& pipe) : pipe(pipe) {}
-    neutral::Counts query() const;
+    /// One for each counter that the program can see.
+    std::vector<neutral::Counts> query() const;
     /// Needs Flow's lock.
     void erase_if_unused();
 
@@ -32,6 +38,7 @@ struct FlowEntry {
     uint32_t waiting = 0;  ///< The operations among those.
     uint16_t queue = 0;    ///< On which it was added, and ages.
     bool removed = false;
+    bool failed = false;    ///< `--fault` has kept it out of the table.
     bool finished = false;  ///< It has had the callback of its removal, which is its last.
     bool aged = false;
     std::atomic<doca_flow_entry_status> status{DOCA_FLOW_ENTRY_STATUS_IN_PROCESS};
@@ -73,6 +80,9 @@ public:
     void set_miss(const neutral::Forward* miss);
     neutral::Counts misses() const;
 
+    /// Runs the program's callback for pipes, which may destroy this one. The lock must be free.
+    void tell(doca_flow_pipe_op op, bool failed = false) const;
+
     uint32_t index_for(const neutral::Match& match) const;
     void require_type(doca_flow_pipe_type type) const;
     /// Whether its entries give values to match.
@@ -88,6 +98,8 @@ public:
     /// It must be part of a change to the tables.
     void clear();
     std::vector<const net::Pipe*> successors() const;
+    /// Counts the entries that forward to another pipe.
+    void count_target(const net::Forward& forward, int change);
 
     FlowPort& port;
     const PipeSettings settings;
@@ -96,6 +108,8 @@ public:
     size_t waiting = 0;            ///< Operations on its entries.
     bool uses_parser = false;
     PipeWatch watch{*this};
+    Resizing resizing{*this};
+    std::unique_ptr<Tracker> tracker;  ///< In a CT pipe, which has no entries.
     Handle<CType> handle{this};
 
 private:
@@ -103,23 +117,24 @@ private:
         std::vector<net::Action> steps;
         net::Forward forward;
         Monitoring monitoring;
+        std::shared_ptr<const net::Mirror> mirror;
     };
 
     void check_queue(uint16_t queue) const;
     void check_templates();
     void check_idle(const FlowEntry& entry, const char* change) const;
     void check_capacity() const;
+    void check_original(const Behaviour& behaviour) const;
     bool deserves_close_look();
     Behaviour behaviour_for(const EntryRequest& request, bool close_look) const;
     void append_actions(Behaviour& behaviour, const ActionTemplate& actions,
                         const neutral::Actions* given, bool close_look) const;
-    void append_list(Behaviour& behaviour, const neutral::OrderedList& given,
-                     bool close_look) const;
+    void append_list(Behaviour& behaviour, const EntryRequest& request, bool close_look) const;
     void append_monitoring(Behaviour& behaviour, const neutral::Monitor& monitor,
                            const neutral::Monitor* given, bool close_look) const;
+    void insert(FlowEntry& entry, const std::vector<net::MaskedField>& prefixed, unsigned prefix);
     void install(FlowEntry& entry, Behaviour behaviour);
     void lead_to(const net::Forward& forward) const;
-    void count_target(const net::Forward& forward, int change);
 
     std::optional<MatchTemplate> match_;
     std::optional<net::Forward> forward_;

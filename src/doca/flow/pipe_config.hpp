@@ -4,6 +4,7 @@
 #include "doca/common/object/handle.hpp"
 #include "doca/common/object/violation.hpp"
 #include "doca/flow/actions.hpp"
+#include "doca/flow/ct/settings.hpp"
 
 namespace softdpu::doca {
 
@@ -17,7 +18,10 @@ struct PipeSettings {
     bool root = false;
     bool counts_misses = false;
     bool strict = false;
+    bool resizable = false;
+    uint8_t congestion_percent = 0;
     uint32_t capacity = 0;
+    CtLimits connections;  ///< From 3.4 on, a CT pipe has its own.
     uint32_t hashing = DOCA_FLOW_PIPE_HASH_MAP_ALGORITHM_HASH;
     void* context = nullptr;
     std::vector<uint16_t> excluded_queues;

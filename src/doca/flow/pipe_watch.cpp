@@ -62,7 +62,8 @@ void PipeWatch::operation(bool batched) {
 }
 
 Time PipeWatch::look(Time now) {
-    return std::min({look_at_misses(now), look_at_batch(now), look_at_successors(now)});
+    return std::min({look_at_misses(now), look_at_batch(now), look_at_successors(now),
+                     pipe_.resizing.look(now), pipe_.tracker ? pipe_.tracker->look(now) : never});
 }
 
 void PipeWatch::last_look() {

@@ -11,9 +11,6 @@
 namespace softdpu::doca {
 namespace {
 
-/// Entries that are checked for age between two looks at the clock, and so in each call at least.
-constexpr unsigned aging_stride = 32;
-
 PerProcess<SpinLock> lock_of_flow;
 
 std::shared_ptr<net::Port> wire_for(const FlowPortConfig& config) {
@@ -53,13 +50,24 @@ std::shared_ptr<net::Port> manager_of(const net::Port& port) {
     return is_own ? nullptr : net::Port::open(*function);
 }
 
+// Programs that never think of handovers all start as ACTIVE, and may share a port.
+std::shared_ptr<net::Handover> handover_for(const net::Port& port, net::Role role) {
+    auto handover = std::make_shared<net::Handover>(port);
+    if (!handover->take(role, role == net::Role::active))
+        refuse_state(
+            {},
+            fmt::format("another process has {} in the same operation state", port.identity.name),
+            DOCA_ERROR_ALREADY_EXIST);
+    return handover;
+}
+
 /// Needs Flow's lock.
-void require_manager(const net::Port& port, const std::shared_ptr<net::Port>& manager) {
-    if (std::ranges::any_of(Flow::get().ports, [&](const FlowPort& other) {
-            return !other.manager &&
-                   other.wire->identity.function->port == manager->identity.function->port;
-        }))
-        return;
+const FlowPort& require_manager(const net::Port& port, const std::shared_ptr<net::Port>& manager) {
+    for (const FlowPort& other : Flow::get().ports) {
+        if (!other.manager &&
+            other.wire->identity.function->port == manager->identity.function->port)
+            return other;
+    }
     throw Violation(
         diag::flow_port_order, DOCA_ERROR_BAD_STATE,
         fmt::format("the {} {} is started before the manager of its switch",
@@ -97,18 +105,21 @@ void FlowPortConfig::set_action_memory(uint32_t bytes) {
     action_bytes = bytes;
 }
 
-bool stands_by(doca_flow_port_operation_state state) {
-    return in_range(state, 0, DOCA_FLOW_PORT_OPERATION_STATE_UNCONNECTED, "the state") >=
-           DOCA_FLOW_PORT_OPERATION_STATE_STANDBY;
+net::Role role_for(doca_flow_port_operation_state state) {
+    constexpr std::array roles{net::Role::active, net::Role::ready_to_swap, net::Role::standby,
+                               net::Role::unconnected};
+    return roles.at(in_range(state, 0, roles.size() - 1, "the state"));
 }
 
 FlowPort::FlowPort(const FlowSettings& settings, const FlowPortConfig& config,
-                   const FlowRelease& release)
-    : wire(wire_for(config)),
+                   const FlowRelease& started_at)
+    : release(started_at),
+      wire(wire_for(config)),
       manager(settings.in_switch ? manager_of(*wire) : nullptr),
+      numbers_packets(config.numbers_packets),
       private_data(config.private_bytes),
       shared_counts(settings.counts_by_port ? config.shared_counts : settings.shared_counts),
-      budget(reserve_for(settings, config, release), settings.counts_by_port),
+      budget(reserve_for(settings, config, started_at), settings.counts_by_port),
       id_(config.id),
       queues_(settings.queues) {
     std::optional<net::Rss> rss = config.rss ? config.rss : settings.default_rss;
@@ -117,7 +128,9 @@ FlowPort::FlowPort(const FlowSettings& settings, const FlowPortConfig& config,
     if (wire->steering.started)
         refuse_argument(fmt::format("{} is already started", wire->identity.name),
                         DOCA_ERROR_ALREADY_EXIST);
-    if (manager) require_manager(*wire, manager);
+    handover =
+        manager ? require_manager(*wire, manager).handover : handover_for(*wire, config.role);
+    handover->join(*wire);
     if (rss && !settings.isolated) net::Datapath::get().queue_watch.named(rss->queues);
     const net::TableChange change;
     wire->steering = {
@@ -126,9 +139,9 @@ FlowPort::FlowPort(const FlowSettings& settings, const FlowPortConfig& config,
         .by_default = settings.isolated ? net::DefaultMiss::kernel : net::DefaultMiss::queues,
         .in_switch = settings.in_switch,
         .expert = settings.expert,
-        .standing_by = config.standing_by,
         .reaches_unstarted_ports = release.reaches_unstarted_ports,
         .manager = manager.get(),
+        .handover = handover,
         .default_rss = rss ? std::make_shared<net::Rss>(*rss) : nullptr};
 }
 
@@ -164,8 +177,17 @@ FlowPipe& FlowPort::create_pipe(const PipeSettings& settings, const neutral::For
         refuse_state(handle.subject(),
                      fmt::format("the port already has the root pipe '{}'", root->name),
                      DOCA_ERROR_ALREADY_EXIST);
+    if (pipe.tracker && tracked_ != nullptr)
+        refuse_state(handle.subject(),
+                     fmt::format("the port already has the CT pipe '{}'", tracked_->table->name),
+                     DOCA_ERROR_ALREADY_EXIST);
     Flow::get().owners[pipe.table.get()] = &pipe;
     pipe.reserve();
+    if (pipe.tracker) {
+        tracked_ = &pipe;
+        const net::TableChange change;
+        wire->steering.connections = pipe.table->connections;
+    }
     if (settings.root) {
         pipe.watch.reach();
         const net::TableChange change;
@@ -179,15 +201,13 @@ FlowPipe& FlowPort::create_pipe(const PipeSettings& settings, const neutral::For
 void FlowPort::retire(FlowPipe& pipe) {
     for (OperationQueue& queue : queues_) queue.forget(pipe);
     Flow::get().owners.erase(pipe.table.get());
+    if (tracked_ == &pipe) tracked_ = nullptr;
     pipe.clear();
 }
 
 void FlowPort::destroy_pipe(FlowPipe& pipe) {
-    const Flow& flow = Flow::get();
     doca_flow_pipe* name = pipe.handle.get();
-    if (flow.settings.on_pipe != nullptr)
-        flow.settings.on_pipe(name, DOCA_FLOW_PIPE_STATUS_SUCCESS, DOCA_FLOW_PIPE_OP_DESTROYED,
-                              pipe.settings.context);
+    pipe.tell(DOCA_FLOW_PIPE_OP_DESTROYED);
     if (find<FlowPipe>(name) == nullptr) return;  // The callback has flushed or stopped the port.
     const std::lock_guard lock(flow_lock());
     const net::TableChange change;
@@ -206,10 +226,10 @@ void FlowPort::destroy_pipes() {
     pipes.clear();
 }
 
-void FlowPort::stand_by(bool standing_by) const {
+std::shared_ptr<PspReceiver> FlowPort::psp_receiver() const {
     const std::lock_guard lock(flow_lock());
-    const net::TableChange change;
-    wire->steering.standing_by = standing_by;
+    if (!psp_receiver_) psp_receiver_ = std::make_shared<PspReceiver>();
+    return psp_receiver_;
 }
 
 void FlowPort::set_default_miss(doca_flow_port_default_miss_type type, bool counted) {
@@ -238,17 +258,18 @@ neutral::Counts FlowPort::default_misses() const {
 // Queues are processed in any order. What is left on others when an entry's removal has been
 // reported gets no callback, because the program has probably freed the entry's context by then.
 bool FlowPort::call_back(std::unique_lock<SpinLock>& lock, FlowEntry& entry, uint16_t queue,
-                         doca_flow_entry_op op) {
+                         doca_flow_entry_op op, bool failed) {
     if (!entry.finished) {
         const doca_flow_entry_process_cb callback = Flow::get().settings.on_entry;
         const doca_flow_port* port_name = handle.get();
         doca_flow_pipe_entry* name = entry.handle.get();
         void* context = entry.context;
         entry.finished = op == DOCA_FLOW_ENTRY_OP_DEL;
-        entry.status = DOCA_FLOW_ENTRY_STATUS_SUCCESS;
+        const auto status = failed ? DOCA_FLOW_ENTRY_STATUS_ERROR : DOCA_FLOW_ENTRY_STATUS_SUCCESS;
+        entry.status = status;
         ++entry.uses;
         lock.unlock();
-        if (callback != nullptr) callback(name, queue, DOCA_FLOW_ENTRY_STATUS_SUCCESS, op, context);
+        if (callback != nullptr) callback(name, queue, status, op, context);
         lock.lock();
         if (find<FlowEntry>(name) != &entry) return find<FlowPort>(port_name) == this;
         --entry.uses;
@@ -257,16 +278,40 @@ bool FlowPort::call_back(std::unique_lock<SpinLock>& lock, FlowEntry& entry, uin
     return true;
 }
 
-void FlowPort::process(uint16_t queue, uint32_t most) {
+bool FlowPort::is_for_connections(uint16_t queue) const {
+    if (queue >= queues_.size() && Flow::get().tracks()) {
+        Flow::get().tracking().check_queue(queue);
+        return true;
+    }
     check_queue(queue);
+    return false;
+}
+
+// Each callback may destroy any pipe, or stop the port.
+void FlowPort::relocate(std::unique_lock<SpinLock>& lock, uint16_t queue) {
+    std::vector<const doca_flow_pipe*> names;
+    for (const FlowPipe& pipe : pipes) names.push_back(pipe.handle.get());
+    for (const doca_flow_pipe* name : names) {
+        FlowPipe* pipe = find<FlowPipe>(name);
+        if (pipe != nullptr && pipe->resizing.waits_for(queue))
+            pipe->resizing.relocate(lock, queue);
+    }
+}
+
+void FlowPort::process(uint16_t queue, uint32_t most) {
+    if (is_for_connections(queue)) {
+        if (Tracker* own = tracker()) own->process(queue, 0, most);
+        return;
+    }
     OperationQueue& own = queues_[queue];
     std::unique_lock lock(flow_lock());
     own.begin_processing();
     for (uint32_t count = 0; !own.empty() && (most == 0 || count < most);) {
         const OperationQueue::Operation operation = own.pop();
         if (!operation.entry->finished) ++count;
-        if (!call_back(lock, *operation.entry, queue, operation.op)) return;
+        if (!call_back(lock, *operation.entry, queue, operation.op, operation.failed)) return;
     }
+    if (std::exchange(own.relocates, false)) relocate(lock, queue);
 }
 
 Time FlowPort::check_processing(Time now) {
@@ -285,18 +330,16 @@ void FlowPort::set_aging(FlowEntry& entry, bool ages) {
 }
 
 int FlowPort::report_aged(uint16_t queue, uint64_t quota_us, uint64_t most) {
-    check_queue(queue);
+    AgingQuota quota(quota_us);
+    if (is_for_connections(queue))
+        return tracker() != nullptr ? tracker()->report_aged(queue, quota, most) : -1;
     AgingCycle& cycle = queues_[queue].aging;
-    const Time start = Clock::now();
-    const auto out_of_time = [&] {
-        return quota_us != 0 && static_cast<uint64_t>((Clock::now() - start) / 1us) >= quota_us;
-    };
     std::unique_lock lock(flow_lock());
     if (cycle.over()) cycle.restart();
     int reported = 0;
-    for (size_t seen = 1; !cycle.over(); ++seen) {
+    while (!cycle.over()) {
         FlowEntry& entry = cycle.next();
-        const bool idle = start - Time(entry.rule.last_hit) >=
+        const bool idle = quota.start - Time(entry.rule.last_hit) >=
                           std::chrono::seconds(entry.monitoring.aging_seconds);
         if (!std::exchange(entry.aged, idle) && idle) {
             ++reported;
@@ -304,7 +347,7 @@ int FlowPort::report_aged(uint16_t queue, uint64_t quota_us, uint64_t most) {
                 static_cast<uint64_t>(reported) == most)
                 return reported;
         }
-        if (seen % aging_stride == 0 && out_of_time()) break;
+        if (quota.spent(reported)) break;
     }
     return reported == 0 && cycle.over() ? -1 : reported;
 }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "doca/common/dev/dev.hpp"
+#include "doca/flow/definitions.hpp"
 #include "doca/flow/operation_queue.hpp"
 #include "net/wire/datapath.hpp"
+#include "net/wire/handover.hpp"
 
 namespace softdpu::doca {
 
@@ -26,6 +28,7 @@ struct FlowSettings {
     doca_flow_shared_resource_unbind_cb on_unbind = nullptr;
     std::optional<net::Rss> default_rss;
     net::Rss::Key rss_key = net::Rss::usual_key;
+    Definitions definitions;
 };
 
 struct FlowConfig {
@@ -50,13 +53,14 @@ struct FlowPortConfig {
     const lab::Function* function = nullptr;
     std::shared_ptr<DevInfoRep> represented;
     uint16_t private_bytes = 0;
-    bool standing_by = false;
+    net::Role role = net::Role::active;
+    bool numbers_packets = true;
     std::optional<net::Rss> rss;
     SharedCounts shared_counts{};
     Handle<CType> handle{this};
 };
 
-bool stands_by(doca_flow_port_operation_state state);
+net::Role role_for(doca_flow_port_operation_state state);
 
 struct FlowTarget {
     using CType = doca_flow_target;
@@ -68,7 +72,7 @@ public:
     using CType = doca_flow_port;
 
     FlowPort(const FlowSettings& settings, const FlowPortConfig& config,
-             const FlowRelease& release);
+             const FlowRelease& started_at);
 
     void check_queue(uint16_t queue) const {
         check_range(queue, 0, queues_.size() - 1, "the queue");
@@ -82,13 +86,16 @@ public:
     std::shared_ptr<SharedResources::Resource> use_shared(doca_flow_shared_resource_type type,
                                                           uint32_t id) const;
 
+    /// False if another process has it. A representor follows its manager. It takes no lock.
+    bool take_role(net::Role role) const { return manager || handover->take(role, false); }
+
     // These take Flow's lock.
+    std::shared_ptr<PspReceiver> psp_receiver() const;
     void pair_with(FlowPort& other);
     FlowPipe& create_pipe(const PipeSettings& settings, const neutral::Forward* forward,
                           const neutral::Forward* miss);
     void destroy_pipe(FlowPipe& pipe);
     void destroy_pipes();
-    void stand_by(bool standing_by) const;
     void set_default_miss(doca_flow_port_default_miss_type type, bool counted);
     neutral::Counts default_misses() const;
     void process(uint16_t queue, uint32_t most);
@@ -100,15 +107,21 @@ public:
     OperationQueue& queue(uint16_t index) { return queues_[index]; }
     bool paired_with(const FlowPort& other) const;
     void unpair();
+    /// Null unless the port has a CT pipe.
+    Tracker* tracker() const { return tracked_ != nullptr ? tracked_->tracker.get() : nullptr; }
     /// Runs the program's callback with the lock released. It may destroy the entry, and false
     /// means that it has stopped this port.
     bool call_back(std::unique_lock<SpinLock>& lock, FlowEntry& entry, uint16_t queue,
-                   doca_flow_entry_op op);
+                   doca_flow_entry_op op, bool failed = false);
     void set_aging(FlowEntry& entry, bool ages);
     Time check_processing(Time now);
 
+    const FlowRelease release;
     const std::shared_ptr<net::Port> wire;
     const std::shared_ptr<net::Port> manager;  ///< Of its switch, unless that is itself.
+    std::shared_ptr<net::Handover> handover;   ///< In a switch, the manager's.
+    const bool numbers_packets;                ///< For IPsec.
+    std::vector<net::Forward> ct_forwards;     ///< Registered for a CT pipe that is yet to come.
     std::vector<uint8_t> private_data;
     const SharedCounts shared_counts;  ///< How many ids it may give out.
     Budget budget;
@@ -117,11 +130,16 @@ public:
 
 private:
     void retire(FlowPipe& pipe);
+    void relocate(std::unique_lock<SpinLock>& lock, uint16_t queue);
+    /// Refuses a queue that is neither the pipes' nor connection tracking's.
+    bool is_for_connections(uint16_t queue) const;
 
     const uint16_t id_;
     bool has_default_miss_ = false;
     std::vector<OperationQueue> queues_;
     std::vector<FlowPort*> pairs_;
+    FlowPipe* tracked_ = nullptr;
+    mutable std::shared_ptr<PspReceiver> psp_receiver_;  ///< Made when it is first needed.
 };
 
 }  // namespace softdpu::doca

@@ -28,6 +28,12 @@ struct FlowRelease {
     /// A batch may be longer than its queue, as in NVIDIA's flow_aging.
     bool long_batches = false;
     bool needs_port_id = false;
+    /// A pipe names some key to show that it encrypts, and each entry the one that it uses.
+    bool dummy_keys = false;
+    /// Each counter in an ordered list counts at its own place, and has a result of its own.
+    bool lists_count_apart = false;
+    /// What doca_flow_crypto_ipsec_resource_handle returns when nothing is left to do.
+    int end_of_ipsec_cycle = -1;
     uint32_t batch_flag = 1;
 };
 
@@ -36,12 +42,26 @@ inline constexpr std::array<FlowRelease, 6> flow_releases{{
      .action_memory = FlowRelease::ActionMemory::unlimited,
      .random_in_host_order = true,
      .reaches_unstarted_ports = true,
-     .lists_defer_meters = true},
-    {.form = 210, .action_memory = FlowRelease::ActionMemory::reserved, .long_batches = true},
+     .lists_defer_meters = true,
+     .dummy_keys = true},
+    {.form = 210,
+     .action_memory = FlowRelease::ActionMemory::reserved,
+     .long_batches = true,
+     .dummy_keys = true},
     {.form = 300},
     {.form = 302, .deep_queues = true},
-    {.form = 303, .deep_queues = true, .needs_port_id = true, .batch_flag = 2},
-    {.form = 304, .deep_queues = true, .needs_port_id = true, .batch_flag = 2},
+    {.form = 303,
+     .deep_queues = true,
+     .needs_port_id = true,
+     .lists_count_apart = true,
+     .end_of_ipsec_cycle = 0,
+     .batch_flag = 2},
+    {.form = 304,
+     .deep_queues = true,
+     .needs_port_id = true,
+     .lists_count_apart = true,
+     .end_of_ipsec_cycle = 0,
+     .batch_flag = 2},
 }};
 
 /// A form that has no row does not compile.

@@ -4,18 +4,14 @@
 #include "doca/common/object/violation.hpp"
 #include "doca/flow/action_checks.hpp"
 #include "doca/flow/flow.hpp"
+#include "doca/flow/forwards.hpp"
 
 namespace softdpu::doca {
 namespace {
 
-void require_supported(doca_flow_shared_resource_type type) {
-    if (type == DOCA_FLOW_SHARED_RESOURCE_MIRROR) refuse_unsupported("mirrors");
-    if (type == DOCA_FLOW_SHARED_RESOURCE_PSP || type == DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA)
-        refuse_unsupported("encryption in Flow");
-}
-
-constexpr std::array resource_names{"meter",   "counter",       "RSS",
-                                    "PSP key", "encapsulation", "decapsulation"};
+constexpr std::array resource_names{
+    "meter", "counter", "RSS", "PSP key", "encapsulation", "decapsulation", "security association",
+    "mirror"};
 
 /// A counter has nothing to configure, and what a port gives out is bound to it.
 const char* lacking_step(doca_flow_shared_resource_type type,
@@ -56,8 +52,14 @@ neutral::Counts read_counter(const net::Counter& counter) {
     return {counter.packets(), counter.bytes()};
 }
 
+SharedResources::Resource::Resource(doca_flow_shared_resource_type type, uint32_t id) {
+    mirror.id = id;
+    if (type == DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA)
+        association = std::make_shared<SecurityAssociation>(id);
+    if (type == DOCA_FLOW_SHARED_RESOURCE_PSP) psp = std::make_shared<PspSender>(id);
+}
+
 auto SharedResources::get(Name name) -> std::pair<Name, std::shared_ptr<Resource>> {
-    require_supported(name.type);
     const uint32_t count = counts_[shared_index(name.type)];
     if (name.id <= count) name.owner = nullptr;
     const std::lock_guard lock(mutex_);
@@ -69,7 +71,7 @@ auto SharedResources::get(Name name) -> std::pair<Name, std::shared_ptr<Resource
                         "doca_flow_cfg_set_nr_shared_resource asked for {} of its type",
                         name.id, count));
     }
-    return {name, resources_[name] = std::make_shared<Resource>()};
+    return {name, resources_[name] = std::make_shared<Resource>(name.type, name.id)};
 }
 
 std::shared_ptr<SharedResources::Resource> SharedResources::use(const Name& name) {
@@ -116,7 +118,6 @@ Time SharedResources::look(Time now) {
 
 uint32_t SharedResources::issue(doca_flow_shared_resource_type type, const FlowPort& port) {
     const uint32_t limit = port.shared_counts[shared_index(type)];
-    require_supported(type);
     const std::lock_guard lock(mutex_);
     uint32_t& in_use = in_use_[port.handle.get()][type];
     uint32_t& id = last_issued_.try_emplace(&port.owner(), counts_).first->second[type];
@@ -127,7 +128,8 @@ uint32_t SharedResources::issue(doca_flow_shared_resource_type type, const FlowP
                                  limit),
                      DOCA_ERROR_NO_MEMORY);
     }
-    (resources_[{type, ++id, &port.owner()}] = std::make_shared<Resource>())->issuer =
+    ++id;
+    (resources_[{type, id, &port.owner()}] = std::make_shared<Resource>(type, id))->issuer =
         port.handle.get();
     ++in_use;
     return id;
@@ -149,8 +151,15 @@ void SharedResources::take_back(const Name& name) {
 
 void SharedResources::configure(const Name& name, const neutral::SharedSettings& config) {
     const auto [own_name, resource] = get(name);
+    if (const auto* association = std::get_if<neutral::Association>(&config))
+        resource->association->configure(*association);
+    if (const auto* key = std::get_if<neutral::Key>(&config)) resource->psp->configure(key->bytes);
+    std::optional<net::Mirror> mirror;
+    if (const auto* given = std::get_if<neutral::Mirror>(&config))
+        mirror = mirror_for(name.id, *given);
     const std::lock_guard lock(flow_lock());
     const net::TableChange change;
+    if (mirror) resource->mirror = std::move(*mirror);
     if (const auto* meter = std::get_if<net::Meter::Settings>(&config))
         resource->meter.reset(*meter);
     if (const auto* rss = std::get_if<neutral::Rss>(&config))
@@ -186,10 +195,11 @@ void SharedResources::unbind(void* object, doca_flow_shared_resource_unbind_cb c
     }
 }
 
-neutral::Counts SharedResources::query(const Name& name) {
+neutral::SharedState SharedResources::query(const Name& name) {
     const auto resource = get(name).second;
+    if (resource->association) return resource->association->number();
     if (name.type != DOCA_FLOW_SHARED_RESOURCE_COUNTER)
-        refuse_argument("only counters can be queried");
+        refuse_argument("only counters and security associations can be queried");
     return read_counter(resource->counter);
 }
 

@@ -1,10 +1,12 @@
-// Counters, meters and headers that several entries share.
+// Counters, meters, headers, mirrors and keys that several entries share.
 #pragma once
 
 #include <map>
 
+#include "doca/flow/crypto/ipsec.hpp"
+#include "doca/flow/crypto/psp.hpp"
 #include "doca/flow/tunnels.hpp"
-#include "net/pipeline/rss.hpp"
+#include "net/pipeline/pipe.hpp"
 #include "net/wire/port.hpp"
 
 namespace softdpu::doca {
@@ -13,8 +15,6 @@ class FlowPort;
 
 inline constexpr size_t shared_resource_types = DOCA_FLOW_SHARED_RESOURCE_MIRROR + 1;
 using SharedCounts = std::array<uint32_t, shared_resource_types>;
-
-inline constexpr std::array<std::string_view, 2> missing_resources{"encryption in Flow", "mirrors"};
 
 size_t shared_index(doca_flow_shared_resource_type type);
 net::Rss rss_of(const neutral::Rss& config, const net::Rss::Key& key = net::Rss::usual_key);
@@ -25,11 +25,16 @@ class SharedResources {
 public:
     /// Entries hold on to it, and may name it before it is configured.
     struct Resource {
+        Resource(doca_flow_shared_resource_type type, uint32_t id);
+
         net::Counter counter;
         net::Meter meter;
         net::Rss rss;
         net::Wrapping wrapping;
         std::vector<uint8_t> ethernet;
+        net::Mirror mirror;
+        std::shared_ptr<SecurityAssociation> association;  ///< Null in other types, as is the next.
+        std::shared_ptr<PspSender> psp;
         void* bound_to = nullptr;
         const doca_flow_port* issuer = nullptr;
 
@@ -59,7 +64,7 @@ public:
     void configure(const Name& name, const neutral::SharedSettings& config);
     void bind(doca_flow_shared_resource_type type, std::span<const uint32_t> ids, void* object);
     void unbind(void* object, doca_flow_shared_resource_unbind_cb callback);
-    neutral::Counts query(const Name& name);
+    neutral::SharedState query(const Name& name);
 
     /// From release 3.2 on a port gives out ids. They lie above those that a program may choose.
     uint32_t issue(doca_flow_shared_resource_type type, const FlowPort& port);

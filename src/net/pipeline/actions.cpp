@@ -100,13 +100,38 @@ public:
         return !police.shared_id && frame_.meta.colour == Colour::red ? Drop::red : Drop::none;
     }
 
+    Drop operator()(const action::Nat64& nat) {
+        repair();
+        const bool done = nat.to_ip6 ? translate_to_ip6(frame_) : translate_to_ip4(frame_);
+        return done ? Drop::none : Drop::malformed;
+    }
+
+    Drop operator()(const action::Reframe& reframe) {
+        repair();
+        const Reformat& with = *reframe.reformat;
+        const bool done = reframe.adds ? with.add_to(frame_) : with.remove_from(frame_);
+        return done ? Drop::none : Drop::malformed;
+    }
+
+    Drop operator()(const action::Cipher& cipher) {
+        repair();
+        return cipher.transform->apply(frame_, dry_);
+    }
+
     void repair() {
         if (std::exchange(rewritten_, false)) frame_.fill_checksums(true, true, true);
     }
 
+    /// A write has left the frame in the clear, so it must not leave.
+    bool unsealed() const { return unsealed_; }
+
 private:
     void write(const Field& field, uint64_t value) {
+        // Programs set PSP's sampling bit after they have encrypted, and the ICV must cover it.
+        Transform* seal = field.layer == Layer::psp ? frame_.sealed_by : nullptr;
+        if (seal != nullptr) seal->unseal(frame_);
         frame_.write(field, value);
+        if (seal != nullptr) unsealed_ |= seal->apply(frame_, dry_) != Drop::none;
         rewritten_ |= field.layer > Layer::ether_type && field.layer != Layer::meta;
     }
 
@@ -118,6 +143,7 @@ private:
     Frame& frame_;
     bool dry_;
     bool rewritten_ = false;
+    bool unsealed_ = false;
 };
 
 struct Describer {
@@ -139,16 +165,45 @@ struct Describer {
         return fmt::format("push VLAN {}", push.tag & 0xfff);
     }
     std::string operator()(const action::Count& count) const {
-        return fmt::format("shared counter {} (at {})", count.id, count.counter->packets());
+        return fmt::format(
+            "{} (at {})",
+            count.shared_id ? fmt::format("shared counter {}", *count.shared_id) : "counter",
+            count.counter->packets());
     }
     std::string operator()(const action::Police& police) const {
         return police.shared_id ? fmt::format("shared meter {}", *police.shared_id) : "meter";
     }
+    std::string operator()(const action::Nat64& nat) const {
+        return nat.to_ip6 ? "translate IPv4 to IPv6" : "translate IPv6 to IPv4";
+    }
+    std::string operator()(const action::Reframe& reframe) const {
+        static constexpr std::array names{"ESP", "ESP in UDP", "PSP", "non-ESP marker"};
+        const Reformat& with = *reframe.reformat;
+        return fmt::format("{} {}{}", reframe.adds ? "add" : "remove",
+                           names.at(static_cast<size_t>(with.protocol)),
+                           with.tunnel ? " tunnel" : "");
+    }
+    std::string operator()(const action::Cipher& cipher) const {
+        return cipher.transform->describe();
+    }
 };
+
+std::string syndromes_of(const Meta& meta) {
+    static constexpr std::array faults{"", ": bad ICV", ": bad trailer"};
+    static constexpr std::array replays{"", ": replayed", ": behind the window",
+                                        ": past its lifetime"};
+    const auto text = [](const auto& words, auto syndrome) {
+        const auto index = static_cast<size_t>(syndrome);
+        return std::string(index < words.size() ? words[index] : "");
+    };
+    return text(faults, meta.ipsec) + text(faults, meta.psp) + text(replays, meta.replay);
+}
 
 /// For an action that has just been applied to `frame`.
 std::string trace_line(const Action& action, const Frame& frame) {
     static constexpr std::array colours{": red", ": yellow", ": green"};
+    if (std::holds_alternative<action::Cipher>(action))
+        return fmt::format("      {}{}\n", describe(action), syndromes_of(frame.meta));
     const bool meters = std::holds_alternative<action::Police>(action);
     return fmt::format("      {}{}\n", describe(action),
                        meters ? colours.at(static_cast<size_t>(frame.meta.colour)) : "");
@@ -202,7 +257,18 @@ Drop apply(std::span<const Action> actions, Frame& frame, std::string* trace) {
         if (drop != Drop::none) return drop;
     }
     applier.repair();
-    return Drop::none;
+    return applier.unsealed() ? Drop::malformed : Drop::none;
+}
+
+void apply(std::span<const action::Set> writes, const uint64_t* values, Frame& frame,
+           std::string* trace) {
+    Applier applier(frame, trace != nullptr);
+    for (action::Set write : writes) {
+        write.value = *values++;
+        applier(write);
+        if (trace != nullptr) *trace += trace_line(write, frame);
+    }
+    applier.repair();
 }
 
 std::string describe(const Action& action) {

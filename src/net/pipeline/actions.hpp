@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/wait.hpp"
+#include "net/pipeline/reformat.hpp"
 #include "net/wire/port.hpp"
 
 namespace softdpu::net {
@@ -77,6 +78,22 @@ struct Wrapping {
     uint32_t ether_type = 0;  ///< Likewise, as an EtherType.
 };
 
+/// Encrypts or decrypts frames in place, for any thread. Flow's library has the ciphers, so that
+/// programs which only send and receive do not load them.
+class Transform {
+public:
+    Transform() = default;
+    Transform(const Transform&) = delete;
+    virtual ~Transform() = default;
+
+    /// A rehearsal uses up no sequence number, and counts nothing.
+    virtual Drop apply(Frame& frame, bool rehearsal) = 0;
+    /// Undoes `apply`, for a frame whose `sealed_by` is this.
+    virtual void unseal(Frame& /*frame*/) {}
+    /// It shows no key.
+    virtual std::string describe() const = 0;
+};
+
 namespace action {
 
 struct Set {
@@ -109,7 +126,7 @@ struct PushVlan {
 
 struct Count {
     std::shared_ptr<Counter> counter;
-    uint32_t id = 0;
+    std::optional<uint32_t> shared_id{};
 };
 
 struct Police {
@@ -117,13 +134,32 @@ struct Police {
     std::optional<uint32_t> shared_id{};  ///< A shared meter only colours; a private one drops red.
 };
 
+struct Nat64 {
+    bool to_ip6;
+};
+
+/// Adds or removes the headers and trailer of ESP or PSP.
+struct Reframe {
+    std::shared_ptr<const Reformat> reformat;
+    bool adds;
+};
+
+struct Cipher {
+    std::shared_ptr<Transform> transform;
+};
+
 }  // namespace action
 
 using Action = std::variant<action::Set, action::Move, action::Unwrap, action::Wrap,
-                            action::PopVlan, action::PushVlan, action::Count, action::Police>;
+                            action::PopVlan, action::PushVlan, action::Count, action::Police,
+                            action::Nat64, action::Reframe, action::Cipher>;
 
 /// With a `trace`, each change is described there, and counters and meters stay as they are.
 Drop apply(std::span<const Action> actions, Frame& frame, std::string* trace);
+
+/// The same for writes whose values are kept elsewhere, one for each.
+void apply(std::span<const action::Set> writes, const uint64_t* values, Frame& frame,
+           std::string* trace);
 
 /// The UDP source port that a tunnel gives a flow.
 uint16_t entropy(Frame& frame);

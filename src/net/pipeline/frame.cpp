@@ -3,8 +3,10 @@
 #include <netinet/in.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "net/pipeline/checksum.hpp"
+#include "net/pipeline/custom_headers.hpp"
 
 namespace softdpu::net {
 
@@ -95,10 +97,10 @@ private:
         } else if ((protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6) &&
                    mark(Layer::icmp, at, 8)) {
             found(Facts::icmp);
+        } else if (protocol == IPPROTO_ESP && (Inner ? at + 8 <= end_ : mark(Layer::esp, at, 8))) {
+            found(Facts::esp);
         } else if (Inner) {
             return;
-        } else if (protocol == IPPROTO_ESP && mark(Layer::esp, at, 8)) {
-            found(Facts::esp);
         } else if (protocol == IPPROTO_GRE) {
             gre(at);
         } else if (protocol == IPPROTO_IPIP || protocol == IPPROTO_IPV6) {
@@ -119,7 +121,11 @@ private:
             while (at + 8 <= end_ && (bytes_[at + 2] & 1) == 0) at += 4;
             enter_ip(at + 4);
         }
-        if (port == 1000) mark(Layer::psp, at, 16);
+        if (port == 1000 && mark(Layer::psp, at, 16) &&
+            (bytes_[at] == IPPROTO_IPIP || bytes_[at] == IPPROTO_IPV6))
+            enter_ip(at + 8 * (bytes_[at + 1] + 1U));
+        // An SPI of 0 marks the key exchange, which shares the port (RFC 3948).
+        if (port == 4500 && at + 8 <= end_ && load(bytes_ + at, 4) != 0) mark(Layer::esp, at, 8);
         if (port == 4791) mark(Layer::roce, at, 12);
     }
 
@@ -188,7 +194,31 @@ void Frame::copy_to_buffer() {
     owned_ = true;
 }
 
+void Frame::restore(const Snapshot& earlier) {
+    std::ranges::copy(earlier.bytes, reset(static_cast<uint32_t>(earlier.bytes.size())));
+    meta = earlier.meta;
+    sealed_by = earlier.sealed_by;
+}
+
+// It is read once for a frame, so that two halves of it belong together.
+const uint8_t* Frame::time_of_day() {
+    if (load(meta.time.data(), 8) == 0) {
+        timespec now{};
+        clock_gettime(CLOCK_REALTIME, &now);
+        store(meta.time.data(), 4, static_cast<uint64_t>(now.tv_sec));
+        store(&meta.time[4], 4, static_cast<uint64_t>(now.tv_nsec));
+    }
+    return meta.time.data();
+}
+
 const uint8_t* Frame::find_irregular(const Field& field) {
+    if (field.layer == Layer::meta) return find(Layer::meta) + field.offset;
+    if (field.layer == Layer::clock) return time_of_day();
+    if (field.layer == Layer::sampled) return find_sample(*this, field.option, field.size);
+    if (field.layer == Layer::sample_present) {
+        static constexpr std::array<uint8_t, 2> answers{0, 1};
+        return &answers[find_sample(*this, field.option, 0) != nullptr ? 1 : 0];
+    }
     if (field.layer == Layer::geneve_option) {
         const uint8_t* header = find(Layer::geneve);
         if (header == nullptr) return nullptr;
@@ -212,6 +242,7 @@ const uint8_t* Frame::find_irregular(const Field& field) {
 }
 
 bool Frame::write(const Field& field, uint64_t value) {
+    if (field.layer == Layer::sample_present) return false;
     if (field.layer != Layer::meta) edit();
     auto* bytes = const_cast<uint8_t*>(find(field));
     if (bytes == nullptr) return false;
@@ -232,6 +263,18 @@ bool Frame::splice(uint32_t offset, uint32_t removed, Bytes inserted) {
     length_ = length;
     std::memmove(edit(), head, offset);
     std::copy(inserted.begin(), inserted.end(), edit() + offset);
+    parsed_ = false;
+    return true;
+}
+
+bool Frame::resize(uint32_t length) {
+    const auto start = static_cast<uint32_t>(edit() - buffer_.data());
+    if (length < min_frame || length > max_frame) return false;
+    if (start + length > headroom + max_frame) {
+        std::memmove(&buffer_[headroom], data_, length_);
+        data_ = &buffer_[headroom];
+    }
+    length_ = length;
     parsed_ = false;
     return true;
 }

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <span>
 #include <utility>
+#include <vector>
 
 namespace softdpu::net {
 
@@ -70,7 +71,10 @@ enum class Layer : uint8_t {
     mpls,
     psp,
     roce,
-    meta,  ///< See `Meta`.
+    meta,            ///< See `Meta`.
+    clock,           ///< The time of day: 32 bits of seconds, and 32 of nanoseconds.
+    sampled,         ///< Part of a program's own header; see custom_headers.hpp.
+    sample_present,  ///< Whether the frame has that part.
     count,
 };
 
@@ -92,6 +96,10 @@ struct Facts {
 
 enum class Colour : uint8_t { red, yellow, green };
 
+/// What decryption has found. It drops nothing: that is left to later pipes.
+enum class Syndrome : uint8_t { none, bad_icv, bad_trailer };
+enum class ReplaySyndrome : uint8_t { none, replayed, behind_window, past_lifetime };
+
 /// Travels beside a frame inside one card. All of it is big-endian.
 struct Meta {
     std::array<uint8_t, 44> words;
@@ -99,7 +107,10 @@ struct Meta {
     std::array<uint8_t, 2> port;
     std::array<uint8_t, 2> random;
     Colour colour;
-    std::array<uint8_t, 3> syndromes;
+    Syndrome ipsec;
+    ReplaySyndrome replay;
+    Syndrome psp;
+    std::array<uint8_t, 8> time;  ///< 0 until something reads `Layer::clock`.
 };
 
 /// Up to 64 bits of a header.
@@ -112,7 +123,7 @@ struct Field {
     uint8_t size = 1;  ///< The bytes that hold it.
     uint8_t shift = 0;
     uint8_t bits = static_cast<uint8_t>(8 * size);
-    uint32_t option = 0;  ///< A Geneve option's class and type.
+    uint32_t option = 0;  ///< A Geneve option's class and type, or a sampler's number.
     const char* name = "";
 };
 
@@ -135,6 +146,7 @@ public:
         owned_ = parsed_ = verified_ = false;
         meta = {.colour = Colour::green};
         rss = nullptr;
+        sealed_by = nullptr;
     }
 
     /// Starts again with `length` bytes of its own, which the caller fills.
@@ -143,6 +155,15 @@ public:
         owned_ = true;
         return &buffer_[headroom];
     }
+
+    /// A frame as it once was, from which copies are made.
+    struct Snapshot {
+        std::vector<uint8_t> bytes;
+        Meta meta;
+        class Transform* sealed_by;
+    };
+    Snapshot snapshot() const { return {{data_, data_ + length_}, meta, sealed_by}; }
+    void restore(const Snapshot& earlier);
 
     const uint8_t* data() const { return data_; }
     Bytes bytes() const { return {data_, length_}; }
@@ -175,6 +196,15 @@ public:
     /// Where the frame or IP packet inside a tunnel starts; 0 if there is none.
     uint32_t tunnel_payload() { return parse(), tunnel_payload_; }
 
+    /// Where the outer IP packet ends, before any padding. It must have one.
+    uint32_t ip_end() { return parse(), l3_end_[0]; }
+
+    /// 0 if the frame has no such header, which must not be the first.
+    uint32_t offset_of(Layer layer) {
+        const uint8_t* found = find(layer);
+        return found != nullptr ? static_cast<uint32_t>(found - data_) : 0;
+    }
+
     bool read(const Field& field, uint64_t& value) {
         const uint8_t* bytes = find(field);
         value = bytes != nullptr ? load(bytes, field.size) >> field.shift & field.all_ones() : 0;
@@ -184,6 +214,12 @@ public:
 
     /// Replaces `removed` bytes at `offset`. False if the frame would be too long or too short.
     bool splice(uint32_t offset, uint32_t removed, Bytes inserted);
+
+    /// Cuts the end off, or adds bytes there for the caller to fill. False as for `splice`.
+    bool resize(uint32_t length);
+
+    /// For one who has changed headers through `edit`.
+    void forget_headers() { parsed_ = false; }
 
     void verify_checksums();
 
@@ -196,6 +232,7 @@ public:
 
     Meta meta{};
     const struct Rss* rss = nullptr;
+    Transform* sealed_by = nullptr;  ///< What has encrypted it with PSP, on this card.
 
 private:
     template <bool Inner>
@@ -205,8 +242,9 @@ private:
     /// Those whose fields are not simply at a fixed place in a header of the frame.
     static constexpr uint64_t irregular_layers = [] {
         uint64_t bits = 0;
-        for (const Layer layer : {Layer::facts, inside(Layer::facts, true), Layer::geneve_option,
-                                  Layer::mpls, Layer::psp, Layer::meta})
+        for (const Layer layer :
+             {Layer::facts, inside(Layer::facts, true), Layer::geneve_option, Layer::mpls,
+              Layer::psp, Layer::meta, Layer::clock, Layer::sampled, Layer::sample_present})
             bits |= uint64_t{1} << static_cast<unsigned>(layer);
         return bits;
     }();
@@ -215,6 +253,7 @@ private:
         return layer == Layer::facts || layer == inside(Layer::facts, true);
     }
     const uint8_t* find_irregular(const Field& field);
+    const uint8_t* time_of_day();
     void copy_to_buffer();
     void parse() {
         if (!parsed_) parse_now();

@@ -12,11 +12,6 @@ namespace {
 
 constexpr uint64_t empty_hash = 1;
 
-constexpr uint64_t mix(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-    return hash ^ hash >> 29;
-}
-
 }  // namespace
 
 bool Test::passes(Frame& frame) const {
@@ -162,21 +157,22 @@ void KeyedTable::erase(Entry& entry) {
         }
         return nullptr;
     }
-    if (lookup == Lookup::random)
+    const Lookup chosen = lookup_by(index);
+    if (chosen == Lookup::random)
         index = static_cast<uint32_t>(load(frame.meta.random.data(), 2) % capacity);
-    if (lookup == Lookup::in_turn) index = (rehearsal ? turn_.load() : turn_++) % capacity;
-    if (lookup == Lookup::hashed || lookup == Lookup::identity) {
+    if (chosen == Lookup::in_turn) index = (rehearsal ? turn_.load() : turn_++) % capacity;
+    if (chosen == Lookup::hashed || chosen == Lookup::identity) {
         std::array<uint64_t, max_key_fields> values{};
         for (size_t i = 0; i < hashed_fields.size(); ++i)
             frame.read(hashed_fields[i].field, values[i]);
-        index = hash_index(values);
+        index = hash_index(values, chosen);
     }
     const auto found = ranked_.find(index);
     return found != ranked_.end() ? found->second : nullptr;
 }
 
-uint32_t Pipe::hash_index(std::span<const uint64_t> values) const {
-    if (lookup == Lookup::identity && !hashed_fields.empty())
+uint32_t Pipe::hash_index(std::span<const uint64_t> values, Lookup chosen) const {
+    if (chosen == Lookup::identity && !hashed_fields.empty())
         return static_cast<uint32_t>((values[0] & hashed_fields[0].mask) % capacity);
     uint64_t hash = 1;
     for (size_t i = 0; i < hashed_fields.size(); ++i)
@@ -252,6 +248,21 @@ std::string describe(const Test& test) {
                        mask != test.bits.all_ones() ? "/" + text(mask) : "");
 }
 
+std::string describe(const Mirror& mirror) {
+    std::vector<std::string> copies;
+    for (const Mirror::Target& target : mirror.targets)
+        copies.push_back(describe(target.forward) + (target.actions.empty() ? "" : " in a tunnel"));
+    return fmt::format("mirror {} (copies to {})", mirror.id,
+                       copies.empty() ? "nowhere" : fmt::format("{}", fmt::join(copies, "; ")));
+}
+
+const Forward& Entry::onward() const {
+    static const Forward nowhere{Forward::To::drop};
+    if (!mirrored) return forward;
+    if (mirror->original.to != Forward::To::unset) return mirror->original;
+    return forward.to != Forward::To::unset ? forward : nowhere;
+}
+
 std::string describe(const Entry& entry) {
     std::vector<std::string> parts;
     for (size_t i = 0; entry.table != nullptr && i < entry.table->fields.size(); ++i) {
@@ -262,7 +273,8 @@ std::string describe(const Entry& entry) {
     for (const Test& test : entry.tests) parts.push_back(describe(test));
     if (parts.empty()) parts.emplace_back("any");
     for (const Action& action : entry.actions) parts.push_back("-> " + describe(action));
-    return fmt::format("{} -> {}", fmt::join(parts, " "), describe(entry.forward));
+    if (entry.mirrored) parts.push_back("-> " + describe(*entry.mirror));
+    return fmt::format("{} -> {}", fmt::join(parts, " "), describe(entry.onward()));
 }
 
 }  // namespace softdpu::net

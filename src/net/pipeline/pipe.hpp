@@ -20,6 +20,18 @@ struct Forward {
     std::shared_ptr<const Rss> rss;
 };
 
+/// Makes copies of a frame, and may choose where the original goes. It is among the tables.
+struct Mirror {
+    struct Target {
+        std::vector<Action> actions;
+        Forward forward;
+    };
+
+    uint32_t id = 0;
+    std::vector<Target> targets;
+    Forward original;
+};
+
 struct Test {
     enum class Is : uint8_t { equal, unequal, below, at_most, above, at_least };
 
@@ -41,6 +53,11 @@ struct MaskedField {
 
 inline constexpr size_t max_key_fields = 48;
 
+constexpr uint64_t mix(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 29;
+}
+
 /// A hit touches only the first cache lines.
 struct Entry {
     std::array<uint64_t, 6> key{};  ///< Goes on in `long_key`.
@@ -48,14 +65,19 @@ struct Entry {
     Forward forward;
     std::vector<Action> actions;
     bool ages = false;
+    bool mirrored = false;
     Relaxed<Time> last_hit;
 
+    std::shared_ptr<const Mirror> mirror;
     std::vector<uint64_t> long_key;
     std::vector<Test> tests;
     uint64_t rank = 0;  ///< Lower wins, in a list. In a table reached by index, that index.
     uint32_t serial = 0;
     diag::Site origin = 0;  ///< Where the program added it.
     class KeyedTable* table = nullptr;
+
+    /// Where a hit goes. A mirror's own forward comes first, and with neither it is dropped.
+    const Forward& onward() const;
 
     uint64_t key_word(size_t index) const {
         return index < key.size() ? key[index] : long_key[index - key.size()];
@@ -102,9 +124,14 @@ private:
 
 class Pipe {
 public:
-    enum class Lookup { keyed, listed, indexed, hashed, random, in_turn, identity };
+    enum class Lookup { keyed, listed, indexed, tracked, hashed, random, in_turn, identity, flood };
 
-    /// `index` is the forward's.
+    /// A forward to a hash pipe may choose among its algorithms, by a `Lookup` as its index.
+    Lookup lookup_by(uint32_t index) const {
+        return lookup >= Lookup::hashed && index != 0 ? static_cast<Lookup>(index) : lookup;
+    }
+
+    /// `index` is the forward's. It is not for a flood or for connections.
     Entry* find(Frame& frame, uint32_t index, bool rehearsal);
 
     /// Starts fetching what a burst will look up, if the tables are too large for the caches.
@@ -120,7 +147,7 @@ public:
     void erase(Entry& entry);
 
     /// The index that `values` of `hashed_fields` lead to.
-    uint32_t hash_index(std::span<const uint64_t> values) const;
+    uint32_t hash_index(std::span<const uint64_t> values, Lookup chosen) const;
 
     const std::vector<std::unique_ptr<KeyedTable>>& keyed_tables() const { return tables_; }
     const std::map<uint64_t, Entry*>& ranked_entries() const { return ranked_; }
@@ -132,6 +159,7 @@ public:
     uint32_t capacity = 0;
     std::vector<Test> common;  ///< What every entry requires.
     std::vector<MaskedField> hashed_fields;
+    std::shared_ptr<class ConnectionTable> connections;  ///< In place of entries, if `tracked`.
     Forward miss;
     Counter misses;
     size_t size = 0;
@@ -148,6 +176,7 @@ private:
 
 std::string describe(const Forward& forward);
 std::string describe(const Test& test);
+std::string describe(const Mirror& mirror);
 
 /// What the entry matches, does, and where it sends.
 std::string describe(const Entry& entry);

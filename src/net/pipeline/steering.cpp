@@ -7,19 +7,29 @@
 #include "base/text.hpp"
 #include "diag/finding.hpp"
 #include "diag/rules/net.hpp"
-#include "net/pipeline/pipe.hpp"
+#include "net/pipeline/connections.hpp"
 #include "net/wire/datapath.hpp"
 
 namespace softdpu::net {
 namespace {
 
 constexpr unsigned most_steps = 128;
+constexpr unsigned most_copies = 1024;
 
 [[gnu::cold]] void report_loop(const Pipe& last) {
     diag::report({diag::flow_loop,
                   fmt::format("a frame has been through {} pipes, lastly '{}', and is dropped",
                               most_steps, last.name),
                   0});
+}
+
+[[gnu::cold]] void report_copies(const Pipe& last) {
+    diag::report(
+        {diag::flow_loop,
+         fmt::format("mirrors and floods have made {} copies of one frame, lastly in '{}', "
+                     "and the rest are dropped",
+                     most_copies, last.name),
+         0});
 }
 
 [[gnu::cold]] void report_failed_action(Pipe& pipe, const Entry& entry, Frame& frame) {
@@ -46,7 +56,6 @@ public:
 
     Drop enter() {
         if (port_->steering.manager != nullptr) port_ = port_->steering.manager;
-        if (port_->steering.standing_by) return Drop::no_pipe;
         return port_->steering.ingress ? run(port_->steering.ingress.get()) : by_default();
     }
 
@@ -74,29 +83,119 @@ private:
             // A frame may be handed straight to the egress pipes of another port.
             if (pipe->egress && pipe->port != port_->steering.id && !move_to(pipe->port))
                 return Drop::no_such_port;
-            Entry* entry = pipe->find(frame_, index, Rehearsal);
-            if (Rehearsal) {
-                note("pipe {}: {}", printable(pipe->name),
-                     entry != nullptr ? fmt::format("entry {}", entry->serial) : "miss");
-                if (entry == nullptr) note_near_miss(*pipe);
+            const Forward* forward = nullptr;
+            if (pipe->lookup == Pipe::Lookup::tracked) {
+                forward = &track(*pipe);
+            } else if (pipe->lookup_by(index) == Pipe::Lookup::flood && pipe->size != 0) {
+                return flood(*pipe);
+            } else if (Entry* entry = pipe->find(frame_, index, Rehearsal)) {
+                if (const Drop drop = hit(*pipe, *entry); drop != Drop::none) return drop;
+                forward = entry->mirrored ? &entry->onward() : &entry->forward;
             } else {
-                burst_.count(steps_, entry != nullptr ? entry->counter : pipe->misses);
-                if (entry != nullptr && entry->ages) entry->last_hit = Clock::now();
-                if (entry == nullptr && pipe->watch.on_news) pipe->watch.missed(*pipe, frame_);
+                forward = &miss(*pipe);
             }
-            if (entry != nullptr && !entry->actions.empty()) {
-                const Drop drop = apply(entry->actions, frame_, trace_);
-                if (!Rehearsal && drop == Drop::action_failed)
-                    report_failed_action(*pipe, *entry, frame_);
-                if (drop != Drop::none) return drop;
-            }
-            const Forward& forward = entry != nullptr ? entry->forward : pipe->miss;
-            if (forward.to != Forward::To::pipe) return follow(forward, pipe->egress);
-            pipe = forward.pipe.get();
-            index = forward.index;
+            if (forward->to != Forward::To::pipe) return follow(*forward, pipe->egress);
+            pipe = forward->pipe.get();
+            index = forward->index;
         }
-        if (!Rehearsal) report_loop(*pipe);
+        if (!Rehearsal && !std::exchange(loop_reported_, true)) report_loop(*pipe);
         return Drop::loop;
+    }
+
+    [[gnu::always_inline]] Drop hit(Pipe& pipe, Entry& entry) {
+        if (Rehearsal) {
+            note("pipe {}: entry {}", printable(pipe.name), entry.serial);
+        } else {
+            burst_.count(steps_, entry.counter);
+            if (entry.ages) entry.last_hit = Clock::now();
+        }
+        if (!entry.actions.empty()) {
+            const Drop drop = apply(entry.actions, frame_, trace_);
+            if (!Rehearsal && drop == Drop::action_failed)
+                report_failed_action(pipe, entry, frame_);
+            if (drop != Drop::none) return drop;
+        }
+        if (entry.mirrored) mirror(pipe, *entry.mirror);
+        return Drop::none;
+    }
+
+    const Forward& miss(Pipe& pipe) {
+        if (Rehearsal) {
+            note("pipe {}: miss", printable(pipe.name));
+            note_near_miss(pipe);
+        } else {
+            burst_.count(steps_, pipe.misses);
+            if (pipe.watch.on_news) pipe.watch.missed(pipe, frame_);
+        }
+        return pipe.miss;
+    }
+
+    [[gnu::noinline]] const Forward& track(Pipe& pipe) {
+        const ConnectionTable& table = *pipe.connections;
+        const std::optional<ConnectionTable::Hit> found = table.find(frame_);
+        if (!found) return miss(pipe);
+        if (Rehearsal) {
+            note("pipe {}: connection {}, {}", printable(pipe.name), found->side / 2,
+                 found->side % 2 == 0 ? "origin" : "reply");
+        } else {
+            ConnectionTable::Side& side = table.side(found->side);
+            burst_.count(steps_, side.counter);
+            side.last_hit = table.ticks_at(burst_.time());
+        }
+        return table.apply(*found, frame_, trace_);
+    }
+
+    [[gnu::noinline]] void mirror(const Pipe& pipe, const Mirror& with) {
+        const Frame::Snapshot original = frame_.snapshot();
+        for (const Mirror::Target& target : with.targets) {
+            if (Rehearsal) note("mirror {} makes a copy:", with.id);
+            const bool made = copy(pipe, original, [&] {
+                const Drop drop = apply(target.actions, frame_, trace_);
+                return drop != Drop::none ? drop : go(target.forward, pipe.egress);
+            });
+            if (!made) break;
+        }
+        if (Rehearsal) note("the original goes on:");
+    }
+
+    // The frame itself ends here.
+    [[gnu::noinline]] Drop flood(Pipe& pipe) {
+        const Frame::Snapshot original = frame_.snapshot();
+        for (const auto& ranked : pipe.ranked_entries()) {
+            if (Rehearsal)
+                note("pipe {} floods a copy to index {}:", printable(pipe.name), ranked.first);
+            const bool made = copy(pipe, original, [&, &entry = *ranked.second] {
+                const Drop drop = hit(pipe, entry);
+                return drop != Drop::none ? drop : go(entry.onward(), pipe.egress);
+            });
+            if (!made) break;
+        }
+        return Drop::none;
+    }
+
+    /// Lets the frame take `way` to its end, and makes it the `original` again. False if it has had
+    /// too many copies.
+    template <class Way>
+    bool copy(const Pipe& pipe, const Frame::Snapshot& original, Way way) {
+        const bool allowed = copies_++ < most_copies;
+        if (!allowed && !Rehearsal && !std::exchange(loop_reported_, true)) report_copies(pipe);
+        Port* const port = port_;
+        const unsigned steps = steps_;
+        const Drop drop = allowed ? way() : Drop::too_many_copies;
+        if (drop != Drop::none && Rehearsal) {
+            note("dropped ({}): {}", describe(drop).name, describe(drop).meaning);
+        } else if (drop != Drop::none) {
+            origin_.drops(drop).add(1, original.bytes.size());
+        }
+        port_ = port;
+        steps_ = steps;
+        frame_.restore(original);
+        return allowed;
+    }
+
+    Drop go(const Forward& forward, bool egress) {
+        return forward.to == Forward::To::pipe ? run(forward.pipe.get(), forward.index)
+                                               : follow(forward, egress);
     }
 
     [[gnu::always_inline]] Drop follow(const Forward& forward, bool egress) {
@@ -186,10 +285,12 @@ private:
 
     Burst& burst_;
     Frame& frame_;
-    const Port& origin_;
+    Port& origin_;
     Port* port_;
     std::string* trace_;
-    unsigned steps_ = 0;
+    unsigned steps_ = 0;  ///< Pipes that this copy has been through.
+    unsigned copies_ = 0;
+    bool loop_reported_ = false;
 };
 
 }  // namespace

@@ -56,6 +56,12 @@ public:
         hits_[step % hits_.size()].count(counter, frame().length());
     }
 
+    /// The clock is read once in a burst, if at all.
+    Time time() {
+        if (time_ == never) time_ = Clock::now();
+        return time_;
+    }
+
     uint16_t random() const {
         scratch_.random_state = scratch_.random_state * 6364136223846793005 + 1;  // Knuth's.
         return static_cast<uint16_t>(scratch_.random_state >> 48);
@@ -79,6 +85,7 @@ private:
         uint16_t id = 0;
         Receiver* receiver = nullptr;
     } last_queue_;
+    Time time_ = never;
     bool knows_listeners_ = false;
     bool told_of_loss_ = false;
     Tally received_, sent_, dropped_;

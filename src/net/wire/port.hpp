@@ -31,7 +31,10 @@ enum class Drop : uint8_t {
     memory_gone,
     no_such_port,
     action_failed,
+    malformed,
+    no_key,
     loop,
+    too_many_copies,
     unheard,
     congested,
     injected,
@@ -67,11 +70,12 @@ struct Steering {
     DefaultMiss by_default = DefaultMiss::queues;
     bool in_switch = false;
     bool expert = false;
-    bool standing_by = false;
     bool reaches_unstarted_ports = false;  ///< Of DPDK.
     class Port* manager = nullptr;         ///< Whose pipes its frames go through, if not its own.
     std::shared_ptr<Pipe> ingress;
     std::shared_ptr<Pipe> egress;
+    std::shared_ptr<const class ConnectionTable> connections;  ///< Of one of its pipes.
+    std::shared_ptr<class Handover> handover;                  ///< In a switch, the manager's.
     std::shared_ptr<const Rss> default_rss;
     std::shared_ptr<Counter> default_misses;  ///< Null unless they are counted.
 };

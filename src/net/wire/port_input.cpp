@@ -1,12 +1,28 @@
 #include "net/wire/port_input.hpp"
 
+#include <net/if.h>
+
 #include <thread>
 
-#include "net/pipeline/pipe.hpp"
+#include "net/pipeline/connections.hpp"
 #include "net/wire/burst.hpp"
 #include "net/wire/datapath.hpp"
+#include "net/wire/handover.hpp"
 
 namespace softdpu::net {
+namespace {
+
+/// Empty if it is on the lab's switch. Beside the link "card", pf0vf3 has "card-vf3" if that
+/// exists.
+std::string link_of(const Port::Identity& identity) {
+    const std::string& link = identity.function->link;
+    if (!identity.representor || link.empty()) return link;
+    const size_t kind = identity.name.find_first_of("hsv");
+    const std::string own = link + "-" + identity.name.substr(std::min(kind, identity.name.size()));
+    return own.size() < IF_NAMESIZE && if_nametoindex(own.c_str()) != 0 ? own : "";
+}
+
+}  // namespace
 
 std::shared_ptr<PortInput> PortInput::open(Port& port) {
     auto input = std::make_shared<PortInput>(port, std::make_shared<Readers>());
@@ -25,8 +41,8 @@ PortInput::PortInput(Port& port, const std::shared_ptr<Readers>& readers)
     const Port::Identity& identity = port.identity;
     if (!identity.representor && !identity.function->kernel.empty())
         kernel_ = std::make_unique<LinuxLink>(identity.function->kernel);
-    if (!identity.representor && !identity.function->link.empty()) {
-        link_ = std::make_unique<LinuxLink>(identity.function->link);
+    if (const std::string link = link_of(identity); !link.empty()) {
+        link_ = std::make_unique<LinuxLink>(link);
     } else {
         switch_port_ = Datapath::get().lab_switch.plug_in(identity.address);
     }
@@ -51,6 +67,9 @@ size_t PortInput::take(std::span<const Bytes> frames) {
     if (pause_) return 0;
     Burst burst(pause_);
     if (port_.steering.ingress) port_.steering.ingress->prefetch(frames, burst.frame());
+    const Steering& steering =
+        (port_.steering.manager != nullptr ? *port_.steering.manager : port_).steering;
+    if (steering.connections) steering.connections->prefetch(frames, burst.frame());
     size_t taken = 0;
     for (; taken < frames.size() && !pause_; ++taken) {
         const Bytes next = taken + 1 < frames.size() ? frames[taken + 1] : Bytes();
@@ -72,8 +91,13 @@ void PortInput::read_link() {
     if (closed_) return;
     if (!pause_.over()) return std::this_thread::yield();
     Burst burst(pause_);
-    for (size_t count = 0; count < burst_size && !pause_ && link_->receive(burst.frame()); ++count)
-        burst.frame().length() == 0 ? port_.count_drop(Drop::oversized) : burst.arrive(port_);
+    // Every process that has the port hears the link, so each must leave what is another's.
+    const bool serving = !port_.steering.handover || port_.steering.handover->serving();
+    for (size_t count = 0; count < burst_size && !pause_ && link_->receive(burst.frame());
+         ++count) {
+        if (serving)
+            burst.frame().length() == 0 ? port_.count_drop(Drop::oversized) : burst.arrive(port_);
+    }
 }
 
 // What the kernel sends passes no pipe.

@@ -26,6 +26,8 @@ public:
 
     void listen(LabSwitch::Hears hears);
     const LinuxLink* link() const { return link_.get(); }
+    /// Null if it has a link.
+    const SwitchPort* switch_port() const { return switch_port_.get(); }
     const LinuxLink* kernel() const { return kernel_.get(); }
 
     /// For a thread that waits for frames. It saves the senders a system call.

@@ -21,10 +21,11 @@ struct SwitchTable {
         std::atomic<uint64_t> inbox;
         std::atomic<uint64_t> address;
         std::atomic<LabSwitch::Hears> hears;
+        std::atomic<Role> role;
     };
 
     std::atomic<uint64_t> generation;
-    std::array<Entry, 512> entries;
+    std::array<Entry, switch_slots> entries;
 };
 
 namespace {
@@ -34,6 +35,35 @@ std::shared_ptr<fabric::Peer> attached_peer(const std::vector<std::shared_ptr<fa
     const auto found = std::find_if(peers.begin(), peers.end(),
                                     [&](const auto& peer) { return peer->id() == id; });
     return found != peers.end() ? *found : nullptr;
+}
+
+struct Candidate {
+    Listeners::Listener listener;
+    Role role;
+    bool own;
+};
+
+bool outranks(const Candidate& one, const Candidate& other) {
+    return one.listener.address == other.listener.address && one.role != Role::none &&
+           one.role < other.role;
+}
+
+Listeners choose_listeners(const std::vector<Candidate>& candidates) {
+    Listeners chosen;
+    for (const Candidate& one : candidates) {
+        Listeners::Listener listener = one.listener;
+        bool serves = one.role != Role::unconnected;
+        for (size_t i = 0; one.role != Role::none && i < candidates.size(); ++i) {
+            const Candidate& other = candidates[i];
+            serves &= !outranks(other, one);
+            if (!outranks(one, other)) continue;
+            chosen.relievable.push_back(listener.route);
+            // What a process still forwards after handing its port over must not come in again.
+            listener.floods &= !other.own;
+        }
+        if (serves) chosen.all.push_back(std::move(listener));
+    }
+    return chosen;
 }
 
 }  // namespace
@@ -120,6 +150,7 @@ std::unique_ptr<SwitchPort> LabSwitch::plug_in(const Mac& address) {
         port->drain([](std::span<const Bytes> stale) { return stale.size(); });
     entries[slot].process = 0;
     entries[slot].hears = Hears::nothing;
+    entries[slot].role = Role::none;
     entries[slot].inbox = port->memory_->range().begin;
     entries[slot].address = load(address.data(), 6);
     entries[slot].process = fabric::self().id();
@@ -139,6 +170,14 @@ void LabSwitch::set_hearing(const SwitchPort& port, Hears hears) const {
     ++table().generation;
 }
 
+void LabSwitch::set_role(size_t slot, Role role) const {
+    table().entries[slot].role = role;
+}
+
+void LabSwitch::tell_senders() const {
+    ++table().generation;
+}
+
 void LabSwitch::unplug(SwitchPort& port) {
     table().entries[port.slot_].process = 0;
     ++table().generation;
@@ -149,24 +188,32 @@ void LabSwitch::unplug(SwitchPort& port) {
 
 void LabSwitch::update(Listeners& listeners) {
     const uint64_t generation = table().generation.load(std::memory_order_acquire);
-    if (generation == listeners.generation) return;
+    if (generation == listeners.generation &&
+        std::ranges::none_of(listeners.relievable, &Route::lost))
+        return;
     const auto peers = fabric::live_peers();
-    std::vector<Listeners::Listener> found;
-    const std::lock_guard lock(lock_);
+    std::vector<Candidate> found;
+    std::unique_lock lock(lock_);
     std::erase_if(routes_, [](const auto& known) { return known.second.expired(); });
     for (const SwitchTable::Entry& entry : table().entries) {
         const uint64_t id = entry.process;
         const auto peer =
             id != 0 && entry.hears != Hears::nothing ? attached_peer(peers, id) : nullptr;
         PortInbox* inbox = peer ? peer->arena().checked_at<PortInbox>(entry.inbox) : nullptr;
-        if (inbox == nullptr) continue;
+        if (inbox == nullptr || peer->lost()) continue;
         std::shared_ptr<Route> route = routes_[inbox].lock();
         if (!route) routes_[inbox] = route = std::make_shared<Route>(peer, *inbox);
         // Floods go only to other processes, so forwarding between two ports makes no loop.
         found.push_back(
-            {route, entry.address, entry.hears == Hears::floods_too && !peer->is_self()});
+            {{route, entry.address, entry.hears == Hears::floods_too && !peer->is_self()},
+             entry.role,
+             peer->is_self()});
     }
-    listeners = {generation, std::move(found)};
+    lock.unlock();
+    // Roles that were read on both sides of a handover might give a frame to both processes.
+    if (table().generation != generation) return update(listeners);
+    listeners = choose_listeners(found);
+    listeners.generation = generation;
 }
 
 }  // namespace softdpu::net

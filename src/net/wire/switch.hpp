@@ -13,6 +13,12 @@ namespace softdpu::net {
 /// The most frames that are handled at a time.
 inline constexpr size_t burst_size = 64;
 
+inline constexpr size_t switch_slots = 512;
+
+/// Of the processes that have one port, only those with the first of these that any has get its
+/// frames. One that has `none` takes no part in that, and always gets them.
+enum class Role : uint8_t { none, active, ready_to_swap, standby, unconnected };
+
 struct SwitchTable;
 
 /// A port's place in the switch, and the receiver's end of its rings.
@@ -24,6 +30,7 @@ public:
           memory_(std::move(memory)),
           inbox_(*reinterpret_cast<PortInbox*>(memory_->data())) {}
 
+    size_t slot() const { return slot_; }
     bool has_input() const;
     void want_wake_ups(bool wanted) const;
 
@@ -54,6 +61,7 @@ struct Listeners {
 
     uint64_t generation = UINT64_MAX;
     std::vector<Listener> all;
+    std::vector<std::shared_ptr<Route>> relievable;  ///< Another process takes over if one ends.
 };
 
 class LabSwitch {
@@ -67,7 +75,12 @@ public:
     void set_hearing(const SwitchPort& port, Hears hears) const;
     void unplug(SwitchPort& port);
 
+    /// Senders notice once they are told. Both are safe in a signal handler.
+    void set_role(size_t slot, Role role) const;
+    void tell_senders() const;
+
     void update(Listeners& listeners);
+    const std::string& path() const { return path_; }
 
 private:
     SwitchTable& table() const { return *reinterpret_cast<SwitchTable*>(memory_.data()); }

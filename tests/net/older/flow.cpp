@@ -230,10 +230,29 @@ TEST_F(OLDER_FLOW, OnlyIn210MayABatchBeLongerThanItsQueue) {
     EXPECT_REFUSED(add_one(DOCA_FLOW_NO_WAIT), DOCA_ERROR_INVALID_VALUE, "flow-queue-full");
 }
 
-TEST_F(OLDER_FLOW, ConnectionTrackingCompilesAndSaysThatItIsMissing) {
-    doca_flow_ct_cfg config{.flags = DOCA_FLOW_CT_FLAG_MANAGED};
-    config.nb_arm_sessions[DOCA_FLOW_CT_SESSION_IPV6] = 8;
-    EXPECT_REFUSED(doca_flow_ct_init(&config), DOCA_ERROR_NOT_SUPPORTED, "unsupported");
+TEST_F(OLDER_FLOW, ConnectionTrackingTakesItsSettingsAsAStructure) {
+    OK(doca_flow_port_stop(port));
+    doca_flow_meta modified{.pkt_meta = DOCA_HTOBE32(0xff)};
+    doca_flow_ct_cfg config{
+        .flags = DOCA_FLOW_CT_FLAG_MANAGED, .nb_arm_queues = 1, .nb_user_actions = 1};
+    config.nb_arm_sessions[DOCA_FLOW_CT_SESSION_IPV4] = 8;
+    config.direction[0].meta_modify_mask = &modified;
+    OK(doca_flow_ct_init(&config));
+    port = Pipeline::start_port(card, 0);
+    const doca_flow_fwd forward = to_receiver();
+    pipe(&forward, nullptr,
+         [](auto* own) { OK(doca_flow_pipe_cfg_set_type(own, DOCA_FLOW_PIPE_CT)); });
+    doca_flow_ct_match origin = connection_of({});
+    doca_flow_ct_actions actions{.resource_type = DOCA_FLOW_RESOURCE_TYPE_NON_SHARED};
+    actions.data = {.meta = {.pkt_meta = DOCA_HTOBE32(0x1234)}};
+    doca_flow_pipe_entry* connection = nullptr;
+    OK(doca_flow_ct_entry_prepare(1, nullptr, DOCA_FLOW_CT_ENTRY_FLAGS_ALLOC_ON_MISS, &origin, 0,
+                                  nullptr, 0, &connection, nullptr));
+    OK(doca_flow_ct_add_entry(1, nullptr, both_ways, &origin, nullptr, &actions, nullptr, 0, 0, 0,
+                              nullptr, connection));
+    OK(doca_flow_entries_process(port, 1, 0, 0));
+    OK(sender.send(Packet{}.bytes()));
+    EXPECT_EQ(receiver.next().metadata, 0x34);
 }
 
 #if SOFTDPU_API == 209

@@ -113,14 +113,18 @@ Pipeline::Pipeline(const Card& card, const char* mode,
     OK(doca_flow_cfg_set_nr_meters(config, 1 << 10));
     for (const auto type : {DOCA_FLOW_SHARED_RESOURCE_METER, DOCA_FLOW_SHARED_RESOURCE_COUNTER,
                             DOCA_FLOW_SHARED_RESOURCE_RSS, DOCA_FLOW_SHARED_RESOURCE_ENCAP,
-                            DOCA_FLOW_SHARED_RESOURCE_DECAP})
+                            DOCA_FLOW_SHARED_RESOURCE_DECAP, DOCA_FLOW_SHARED_RESOURCE_MIRROR,
+                            DOCA_FLOW_SHARED_RESOURCE_PSP, DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA})
         OK(doca_flow_cfg_set_nr_shared_resource(config, 4, type));
     OK(doca_flow_cfg_set_cb_entry_process(
-        config, [](doca_flow_pipe_entry*, uint16_t, doca_flow_entry_status, doca_flow_entry_op op,
-                   void*) { operations.push_back(op); }));
+        config, [](doca_flow_pipe_entry*, uint16_t, doca_flow_entry_status status,
+                   doca_flow_entry_op op, void*) {
+            (status == DOCA_FLOW_ENTRY_STATUS_SUCCESS ? operations : failures).push_back(op);
+        }));
     if (configure) configure(config);
     OK(doca_flow_init(config));
     operations.clear();
+    failures.clear();
     port = start_port(card, 0);
 }
 
@@ -178,6 +182,34 @@ doca_flow_pipe_entry* Pipeline::add(doca_flow_pipe* pipe, const doca_flow_match&
         query(doca_flow_pipe_add_entry, 0, pipe, &match, actions, nullptr, forward, 0, nullptr);
     process();
     return entry;
+}
+
+void Pipeline::start_tracking(const Card& card,
+                              const std::function<void(doca_flow_ct_cfg*)>& configure) {
+    OK(doca_flow_port_stop(port));
+    doca_flow_ct_destroy();
+    const Own config(query(doca_flow_ct_cfg_create), doca_flow_ct_cfg_destroy);
+    OK(doca_flow_ct_cfg_set_connections(config, 64, 0, 0));
+    OK(doca_flow_ct_cfg_set_user_actions(config, 4));
+    if (configure) configure(config);
+    OK(doca_flow_ct_init(config));
+    port = start_port(card, 0);
+}
+
+void share(doca_flow_port* port, doca_flow_shared_resource_type type, uint32_t id,
+           doca_flow_shared_resource_cfg config) {
+    OK(doca_flow_shared_resource_set_cfg(type, id, &config));
+    OK(doca_flow_shared_resources_bind(type, &id, 1, port));
+}
+
+doca_flow_ct_match connection_of(const Packet& packet) {
+    doca_flow_ct_match match{};
+    match.ipv4 = {
+        .l4_port = {DOCA_HTOBE16(packet.source_port), DOCA_HTOBE16(packet.destination_port)},
+        .src_ip = DOCA_HTOBE32(packet.source),
+        .dst_ip = DOCA_HTOBE32(packet.destination),
+        .next_proto = static_cast<uint8_t>(packet.tcp ? DOCA_FLOW_PROTO_TCP : DOCA_FLOW_PROTO_UDP)};
+    return match;
 }
 
 doca_flow_match five_tuple(const Packet& packet) {

@@ -3,7 +3,7 @@
 
 #include <doca_eth_rxq_cpu_data_path.h>
 #include <doca_eth_txq_cpu_data_path.h>
-#include <doca_flow.h>
+#include <doca_flow_ct.h>
 
 #include <optional>
 
@@ -14,6 +14,9 @@ namespace softdpu::test {
 /// A packet to the first port, with right lengths and checksums.
 struct Packet {
     std::string bytes() const;
+    Packet reversed() const {
+        return {destination, source, destination_port, source_port, tcp, payload};
+    }
 
     uint32_t source = 0x0a000001;
     uint32_t destination = 0x0a000002;
@@ -96,13 +99,24 @@ public:
     doca_flow_pipe_entry* add(doca_flow_pipe* pipe, const doca_flow_match& match = {},
                               const doca_flow_actions* actions = nullptr,
                               const doca_flow_fwd* forward = nullptr) const;
+    /// Starts the port again, with room for 64 connections on queue 1.
+    void start_tracking(const Card& card,
+                        const std::function<void(doca_flow_ct_cfg*)>& configure = nullptr);
     void process() const { OK(doca_flow_entries_process(port, 0, 0, 0)); }
 
     doca_flow_port* port;
 
     /// What the entry callback has been told.
-    static inline std::vector<doca_flow_entry_op> operations;
+    static inline std::vector<doca_flow_entry_op> operations, failures;
 };
+
+/// Configures and binds a shared resource.
+void share(doca_flow_port* port, doca_flow_shared_resource_type type, uint32_t id,
+           doca_flow_shared_resource_cfg config);
+
+inline constexpr uint32_t both_ways =
+    DOCA_FLOW_CT_ENTRY_FLAGS_DIR_ORIGIN | DOCA_FLOW_CT_ENTRY_FLAGS_DIR_REPLY;
+doca_flow_ct_match connection_of(const Packet& packet);
 
 /// An IPv4 and UDP match.
 doca_flow_match five_tuple(const Packet& packet);

@@ -74,30 +74,24 @@ doca_error_t doca_flow_pipe_cfg_set_hash_map_algorithm(doca_flow_pipe_cfg* cfg,
 
 doca_error_t doca_flow_pipe_cfg_set_ordered_list_fwd_mode(doca_flow_pipe_cfg* cfg,
                                                           doca_flow_ordered_list_fwd_mode mode) {
-    LACKS("Flow definitions");
+    LACKS("ordered lists that metadata chooses among");
     return entry(__func__, [&] {
         live<PipeConfig>(cfg);
-        // Only a definition can name the metadata that holds the index.
         if (in_range(mode, 0, DOCA_FLOW_ORDERED_LIST_FWD_MODE_META, "the mode") ==
             DOCA_FLOW_ORDERED_LIST_FWD_MODE_META)
-            refuse_unsupported("Flow definitions");
+            refuse_unsupported("ordered lists that metadata chooses among");
     });
 }
 
 doca_error_t doca_flow_pipe_cfg_set_is_resizable(doca_flow_pipe_cfg* cfg, bool resizable) {
-    LACKS("resizing pipes");
-    return entry(__func__, [&] {
-        live<PipeConfig>(cfg);
-        if (resizable) refuse_unsupported("resizing pipes");
-    });
+    return entry(__func__, [&] { live<PipeConfig>(cfg).settings.resizable = resizable; });
 }
 
 doca_error_t doca_flow_pipe_cfg_set_congestion_level_threshold(doca_flow_pipe_cfg* cfg,
                                                                uint8_t percent) {
-    LACKS("congestion levels");
     return entry(__func__, [&] {
-        live<PipeConfig>(cfg);
-        if (percent != 0) refuse_unsupported("congestion levels");
+        live<PipeConfig>(cfg).settings.congestion_percent =
+            in_range(percent, 0, 100, "the threshold");
     });
 }
 
@@ -115,14 +109,20 @@ void doca_flow_pipe_dump(doca_flow_pipe* pipe, FILE* file) {
     });
 }
 
-doca_error_t doca_flow_pipe_resize(doca_flow_pipe* /*pipe*/, uint8_t /*congestion*/,
-                                   doca_flow_pipe_resize_nr_entries_changed_cb /*resized*/,
-                                   doca_flow_pipe_resize_entry_relocate_cb /*relocated*/) {
-    return UNSUPPORTED("resizing pipes");
+doca_error_t doca_flow_pipe_resize(doca_flow_pipe* pipe, uint8_t congestion,
+                                   doca_flow_pipe_resize_nr_entries_changed_cb resized,
+                                   doca_flow_pipe_resize_entry_relocate_cb relocated) {
+    return entry(__func__, [&] {
+        return live<FlowPipe>(pipe).resizing.begin(congestion, resized, relocated);
+    });
 }
 
 doca_flow_entry_status doca_flow_pipe_entry_get_status(doca_flow_pipe_entry* asked) {
     doca_flow_entry_status status = DOCA_FLOW_ENTRY_STATUS_ERROR;
-    entry(__func__, [&] { status = live<FlowEntry>(asked).status; });
+    entry(__func__, [&] {
+        const auto* connection = find<Connection>(address_of(asked));
+        status =
+            connection != nullptr ? connection->status() : live<FlowEntry>(asked).status.load();
+    });
     return status;
 }

@@ -70,9 +70,13 @@ doca_error_t doca_flow_cfg_set_rss_key(doca_flow_cfg* cfg, const uint8_t* key, u
     });
 }
 
-doca_error_t doca_flow_cfg_set_definitions(doca_flow_cfg* /*cfg*/,
-                                           const doca_flow_definitions* /*definitions*/) {
-    return UNSUPPORTED("Flow definitions");
+doca_error_t doca_flow_cfg_set_definitions(doca_flow_cfg* cfg,
+                                           const doca_flow_definitions* definitions) {
+    return entry(__func__, [&] {
+        const FlowDefinitions* given = live_or_null<FlowDefinitions>(definitions);
+        live<FlowConfig>(cfg).settings.definitions =
+            given != nullptr ? given->definitions : Definitions();
+    });
 }
 
 doca_error_t doca_flow_init(doca_flow_cfg* cfg) {
@@ -111,8 +115,10 @@ doca_error_t doca_flow_port_cfg_set_dev(doca_flow_port_cfg* cfg, doca_dev* dev) 
 }
 
 doca_error_t doca_flow_port_cfg_set_dev_rep(doca_flow_port_cfg* cfg, doca_dev_rep* representor) {
-    return entry(__func__,
-                 [&] { live<FlowPortConfig>(cfg).represented = live<DevRep>(representor).info; });
+    return entry(__func__, [&] {
+        live<FlowPortConfig>(cfg).represented =
+            representor != nullptr ? live<DevRep>(representor).info : nullptr;
+    });
 }
 
 doca_error_t doca_flow_port_cfg_set_priv_data_size(doca_flow_port_cfg* cfg, uint16_t size) {
@@ -121,7 +127,7 @@ doca_error_t doca_flow_port_cfg_set_priv_data_size(doca_flow_port_cfg* cfg, uint
 
 doca_error_t doca_flow_port_cfg_set_operation_state(doca_flow_port_cfg* cfg,
                                                     doca_flow_port_operation_state state) {
-    return entry(__func__, [&] { live<FlowPortConfig>(cfg).standing_by = stands_by(state); });
+    return entry(__func__, [&] { live<FlowPortConfig>(cfg).role = role_for(state); });
 }
 
 doca_error_t doca_flow_port_cfg_set_actions_mem_size(doca_flow_port_cfg* cfg, uint32_t size) {
@@ -141,8 +147,7 @@ doca_error_t doca_flow_port_cfg_set_service_threads_cycle(doca_flow_port_cfg* cf
 }
 
 doca_error_t doca_flow_port_cfg_set_ipsec_sn_offload_disable(doca_flow_port_cfg* cfg) {
-    IGNORE_SETTING("the offload of sequence numbers");
-    return entry(__func__, [&] { live<FlowPortConfig>(cfg); });
+    return entry(__func__, [&] { live<FlowPortConfig>(cfg).numbers_packets = false; });
 }
 
 doca_error_t doca_flow_port_stop(doca_flow_port* port) {
@@ -162,7 +167,10 @@ doca_error_t doca_flow_port_pair(doca_flow_port* port, doca_flow_port* other) {
 
 doca_error_t doca_flow_port_operation_state_modify(doca_flow_port* port,
                                                    doca_flow_port_operation_state state) {
-    return entry(__func__, [&] { live<FlowPort>(port).stand_by(stands_by(state)); });
+    return entry(__func__, [&] {
+        return live<FlowPort>(port).take_role(role_for(state)) ? DOCA_SUCCESS
+                                                               : DOCA_ERROR_ALREADY_EXIST;
+    });
 }
 
 doca_error_t doca_flow_port_update_default_miss(doca_flow_port* port,

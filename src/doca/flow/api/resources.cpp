@@ -6,7 +6,6 @@ using namespace softdpu::doca;
 
 doca_error_t doca_flow_shared_resources_bind(doca_flow_shared_resource_type type, uint32_t* ids,
                                              uint32_t count, void* object) {
-    LACKS(missing_resources);
     return entry(__func__, [&] {
         Flow::get().shared.bind(type, {non_null(ids, "the array of ids"), count}, object);
     });
@@ -22,7 +21,6 @@ doca_error_t doca_flow_cfg_set_resource_mode(doca_flow_cfg* cfg, doca_flow_resou
 
 doca_error_t doca_flow_port_cfg_set_nr_resources(doca_flow_port_cfg* cfg, doca_flow_resource type,
                                                  uint32_t count) {
-    LACKS("connection tracking");  // Programs reserve its counters whether or not they use it.
     return entry(__func__, [&] {
         SharedCounts& counts = live<FlowPortConfig>(cfg).shared_counts;
         check_range(type, 0, DOCA_FLOW_RESOURCE_COUNTER_CT, "the type of resource");
@@ -32,7 +30,6 @@ doca_error_t doca_flow_port_cfg_set_nr_resources(doca_flow_port_cfg* cfg, doca_f
 
 doca_error_t doca_flow_port_shared_resource_get(doca_flow_port* port,
                                                 doca_flow_shared_resource_type type, uint32_t* id) {
-    LACKS(missing_resources);
     return entry(__func__, [&] {
         const FlowPort& own = live<FlowPort>(port);
         uint32_t& result = out(id);
@@ -42,7 +39,6 @@ doca_error_t doca_flow_port_shared_resource_get(doca_flow_port* port,
 
 doca_error_t doca_flow_port_shared_resource_put(doca_flow_port* port,
                                                 doca_flow_shared_resource_type type, uint32_t id) {
-    LACKS(missing_resources);
     return entry(__func__, [&] {
         const FlowPort& own = live<FlowPort>(port);
         SharedResources& shared = Flow::get().shared;

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "doca/common/object/violation.hpp"
-#include "doca/flow/neutral.hpp"
+#include "doca/flow/definitions.hpp"
 #include "doca/flow/release.hpp"
 
 namespace softdpu::doca {
@@ -85,20 +85,20 @@ neutral::Headers decode(const doca_flow_entropy_format& given) {
 
 neutral::Tunnel decode(const doca_flow_tun& given) {
     static_assert(offsetof(doca_flow_tun, vxlan_type) == offsetof(doca_flow_tun, gre_type));
-    return {
-        .type = number(given.type),
-        .variant = number(given.vxlan_type),
-        .vxlan = {given.vxlan_tun_id, given.vxlan_gbp_group_policy_id, given.vxlan_gpe_flags,
-                  given.vxlan_gpe_next_protocol, given.vxlan_tun_rsvd1},
-        .gre = {given.gre_key, given.protocol, number(given.key_present) != 0,
-                first<uint8_t, 3>(given.nvgre_vs_id), given.nvgre_flow_id},
-        .gtp = {given.gtp_teid, given.gtp_next_ext_hdr_type, given.gtp_ext_psc_qfi},
-        .esp = {given.esp_spi, given.esp_sn},
-        .mpls = first<uint32_t, DOCA_FLOW_MPLS_LABELS_MAX>(given.mpls),
-        .geneve = {given.geneve.ver_opt_len, given.geneve.o_c, given.geneve.next_proto,
-                   given.geneve.vni,
-                   first<uint32_t, DOCA_FLOW_GENEVE_OPT_LEN_MAX>(given.geneve_options)},
-        .psp = {given.psp.nexthdr, given.psp.s_d_ver_v, given.psp.spi, given.psp.iv, given.psp.vc}};
+    return {.type = number(given.type),
+            .variant = number(given.vxlan_type),
+            .vxlan = {given.vxlan_tun_id, given.vxlan_gbp_group_policy_id, given.vxlan_gpe_flags,
+                      given.vxlan_gpe_next_protocol, given.vxlan_tun_rsvd1},
+            .gre = {given.gre_key, given.protocol, number(given.key_present) != 0,
+                    first<uint8_t, 3>(given.nvgre_vs_id), given.nvgre_flow_id},
+            .gtp = {given.gtp_teid, given.gtp_next_ext_hdr_type, given.gtp_ext_psc_qfi},
+            .esp = {given.esp_spi, given.esp_sn},
+            .mpls = first<uint32_t, DOCA_FLOW_MPLS_LABELS_MAX>(given.mpls),
+            .geneve = {given.geneve.ver_opt_len, given.geneve.o_c, given.geneve.next_proto,
+                       given.geneve.vni,
+                       first<uint32_t, DOCA_FLOW_GENEVE_OPT_LEN_MAX>(given.geneve_options)},
+            .psp = {given.psp.nexthdr, given.psp.hdrextlen, given.psp.res_cryptofst,
+                    given.psp.s_d_ver_v, given.psp.spi, given.psp.iv, given.psp.vc}};
 }
 
 neutral::Meta decode(const doca_flow_meta& given) {
@@ -132,8 +132,10 @@ neutral::ParserMeta decode(const doca_flow_parser_meta& given) {
 }
 
 neutral::Match decode(const doca_flow_match& given) {
-    return {decode(given.meta), decode(given.parser_meta), decode(given.outer), decode(given.tun),
-            decode(given.inner)};
+    neutral::Match match{decode(given.meta), decode(given.parser_meta), decode(given.outer),
+                         decode(given.tun), decode(given.inner)};
+    read_defined(Definitions::In::match, &given, match);
+    return match;
 }
 
 neutral::FieldName decode(const doca_flow_desc_field& given) {
@@ -162,24 +164,41 @@ neutral::Decap decode(const doca_flow_resource_decap_cfg& given) {
     return {number(given.is_l2) != 0, decode(given.eth, given.l2_valid_headers, given.eth_vlan)};
 }
 
+/// Both the actions and a list's element have these three members.
+template <class Holder>
+neutral::Crypto decode_crypto(const Holder& given) {
+    const doca_flow_crypto_encap_action& encap = given.crypto_encap;
+    return {.action = number(given.crypto.action_type),
+            .resource = number(given.crypto.resource_type),
+            .id = given.crypto.crypto_id,
+            .id_is_dummy = release.dummy_keys,
+            .numbers = number(given.crypto.ipsec_sa.sn_en) != 0,
+            .reformat = number(given.has_crypto_encap) != 0 ? number(encap.action_type) : 0,
+            .header_type = number(encap.net_type),
+            .icv_size = encap.icv_size,
+            .data_size = encap.data_size,
+            .data = std::to_array(encap.encap_data)};
+}
+
 neutral::Actions decode(const doca_flow_actions& given) {
-    return {.index = given.action_idx,
-            .flags = given.flags,
-            .decap_type = given.decap_type,
-            .encap_type = given.encap_type,
-            .decap_id = given.shared_decap_id,
-            .encap_id = given.shared_encap_id,
-            .decap = decode(given.decap_cfg),
-            .encap = decode(given.encap_cfg),
-            .writes = {decode(given.meta), decode(given.parser_meta), decode(given.outer),
-                       decode(given.tun)},
-            .pops_vlan = number(given.pop_vlan) != 0,
-            .pushes_vlan = number(given.has_push) != 0,
-            .pushed_type = given.push.vlan.eth_type,
-            .pushed_tci = given.push.vlan.vlan_hdr.tci,
-            .translates = given.nat64.original_l3_type != DOCA_FLOW_L3_TYPE_NONE,
-            .encrypts = number(given.has_crypto_encap) != 0 ||
-                        given.crypto.action_type != DOCA_FLOW_CRYPTO_ACTION_NONE};
+    neutral::Actions actions{.index = given.action_idx,
+                             .flags = given.flags,
+                             .decap_type = given.decap_type,
+                             .encap_type = given.encap_type,
+                             .decap_id = given.shared_decap_id,
+                             .encap_id = given.shared_encap_id,
+                             .decap = decode(given.decap_cfg),
+                             .encap = decode(given.encap_cfg),
+                             .writes = {decode(given.meta), decode(given.parser_meta),
+                                        decode(given.outer), decode(given.tun)},
+                             .pops_vlan = number(given.pop_vlan) != 0,
+                             .pushes_vlan = number(given.has_push) != 0,
+                             .pushed_type = given.push.vlan.eth_type,
+                             .pushed_tci = given.push.vlan.vlan_hdr.tci,
+                             .nat64_from = number(given.nat64.original_l3_type),
+                             .crypto = decode_crypto(given)};
+    read_defined(Definitions::In::actions, &given, actions.writes);
+    return actions;
 }
 
 neutral::Descriptors decode(const doca_flow_action_descs& given) {
@@ -235,7 +254,11 @@ neutral::Forward decode(const doca_flow_fwd& given) {
             result.pipe = given.next_pipe;
             result.left_to_entries = result.pipe == nullptr;
             break;
-        case DOCA_FLOW_FWD_HASH_PIPE: result.pipe = given.hash_pipe.pipe; break;
+        case DOCA_FLOW_FWD_HASH_PIPE:
+            result.pipe = given.hash_pipe.pipe;
+            result.algorithm = number(given.hash_pipe.algorithm);
+            result.left_to_entries = result.pipe == nullptr;
+            break;
         case DOCA_FLOW_FWD_ORDERED_LIST_PIPE:
             result.pipe = given.ordered_list_pipe.pipe;
             result.index = given.ordered_list_pipe.idx;
@@ -268,6 +291,39 @@ net::Meter::Settings decode(const doca_flow_resource_meter_cfg& given) {
             .second_burst = static_cast<double>(single ? given.rfc2697.ebs : given.rfc2698.pbs)};
 }
 
+neutral::Mirror decode(const doca_flow_resource_mirror_cfg& given) {
+    constexpr int most_targets = 254;
+    neutral::Mirror mirror{.original = decode(given.fwd)};
+    for (int i = 0; i < in_range(given.nr_targets, 1, most_targets, "the number of targets"); ++i) {
+        const doca_flow_mirror_target& target = non_null(given.target, "the array of targets")[i];
+        mirror.targets.push_back({.forward = decode(target.fwd)});
+        if (number(target.has_encap) != 0)
+            mirror.targets.back().encap = {true, decode(target.encap.outer),
+                                           decode(target.encap.tun)};
+    }
+    return mirror;
+}
+
+neutral::Key decode(const doca_flow_crypto_key_cfg& given) {
+    return {{reinterpret_cast<const uint8_t*>(non_null(given.key, "the key")),
+             size_t{16} << in_range(number(given.key_type), 0, DOCA_FLOW_CRYPTO_KEY_256,
+                                    "the key's type")}};
+}
+
+neutral::Association decode(const doca_flow_resource_ipsec_sa_cfg& given) {
+    return {.key = decode(given.key_cfg),
+            .salt = given.salt,
+            .implicit_iv = given.implicit_iv,
+            .icv_bytes = 8 + 4 * in_range(number(given.icv_len), 0, DOCA_FLOW_CRYPTO_ICV_LENGTH_16,
+                                          "icv_len"),
+            .window = 32U << in_range(number(given.win_size), 0,
+                                      DOCA_FLOW_CRYPTO_REPLAY_WIN_SIZE_256, "win_size"),
+            .checks_replays = number(given.sn_offload_type) == DOCA_FLOW_CRYPTO_SN_OFFLOAD_AR,
+            .extended = number(given.esn_en) != 0,
+            .first_number = given.sn_initial,
+            .lifetime = given.lifetime_threshold};
+}
+
 neutral::SharedSettings decode(doca_flow_shared_resource_type type,
                                const doca_flow_shared_resource_cfg& given) {
     switch (type) {
@@ -275,14 +331,17 @@ neutral::SharedSettings decode(doca_flow_shared_resource_type type,
         case DOCA_FLOW_SHARED_RESOURCE_RSS: return decode(given.rss_cfg);
         case DOCA_FLOW_SHARED_RESOURCE_ENCAP: return decode(given.encap_cfg);
         case DOCA_FLOW_SHARED_RESOURCE_DECAP: return decode(given.decap_cfg);
+        case DOCA_FLOW_SHARED_RESOURCE_MIRROR: return decode(given.mirror_cfg);
+        case DOCA_FLOW_SHARED_RESOURCE_PSP: return decode(given.psp_cfg.key_cfg);
+        case DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA: return decode(given.ipsec_sa_cfg);
         default: return {};
     }
 }
 
-doca_flow_resource_query encode(const neutral::Counts& counts) {
+doca_flow_resource_query encode(const neutral::SharedState& state) {
+    if (const auto* counts = std::get_if<neutral::Counts>(&state)) return encode_counts(*counts);
     doca_flow_resource_query result{};
-    result.counter.total_pkts = counts.packets;
-    result.counter.total_bytes = counts.bytes;
+    result.ipsec_sa.current_sn = std::get<uint64_t>(state);
     return result;
 }
 
@@ -343,10 +402,15 @@ ListElements decode_elements(const doca_flow_ordered_list& given, bool of_pipe) 
     ListElements all;
     for (size_t i = 0; i < given.size; ++i) {
         const auto& element = static_cast<const doca_flow_ordered_list_element*>(given.elements)[i];
-        if (element.type == DOCA_FLOW_ORDERED_LIST_ELEMENT_NAT64) refuse_unsupported("NAT64");
-        if (element.type == DOCA_FLOW_ORDERED_LIST_ELEMENT_CRYPTO)
-            refuse_unsupported("encryption in Flow");
-        if (element.type == DOCA_FLOW_ORDERED_LIST_ELEMENT_MONITOR) {
+        if (element.type == DOCA_FLOW_ORDERED_LIST_ELEMENT_NAT64) {
+            const auto* nat64 = of_pipe ? non_null(element.nat64, "a list's NAT64") : nullptr;
+            all.push_back({.actions = neutral::Actions{
+                               .nat64_from = of_pipe ? number(nat64->original_l3_type) : 0}});
+        } else if (element.type == DOCA_FLOW_ORDERED_LIST_ELEMENT_CRYPTO) {
+            all.push_back({.actions = neutral::Actions{.crypto = decode_crypto(*non_null(
+                                                           element.crypto, "a list's crypto")),
+                                                       .crypto_element = true}});
+        } else if (element.type == DOCA_FLOW_ORDERED_LIST_ELEMENT_MONITOR) {
             all.push_back({true, Decoded(element.monitor).value});
         } else {
             all.push_back({.actions = Decoded(element.actions).value,

@@ -3,6 +3,7 @@
 #include <doca_flow_ct.h>
 
 #include "doca/common/object/entry.hpp"
+#include "doca/flow/ct/matches.hpp"
 #include "doca/flow/flow.hpp"
 #include "doca/flow/per_release/decode.hpp"
 
@@ -69,7 +70,6 @@ doca_error_t doca_flow_port_query_default_miss(doca_flow_port* port,
 
 doca_error_t doca_flow_shared_resource_set_cfg(doca_flow_shared_resource_type type, uint32_t id,
                                                doca_flow_shared_resource_cfg* cfg) {
-    LACKS(missing_resources);
     LACKS("encapsulation in this type of tunnel");
     return entry(__func__, [&] {
         Flow::get().shared.configure({type, id}, decode(type, *non_null(cfg, "the configuration")));
@@ -90,7 +90,6 @@ doca_error_t doca_flow_port_shared_resource_set_cfg(doca_flow_port* port,
                                                     doca_flow_shared_resource_type type,
                                                     uint32_t id,
                                                     doca_flow_shared_resource_cfg* cfg) {
-    LACKS(missing_resources);
     LACKS("encapsulation in this type of tunnel");
     return entry(__func__, [&] {
         const FlowPort& own = live<FlowPort>(port);
@@ -104,7 +103,6 @@ doca_error_t doca_flow_port_shared_resources_query(doca_flow_port* port,
                                                    doca_flow_shared_resource_type type,
                                                    uint32_t* ids, doca_flow_resource_query* results,
                                                    uint32_t count) {
-    LACKS(missing_resources);
     return entry(__func__, [&] {
         const FlowPort& own = live<FlowPort>(port);
         SharedResources& shared = Flow::get().shared;
@@ -155,8 +153,6 @@ doca_error_t doca_flow_pipe_cfg_set_monitor(doca_flow_pipe_cfg* cfg,
 doca_error_t doca_flow_pipe_cfg_set_ordered_lists(doca_flow_pipe_cfg* cfg,
                                                   doca_flow_ordered_list* const* lists,
                                                   size_t count) {
-    LACKS("NAT64");
-    LACKS("encryption in Flow");
     return entry(__func__, [&] {
         PipeConfig& config = live<PipeConfig>(cfg);
         std::vector<neutral::OrderedList> decoded;
@@ -168,6 +164,7 @@ doca_error_t doca_flow_pipe_cfg_set_ordered_lists(doca_flow_pipe_cfg* cfg,
 
 doca_error_t doca_flow_pipe_create(const doca_flow_pipe_cfg* cfg, const doca_flow_fwd* fwd,
                                    const doca_flow_fwd* miss, doca_flow_pipe** pipe) {
+    LACKS(missing_pipes);
     return entry(__func__, [&] {
         const PipeConfig& config = live<PipeConfig>(cfg);
         doca_flow_pipe*& result = out(pipe);
@@ -178,7 +175,6 @@ doca_error_t doca_flow_pipe_create(const doca_flow_pipe_cfg* cfg, const doca_flo
 }
 
 doca_error_t doca_flow_pipe_update_miss(doca_flow_pipe* pipe, const doca_flow_fwd* miss) {
-    LACKS(missing_resources);
     return entry(__func__,
                  [&] { live<FlowPipe>(pipe).set_miss(Decoded(non_null(miss, "the forward"))); });
 }
@@ -346,48 +342,132 @@ doca_error_t doca_flow_pipe_remove_entry(uint16_t queue, uint32_t flags,
 
 doca_error_t doca_flow_resource_query_entry(doca_flow_pipe_entry* asked,
                                             doca_flow_resource_query* result) {
-    return entry(__func__, [&] { out(result) = encode(live<FlowEntry>(asked).query()); });
+    return entry(__func__, [&] {
+        for (const neutral::Counts& counts : live<FlowEntry>(asked).query())
+            out(result++) = encode(counts);
+    });
 }
 
 // ---- Connection tracking ----
 
-doca_error_t doca_flow_ct_init(const doca_flow_ct_cfg* /*cfg*/) {
-    return UNSUPPORTED("connection tracking");
+namespace {
+
+CtForm ct_form(bool wide_meta) {
+    return {wide_meta, SOFTDPU_API >= 304,
+            [](const doca_flow_fwd* array, size_t index) { return decode(array[index]); }};
 }
 
-doca_error_t doca_flow_ct_add_entry(
-    uint16_t /*queue*/, doca_flow_pipe* /*pipe*/, uint32_t /*flags*/,
-    doca_flow_ct_match* /*origin*/, doca_flow_ct_match* /*reply*/,
-    const doca_flow_ct_actions* /*origin_actions*/, const doca_flow_ct_actions* /*reply_actions*/,
-    softdpu_flow_ct_forward /*origin_forward*/, softdpu_flow_ct_forward /*reply_forward*/,
-    uint32_t /*timeout_s*/, void* /*context*/, doca_flow_pipe_entry* /*connection*/) {
-    return UNSUPPORTED("connection tracking");
+void start_tracking(const doca_flow_ct_cfg* cfg, bool wide_meta) {
+#if SOFTDPU_API <= 210
+    const doca_flow_ct_cfg& given = *non_null(cfg, "the configuration");
+    CtSettings settings{.flags = given.flags,
+                        .queues = given.nb_arm_queues,
+                        .control_queues = given.nb_ctrl_queues,
+                        .user_actions = given.nb_user_actions};
+    const auto [ip4, ip6, total] = given.nb_arm_sessions;
+    settings.limits.set(ip4, ip6, total);
+#if SOFTDPU_API == 209
+    settings.on_finalize = given.flow_log_cb;
+#else
+    settings.on_finalize = given.entry_finalize_cb;
+#endif
+    for (const bool reply : {false, true}) {
+        const auto& [inner, zone_mask, modify_mask] = given.direction[reply];
+        settings.set_direction(reply, inner, zone_mask, modify_mask);
+    }
+#else
+    CtSettings settings = live<CtConfig>(cfg).settings;
+#endif
+    settings.form = ct_form(wide_meta);
+    Flow::get().start_tracking(settings);
 }
 
-doca_error_t doca_flow_ct_entry_add_dir(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
-                                        uint32_t /*flags*/, doca_flow_ct_match* /*match*/,
-                                        const doca_flow_ct_actions* /*actions*/,
-                                        softdpu_flow_ct_forward /*forward*/,
-                                        doca_flow_pipe_entry* /*connection*/) {
-    return UNSUPPORTED("connection tracking");
+CtDirection direction(const doca_flow_ct_match* match, const doca_flow_ct_actions* actions,
+                      softdpu_flow_ct_forward forward) {
+#if SOFTDPU_API >= 304
+    return {.match = match, .actions = actions, .forward = Decoded(forward).value};
+#else
+    return {.match = match, .actions = actions, .forward_handle = forward};
+#endif
 }
 
-doca_error_t doca_flow_ct_update_entry(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
-                                       uint32_t /*flags*/, doca_flow_pipe_entry* /*connection*/,
-                                       const doca_flow_ct_actions* /*origin_actions*/,
-                                       const doca_flow_ct_actions* /*reply_actions*/,
-                                       softdpu_flow_ct_forward /*origin_forward*/,
-                                       softdpu_flow_ct_forward /*reply_forward*/,
-                                       uint32_t /*timeout_s*/) {
-    return UNSUPPORTED("connection tracking");
+}  // namespace
+
+doca_error_t doca_flow_ct_init(const doca_flow_ct_cfg* cfg) {
+#if SOFTDPU_API <= 210
+    LACKS(zones_in_several_words);
+#endif
+    return entry(__func__, [&] { start_tracking(cfg, SOFTDPU_API >= 301); });
 }
 
-doca_error_t doca_flow_ct_get_entry(uint16_t /*queue*/, doca_flow_pipe* /*pipe*/,
-                                    uint32_t /*flags*/, doca_flow_pipe_entry* /*connection*/,
-                                    doca_flow_ct_match* /*origin*/, doca_flow_ct_match* /*reply*/,
-                                    uint64_t* /*entry_flags*/ SOFTDPU_FROM_3_2(
-                                        , uint32_t* /*origin_hash*/, uint32_t* /*reply_hash*/)) {
-    return UNSUPPORTED("connection tracking");
+#if SOFTDPU_API == 300
+extern "C" doca_error_t softdpu_flow_ct_init_301(const doca_flow_ct_cfg* cfg) {
+    return entry("doca_flow_ct_init", [&] { start_tracking(cfg, true); });
+}
+#endif
+
+doca_error_t doca_flow_ct_add_entry(uint16_t queue, doca_flow_pipe* pipe, uint32_t flags,
+                                    doca_flow_ct_match* origin, doca_flow_ct_match* reply,
+                                    const doca_flow_ct_actions* origin_actions,
+                                    const doca_flow_ct_actions* reply_actions,
+                                    softdpu_flow_ct_forward origin_forward,
+                                    softdpu_flow_ct_forward reply_forward, uint32_t timeout_s,
+                                    void* context, doca_flow_pipe_entry* connection) {
+    return entry(__func__, [&] {
+        Tracker::of(pipe, queue)
+            .add(connection,
+                 {queue,
+                  flags,
+                  {direction(origin, origin_actions, origin_forward),
+                   direction(reply, reply_actions, reply_forward)},
+                  timeout_s},
+                 context);
+    });
+}
+
+doca_error_t doca_flow_ct_entry_add_dir(uint16_t queue, doca_flow_pipe* pipe, uint32_t flags,
+                                        doca_flow_ct_match* match,
+                                        const doca_flow_ct_actions* actions,
+                                        softdpu_flow_ct_forward forward,
+                                        doca_flow_pipe_entry* connection) {
+    return entry(__func__, [&] {
+        const CtDirection given = direction(non_null(match, "the match"), actions, forward);
+        Tracker::of(pipe, queue).add_direction(connection, {queue, flags, {given, given}});
+    });
+}
+
+doca_error_t doca_flow_ct_update_entry(uint16_t queue, doca_flow_pipe* pipe, uint32_t flags,
+                                       doca_flow_pipe_entry* connection,
+                                       const doca_flow_ct_actions* origin_actions,
+                                       const doca_flow_ct_actions* reply_actions,
+                                       softdpu_flow_ct_forward origin_forward,
+                                       softdpu_flow_ct_forward reply_forward, uint32_t timeout_s) {
+    return entry(__func__, [&] {
+        Tracker::of(pipe, queue)
+            .update(connection, {queue,
+                                 flags,
+                                 {direction(nullptr, origin_actions, origin_forward),
+                                  direction(nullptr, reply_actions, reply_forward)},
+                                 timeout_s});
+    });
+}
+
+// clang-format off
+doca_error_t doca_flow_ct_get_entry(
+    uint16_t queue, doca_flow_pipe* pipe, uint32_t /*flags*/, doca_flow_pipe_entry* connection,
+    doca_flow_ct_match* origin, doca_flow_ct_match* reply,
+    uint64_t* entry_flags SOFTDPU_FROM_3_2(, uint32_t* origin_hash, uint32_t* reply_hash)) {
+    // clang-format on
+    return entry(__func__, [&] {
+        const Tracker::State state = Tracker::of(pipe, queue).state_of(connection);
+        if (origin != nullptr) *origin = match_of(state.tuples[0]);
+        if (reply != nullptr) *reply = match_of(state.tuples[1]);
+        if (entry_flags != nullptr) *entry_flags = state.flags;
+#if SOFTDPU_API >= 302
+        if (origin_hash != nullptr) *origin_hash = state.hashes[0];
+        if (reply_hash != nullptr) *reply_hash = state.hashes[1];
+#endif
+    });
 }
 
 // ---- Symbols that programs from earlier versions of SoftDPU use ----
