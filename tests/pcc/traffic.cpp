@@ -238,9 +238,12 @@ TEST_F(PccTool, TheHistoryCanBeClearedAndOutlastsTheProgram) {
     flow.transfer(5);
     output_of(softdpu({"pcc", "clear"}));
     flow.transfer(16);
+    flow.sender.rdma.receive(nullptr);
+    OK(card.wait(flow.receiver.rdma.send(nullptr)));
     pcc.pcc.reset();
     EXPECT_EQ(ask_tool({"link", "--csv", "a b.csv", "--svg", "plot.svg"})["flows"][0]["bytes"],
               MiB);
+    EXPECT_EQ(ask_tool({"link"})["fairness"], 1);
     const std::vector<std::string> rows = split(read_file("a b.csv"), "\n");
     EXPECT_THAT(rows.at(0),
                 testing::MatchesRegex(

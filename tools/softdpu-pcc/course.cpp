@@ -56,7 +56,8 @@ double Course::fairness() const {
     double sum = 0;
     double squares = 0;
     for (const Flow& flow : flows) {
-        count += flow.bytes != 0 ? 1 : 0;
+        if (flow.bytes < link::Model::burst_bytes) continue;
+        ++count;
         sum += gigabits(flow);
         squares += gigabits(flow) * gigabits(flow);
     }

@@ -40,7 +40,8 @@ struct Course {
     double gigabits(const Flow& flow) const {
         return static_cast<double>(flow.bytes) * 8e-3 / microseconds();
     }
-    /// Jain's index of the flows that sent: 1 if all sent the same.
+    /// Jain's index of the flows that sent a whole burst, so not of those that only set things up.
+    /// It is 1 if all sent the same.
     double fairness() const;
 
     std::string as_text() const;
