@@ -67,11 +67,11 @@ TEST(LinkTraffic, FixedRatesShareOutTheBytesThatAReceiverCounts) {
                 [&] { return slow.progress(), fast.progress(), fast.receiver.done >= 2400; });
             EXPECT_THAT(static_cast<double>(fast.receiver.done) / slow.receiver.done,
                         DoubleNear(2, 0.04));
-            EXPECT_TRUE(slow.receiver.is_intact() && fast.receiver.is_intact());
             EXPECT_THAT(ask_tool({"link"})["queues"][0]["used"].get<double>(),
                         DoubleNear(0.75, 0.005));
             slow.wind_down();
             fast.wind_down();
+            EXPECT_TRUE(slow.receiver.is_intact() && fast.receiver.is_intact());
         },
         with_link());
     EXPECT_EQ(child.finish(), 0);
