@@ -99,6 +99,13 @@ link::PortId port_id(unsigned node, lab::Side side, size_t function) {
     return node * link::ports_per_card + functions[function].port;
 }
 
+link::PortId port_id(QueueAddress address) {
+    const unsigned function = address.port() >> 8;  // The reverse of QueueAddress::port_of.
+    return port_id(address.node(),
+                   function >= lab::max_functions ? lab::Side::dpu : lab::Side::host,
+                   function % lab::max_functions);
+}
+
 }  // namespace
 
 void QueuePair::offer_to_link() {
@@ -127,6 +134,8 @@ void QueuePair::join_link(const link::Member& member) {
         .queue_number = address.word() != 0 ? address.number() : key_index(number_),
         .pid = getpid(),
         .port = port_id(settings.node, settings.side, std::countr_zero(entry_.region.domains)),
+        // A verbs queue pair that only receives has no flow of its own to tell its port.
+        .far_port = by_address ? port_id(QueueAddress(far_end.queue_pair)) : link::Ends::unknown,
         .negotiated = negotiated_};
     pacer_ = link::Pacer::open(member, ends);
     paced_ = pacer_ != nullptr;
