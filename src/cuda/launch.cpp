@@ -103,7 +103,7 @@ Grid& cudart::prepared_grid() {
 
 cudaError_t cudart::launch_prepared(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream,
                                     diag::Site site) {
-    const std::shared_ptr<Grid> own(std::exchange(prepared, nullptr));
+    std::shared_ptr<Grid> own(std::exchange(prepared, nullptr));
     return runtime_call([&] {
         require(own != nullptr, cudaErrorInvalidDeviceFunction);
         own->site = site;
@@ -112,7 +112,8 @@ cudaError_t cudart::launch_prepared(dim3 grid, dim3 block, size_t shared_bytes, 
         own->dynamic_shared_bytes = shared_bytes;
         const cudaError_t error = check_launch(*own);
         require(error == cudaSuccess, error);
-        Streams::get().enqueue_on_device(stream, [own] { run_grid(*own); });
+        // Moved, since a program's ThreadSanitizer cannot see the count of a pointer that we share.
+        Streams::get().enqueue_on_device(stream, [own = std::move(own)] { run_grid(*own); });
     });
 }
 
