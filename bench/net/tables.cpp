@@ -95,23 +95,37 @@ double bytes_per_connection(bool translates) {
 
 constexpr uint64_t aging_quota_us = 20;
 
-/// The 99th percentile of the calls, while none of 200,000 flows is due.
-double aging_call_time(bool tracked) {
-    const TableBench bench({.tracked = tracked, .size = 200'000, .aging_s = 3600});
-    bench.table.fill();
+template <class Call>
+double percentile_99_of(Call call) {
     std::vector<double> times(2000);
     for (double& time : times) {
         const Time start = Clock::now();
-        doca_flow_aging_handle(bench.flow.port, bench.table.queue(), aging_quota_us, 0);
+        call();
         time = std::chrono::duration<double, std::micro>(Clock::now() - start).count();
     }
     std::ranges::sort(times);
     return times[times.size() * 99 / 100];
 }
 
+/// None of the 200,000 flows is due.
+double aging_call_time(bool tracked) {
+    const TableBench bench({.tracked = tracked, .size = 200'000, .aging_s = 3600});
+    bench.table.fill();
+    return percentile_99_of(
+        [&] { doca_flow_aging_handle(bench.flow.port, bench.table.queue(), aging_quota_us, 0); });
+}
+
+/// It suffers the same interrupts as an aging call.
+double spinning_time() {
+    return percentile_99_of([] {
+        const Time end = Clock::now() + std::chrono::microseconds(aging_quota_us);
+        while (Clock::now() < end) continue;
+    });
+}
+
 const Rows table_rows([] {
     const Measure budget{"the budget", [] { return 400.0; }};
-    const Measure quota{"its quota", [] { return static_cast<double>(aging_quota_us); }};
+    const Measure quota{"spinning for its quota", spinning_time};
     return std::vector<Row>{
         {"M/s",
          {"Flow, adding a million connections", [] { return adding_rate(true); }},
