@@ -274,6 +274,24 @@ TEST_F(FlowCrypto, NothingLeavesInTheClearOrUnderAUsedNumber) {
     EXPECT_THAT(await_finding("flow-resource-unconfigured"), HasSubstr("security association 3"));
 }
 
+TEST_F(FlowCrypto, APipeMayLeaveTheSizeOfTheIcvToItsEntries) {
+    doca_flow_actions actions = esp_headers({.icv_bytes = 12}, true);
+    const std::string expected = sent_through(actions, Packet{}.bytes());
+    doca_flow_port_pipes_flush(far_port());
+    actions.crypto_encap.icv_size = UINT16_MAX;
+    doca_flow_pipe* pipe = flow.pipe({.actions = actions,
+                                      .forward = to_port(1),
+                                      .configure = in_domain(DOCA_FLOW_PIPE_DOMAIN_SECURE_EGRESS)},
+                                     far_port());
+    EXPECT_REFUSED(
+        doca_flow_pipe_add_entry(0, pipe, nullptr, nullptr, nullptr, nullptr, 0, nullptr, nullptr),
+        DOCA_ERROR_INVALID_VALUE, "argument-invalid");
+    actions.crypto_encap.icv_size = 12;
+    flow.add(pipe, {}, &actions);
+    OK(doca_flow_entries_process(far_port(), 0, 0, 0));
+    EXPECT_EQ(through(Packet{}.bytes()).bytes, expected);
+}
+
 TEST_F(FlowCrypto, ACycleOfUpkeepEndsAtOnce) {
     EXPECT_EQ(doca_flow_crypto_ipsec_resource_handle(flow.port, 1000, 0), -1);
 }

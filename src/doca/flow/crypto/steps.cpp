@@ -35,8 +35,27 @@ size_t least_data(const net::Reformat& layout, bool adds) {
            net::esp_header_bytes;
 }
 
+constexpr uint32_t icv_of_each_entry = UINT16_MAX;
+
+uint32_t icv_bytes_for(const neutral::Crypto& of_pipe, const neutral::Crypto* of_entry) {
+    if (of_pipe.icv_size != icv_of_each_entry) return of_pipe.icv_size;
+    return of_entry != nullptr ? of_entry->icv_size : 0;
+}
+
+void check_icv(const net::Reformat& layout) {
+    if (layout.protocol == net::Reformat::Protocol::marker) return;
+    const bool psp = layout.protocol == net::Reformat::Protocol::psp;
+    if (layout.icv_bytes != 16 && (psp || (layout.icv_bytes != 8 && layout.icv_bytes != 12)))
+        refuse_argument(fmt::format("crypto_encap.icv_size is {}, but must be {} bytes",
+                                    layout.icv_bytes, psp ? "16" : "8, 12 or 16"));
+}
+
 net::Action reformat_step(const neutral::Crypto& of_pipe, const neutral::Crypto* of_entry) {
     auto reformat = std::make_shared<net::Reformat>(layout_of(of_pipe));
+    if (of_pipe.icv_size == icv_of_each_entry) {
+        reformat->icv_bytes = icv_bytes_for(of_pipe, of_entry);
+        check_icv(*reformat);
+    }
     const net::Bytes fixed(of_pipe.data.data(), of_pipe.data_size);
     const bool changeable = std::ranges::all_of(fixed, [](uint8_t byte) { return byte == 0xff; });
     const uint8_t* data = changeable && of_entry != nullptr ? of_entry->data.data() : fixed.data();
@@ -49,12 +68,12 @@ void mismatch(const std::string& message, const char* fix) {
     diag::report({.rule = diag::flow_crypto_mismatch, .message = message, .fix = fix});
 }
 
-void check_association(const neutral::Crypto& action, uint32_t id,
+void check_association(const neutral::Crypto& action, uint32_t icv_bytes, uint32_t id,
                        const neutral::Association& settings) {
     const bool encrypts = action.action == DOCA_FLOW_CRYPTO_ACTION_ENCRYPT;
-    if (action.reformat != DOCA_FLOW_CRYPTO_REFORMAT_NONE && action.icv_size != settings.icv_bytes)
+    if (action.reformat != DOCA_FLOW_CRYPTO_REFORMAT_NONE && icv_bytes != settings.icv_bytes)
         mismatch(fmt::format("the action's icv_size is {} bytes, and SA {} has an ICV of {}",
-                             action.icv_size, id, settings.icv_bytes),
+                             icv_bytes, id, settings.icv_bytes),
                  "give icv_size in bytes, to agree with the SA's icv_len");
     if (action.numbers && encrypts == settings.checks_replays)
         mismatch(fmt::format("the action {} with sn_en, and SA {} is set up to {}",
@@ -73,7 +92,8 @@ net::Action cipher_step(const neutral::Crypto& of_pipe, const neutral::Crypto* o
         return net::action::Cipher{port.use_shared(DOCA_FLOW_SHARED_RESOURCE_PSP, id)->psp};
     }
     const auto association = port.use_shared(DOCA_FLOW_SHARED_RESOURCE_IPSEC_SA, id)->association;
-    if (const auto settings = association->settings()) check_association(of_pipe, id, *settings);
+    if (const auto settings = association->settings())
+        check_association(of_pipe, icv_bytes_for(of_pipe, of_entry), id, *settings);
     if (of_pipe.numbers && !port.numbers_packets)
         mismatch(
             "the action has sn_en, which does nothing as the port's offload of sequence numbers is "
@@ -96,11 +116,7 @@ void check_crypto(const neutral::Crypto& of_pipe) {
     check_range(of_pipe.data_size,
                 least_data(layout, of_pipe.reformat == DOCA_FLOW_CRYPTO_REFORMAT_ENCAP),
                 of_pipe.data.size(), "crypto_encap.data_size");
-    if (layout.protocol == net::Reformat::Protocol::marker) return;
-    const bool psp = layout.protocol == net::Reformat::Protocol::psp;
-    if (layout.icv_bytes != 16 && (psp || (layout.icv_bytes != 8 && layout.icv_bytes != 12)))
-        refuse_argument(fmt::format("crypto_encap.icv_size is {}, but must be {} bytes",
-                                    layout.icv_bytes, psp ? "16" : "8, 12 or 16"));
+    if (of_pipe.icv_size != icv_of_each_entry) check_icv(layout);
 }
 
 void append_opening(std::vector<net::Action>& steps, const neutral::Crypto& of_pipe,
