@@ -30,6 +30,8 @@ struct FlowRelease {
     bool needs_port_id = false;
     /// A pipe names some key to show that it encrypts, and each entry the one that it uses.
     bool dummy_keys = false;
+    /// Decryption leaves its verdict on replays in the low byte of meta.u32[0].
+    bool replays_in_meta = false;
     /// Each counter in an ordered list counts at its own place, and has a result of its own.
     bool lists_count_apart = false;
     /// What doca_flow_crypto_ipsec_resource_handle returns when nothing is left to do.
@@ -43,7 +45,8 @@ inline constexpr std::array<FlowRelease, 6> flow_releases{{
      .random_in_host_order = true,
      .reaches_unstarted_ports = true,
      .lists_defer_meters = true,
-     .dummy_keys = true},
+     .dummy_keys = true,
+     .replays_in_meta = true},
     {.form = 210,
      .action_memory = FlowRelease::ActionMemory::reserved,
      .long_batches = true,

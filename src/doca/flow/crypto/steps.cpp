@@ -1,6 +1,7 @@
 #include "doca/flow/crypto/steps.hpp"
 
 #include "diag/rules/net.hpp"
+#include "doca/flow/fields.hpp"
 #include "doca/flow/port.hpp"
 
 namespace softdpu::doca {
@@ -121,8 +122,14 @@ void check_crypto(const neutral::Crypto& of_pipe) {
 
 void append_opening(std::vector<net::Action>& steps, const neutral::Crypto& of_pipe,
                     const neutral::Crypto* of_entry, const FlowPort& port) {
-    if (of_pipe.action == DOCA_FLOW_CRYPTO_ACTION_DECRYPT)
+    if (of_pipe.action == DOCA_FLOW_CRYPTO_ACTION_DECRYPT) {
         steps.push_back(cipher_step(of_pipe, of_entry, port));
+        if (port.release.replays_in_meta && of_pipe.numbers &&
+            of_pipe.resource == DOCA_FLOW_CRYPTO_RESOURCE_IPSEC_SA)
+            steps.emplace_back(
+                net::action::Move{field_named({"meta.data", 32}, 8).second,
+                                  field_named({"parser_meta.ipsec.ar_syndrome"}, 8).second});
+    }
     if (of_pipe.reformat == DOCA_FLOW_CRYPTO_REFORMAT_DECAP)
         steps.push_back(reformat_step(of_pipe, of_entry));
 }
