@@ -77,9 +77,9 @@ doca_error_t doca_telemetry_exporter_netflow_send(
     const doca_telemetry_exporter_netflow_template* layout, const void** records, size_t count,
     size_t* sent) {
     return entry(__func__, [&] {
+        const auto& flow_template = live<FlowTemplate>(layout);
         if (count != 0) non_null(records, "the array of records");
-        const doca_error_t result =
-            exporter().send(live<FlowTemplate>(layout).layout, {records, count});
+        const doca_error_t result = exporter().send(flow_template.layout, {records, count});
         if (sent != nullptr) *sent = result == DOCA_SUCCESS ? count : 0;
         return result;
     });
