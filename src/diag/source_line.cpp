@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fmt/format.h>
 #include <link.h>
@@ -33,6 +34,13 @@ struct Libdw {
     decltype(dwarf_getsrc_die)* line_at = find<decltype(dwarf_getsrc_die)>("dwarf_getsrc_die");
     decltype(dwarf_lineno)* line_number = find<decltype(dwarf_lineno)>("dwarf_lineno");
     decltype(dwarf_linesrc)* line_file = find<decltype(dwarf_linesrc)>("dwarf_linesrc");
+    decltype(dwarf_getscopes)* scopes_at = find<decltype(dwarf_getscopes)>("dwarf_getscopes");
+    decltype(dwarf_getscopes_die)* scopes_around =
+        find<decltype(dwarf_getscopes_die)>("dwarf_getscopes_die");
+    decltype(dwarf_attr)* attribute = find<decltype(dwarf_attr)>("dwarf_attr");
+    decltype(dwarf_formudata)* number = find<decltype(dwarf_formudata)>("dwarf_formudata");
+    decltype(dwarf_getsrcfiles)* files_of = find<decltype(dwarf_getsrcfiles)>("dwarf_getsrcfiles");
+    decltype(dwarf_filesrc)* file_name = find<decltype(dwarf_filesrc)>("dwarf_filesrc");
 };
 
 // The standard search for separate debug files may ask servers on the network.
@@ -48,6 +56,32 @@ std::string demangled(const char* symbol) {
     if (text == nullptr) return std::string(symbol).substr(0, std::string_view(symbol).find('.'));
     const std::string_view signature = text;
     return std::string(signature.substr(0, signature.rfind('(')));
+}
+
+void leave_inlined_verbs(const Libdw& dw, Dwarf_Die* unit, Dwarf_Addr address, SourceLine& where) {
+    Dwarf_Die* innermost = nullptr;
+    Dwarf_Die* scopes = nullptr;
+    Dwarf_Files* files = nullptr;
+    const ScopeExit release([&] {
+        std::free(innermost);
+        std::free(scopes);
+    });
+    if (dw.scopes_at(unit, address, &innermost) <= 0 || dw.files_of(unit, &files, nullptr) != 0)
+        return;
+    const int count = dw.scopes_around(innermost, &scopes);
+    for (int i = 0; i < count && where.in_verbs_header(); ++i) {
+        const auto read = [&](unsigned name, Dwarf_Word& value) {
+            Dwarf_Attribute attribute;
+            return dw.number(dw.attribute(&scopes[i], name, &attribute), &value) == 0;
+        };
+        Dwarf_Word file = 0;
+        Dwarf_Word line = 0;
+        if (!read(DW_AT_call_file, file) || !read(DW_AT_call_line, line)) continue;
+        const char* name = dw.file_name(files, file, nullptr, nullptr);
+        if (name == nullptr) return;
+        where.file = name;
+        where.line = static_cast<int>(line);
+    }
 }
 
 SourceLine look_up_line(Site site) {
@@ -83,6 +117,7 @@ SourceLine look_up_line(Site site) {
         if (file == nullptr) continue;
         result.file = file;
         dw.line_number(line, &result.line);
+        if (result.in_verbs_header()) leave_inlined_verbs(dw, unit, address - bias, result);
         break;
     }
     return result;

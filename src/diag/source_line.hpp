@@ -14,6 +14,11 @@ struct SourceLine {
 
     /// "file:line", or else the binary and offset.
     std::string place() const { return line != 0 ? file + ":" + std::to_string(line) : binary; }
+    /// Many calls of rdma-core are inline functions, whose lines say nothing to the user.
+    bool in_verbs_header() const {
+        return file.find("/include/infiniband/") != std::string::npos ||
+               file.find("/include/rdma/") != std::string::npos;
+    }
 };
 
 /// The line of the call that returns to `site`. Slow: it reads the binary's debug information.

@@ -1,5 +1,6 @@
 #include "verbs/library_calls.hpp"
 
+#include "verbs/call_site.hpp"
 #include "verbs/context.hpp"
 #include "verbs/queue_pair.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 constinit ibv_context_ops library{};
 constinit thread_local PollPacer pacer;
 
-#define CALLERS_SITE address_of(__builtin_return_address(0))
+#define CALLERS_SITE programs_call(address_of(__builtin_return_address(0)))
 
 /// Null in a forked child, and if the program has overwritten the handle.
 template <class Ours, class Theirs>

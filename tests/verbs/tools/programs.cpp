@@ -36,37 +36,48 @@ int main(int argc, char** argv) {
 
 class VerbsProgram : public InScratch {
 protected:
-    VerbsProgram() { output_of(capture({"cc", "-g", write_file("own.c", loopback_program), "-o", "own", "-libverbs"})); }
+    VerbsProgram() {
+        output_of(
+            capture({"cc", "-g", write_file("own.c", loopback_program), "-o", "own", "-libverbs"}));
+    }
 };
 
 TEST_F(VerbsProgram, FailsStrictWithTheLinesOfItsPostAndItsQueuePair) {
     EXPECT_EQ(output_of(run({"./own"}, {"--verbs", "--check", "strict"})), "success\n");
-    const Captured wrong = run({"./own", "wrongly"}, {"--verbs", "--check", "strict"});
-    EXPECT_EQ(wrong.status, 86);
-    EXPECT_THAT(wrong.output, testing::ContainsRegex("at: .*own.c:25 .*\n.*ibv_qp #1, created at .*own.c:9 "));
+    for (const char* level : {"-O0", "-O2"}) {
+        output_of(capture({"cc", "-g", level, "own.c", "-o", "own", "-libverbs"}));
+        const Captured wrong = run({"./own", "wrongly"}, {"--verbs", "--check", "strict"});
+        EXPECT_EQ(wrong.status, 86);
+        EXPECT_THAT(wrong.output, testing::ContainsRegex(
+                                      "at: .*own.c:25 .*\n.*ibv_qp #1, created at .*own.c:9 "));
+    }
 }
 
 TEST_F(VerbsProgram, HasSchedulesFaultsAndTraces) {
     EXPECT_EQ(output_of(run({"./own"}, {"--verbs", "--schedule", "late"})), "success\n");
-    EXPECT_THAT(output_of(run({"./own"}, {"--verbs", "--fault", "rdma:nth=1"})), HasSubstr("retry counter exceeded"));
+    EXPECT_THAT(output_of(run({"./own"}, {"--verbs", "--fault", "rdma:nth=1"})),
+                HasSubstr("retry counter exceeded"));
     output_of(run({"./own"}, {"--verbs", "--trace", "trace.json"}));
     EXPECT_THAT(read_file("trace.json"), HasSubstr("ibv_qp"));
 }
 
 TEST_F(VerbsProgram, MayBeBuiltWithAddressSanitizer) {
     output_of(capture({"cc", "-fsanitize=address", "own.c", "-o", "own", "-libverbs"}));
-    EXPECT_EQ(output_of(run({"env", "LSAN_OPTIONS=detect_leaks=0", "./own"}, {"--verbs"})), "success\n");
+    EXPECT_EQ(output_of(run({"env", "LSAN_OPTIONS=detect_leaks=0", "./own"}, {"--verbs"})),
+              "success\n");
 }
 
 TEST_F(VerbsProgram, SeesTheDevicesOfItsSideAndCard) {
-    const std::string listed = output_of(run({"ibv_devinfo"}, {"--verbs", "--side", "dpu", "--card", "bluefield-3"}));
+    const std::string listed =
+        output_of(run({"ibv_devinfo"}, {"--verbs", "--side", "dpu", "--card", "bluefield-3"}));
     EXPECT_THAT(listed, HasSubstr("mlx5_3"));
     EXPECT_THAT(listed, HasSubstr("41692"));
 }
 
 #ifdef __x86_64__
 TEST_F(VerbsProgram, RunsBesideVfio) {
-    EXPECT_EQ(output_of(run({"sh", "-c", ": </dev/vfio/vfio && ./own"}, {"--vfio", "--verbs"})), "success\n");
+    EXPECT_EQ(output_of(run({"sh", "-c", ": </dev/vfio/vfio && ./own"}, {"--vfio", "--verbs"})),
+              "success\n");
 }
 #endif
 
