@@ -21,11 +21,14 @@ Command with_verbs(const Command& program) {
 /// The figure in `column` of the row of results, whose first two are the size and the count.
 double verbs_perftest(const char* program, uint64_t size, uint64_t count, int column) {
     enter_private_network();
-    Command command = with_verbs({program, "-F", "-x", "3", "-s", std::to_string(size), "-n", std::to_string(count)});
+    Command command = with_verbs(
+        {program, "-F", "-x", "3", "-s", std::to_string(size), "-n", std::to_string(count)});
     const test::Program server(command);
     test::eventually([] { return !capture({"ss", "-Hltn"}).output.empty(); });
     command.emplace_back("127.0.0.1");
-    return figure_in(capture(command).output, fmt::format("\n {} +{}(?:\\s+[0-9.]+){{{}}}\\s+([0-9.]+)", size, count, column - 2));
+    return figure_in(
+        capture(command).output,
+        fmt::format("\n {} +{}(?:\\s+[0-9.]+){{{}}}\\s+([0-9.]+)", size, count, column - 2));
 }
 
 constexpr int average_latency = 5;
@@ -60,7 +63,8 @@ double bare_write_latency() {
     return microseconds_each([&] {
                write_bare_word(far.pid(), address, ++round);
                while (bare_word != round) continue;
-           }) / 2;
+           }) /
+           2;
 }
 
 double idle_percent(int pairs) {
@@ -91,19 +95,27 @@ double kibibytes_for_each_pair() {
 const Rows verbs_rows([] {
     return std::vector<Row>{
         {"µs",
-         {"Verbs, ib_send_lat, 8 B", [] { return verbs_perftest("ib_send_lat", 8, 300'000, average_latency); }},
+         {"Verbs, ib_send_lat, 8 B",
+          [] { return verbs_perftest("ib_send_lat", 8, 300'000, average_latency); }},
          {"tag_lat", [] { return ucx_latency_microseconds(); }},
          {.at_most = 1.5}},
         {"µs",
-         {"Verbs, ib_write_lat, 8 B", [] { return verbs_perftest("ib_write_lat", 8, 200'000, average_latency); }},
+         {"Verbs, ib_write_lat, 8 B",
+          [] { return verbs_perftest("ib_write_lat", 8, 200'000, average_latency); }},
          {"process_vm_writev", bare_write_latency},
          {.at_most = 1.5}},
         {"GB/s",
-         {"Verbs, ib_write_bw, 1 MiB", [] { return verbs_perftest("ib_write_bw", MiB, 8000, average_mebibytes) * MiB / 1e9; }},
+         {"Verbs, ib_write_bw, 1 MiB",
+          [] { return verbs_perftest("ib_write_bw", MiB, 8000, average_mebibytes) * MiB / 1e9; }},
          {"DOCA RDMA write", doca_write_gigabytes},
          {.at_least = 0.9}},
-        {"% of a core", {"Verbs, 1,000 idle queue pairs", [] { return idle_percent(1000); }}, {"one", [] { return idle_percent(1); }}},
-        {"KiB", {"Verbs, memory for each queue pair", kibibytes_for_each_pair}, {"its budget", [] { return 16.0; }}, {.at_most = 1}},
+        {"% of a core",
+         {"Verbs, 1,000 idle queue pairs", [] { return idle_percent(1000); }},
+         {"one", [] { return idle_percent(1); }}},
+        {"KiB",
+         {"Verbs, memory for each queue pair", kibibytes_for_each_pair},
+         {"its budget", [] { return 16.0; }},
+         {.at_most = 1}},
     };
 });
 

@@ -22,12 +22,14 @@ static void on_request(struct doca_rdma_connection* connection, union doca_data 
     CHECK(doca_rdma_connection_accept(connection, NULL, 0));
 }
 
-static void on_established(struct doca_rdma_connection* connection, union doca_data a, union doca_data b) {
+static void on_established(struct doca_rdma_connection* connection, union doca_data a,
+                           union doca_data b) {
     (void)a, (void)b;
     visitor = connection;
 }
 
-static void on_ended(struct doca_rdma_connection* connection, union doca_data a, union doca_data b) {
+static void on_ended(struct doca_rdma_connection* connection, union doca_data a,
+                     union doca_data b) {
     (void)connection, (void)a, (void)b;
     visitor_left = true;
 }
@@ -51,7 +53,8 @@ int main(void) {
     struct doca_buf* greeting = NULL;
     CHECK(doca_buf_inventory_create(1, &inventory));
     CHECK(doca_buf_inventory_start(inventory));
-    CHECK(doca_buf_inventory_buf_get_by_data(inventory, mmap, &memory.greeting, sizeof memory.greeting, &greeting));
+    CHECK(doca_buf_inventory_buf_get_by_data(inventory, mmap, &memory.greeting,
+                                             sizeof memory.greeting, &greeting));
     // A buffer's key is that of its whole mmap, and is one that libibverbs understands.
     CHECK(doca_rdma_bridge_get_buf_mkey(greeting, dev, &memory.greeting.key));
     memory.greeting.address = (uintptr_t)&memory.next_ticket;
@@ -62,7 +65,8 @@ int main(void) {
     CHECK(doca_rdma_create(dev, &rdma));
     CHECK(doca_rdma_set_permissions(rdma, access));
     CHECK(doca_rdma_task_send_set_conf(rdma, on_sent, on_sent, 1));
-    CHECK(doca_rdma_set_connection_state_callbacks(rdma, on_request, on_established, on_ended, on_ended));
+    CHECK(doca_rdma_set_connection_state_callbacks(rdma, on_request, on_established, on_ended,
+                                                   on_ended));
     start_context(pe, doca_rdma_as_ctx(rdma), NULL);
     CHECK(doca_rdma_start_listen_to_port(rdma, OFFICE_PORT));
     while (visitor == NULL) doca_pe_progress(pe);

@@ -1,5 +1,5 @@
-// A plain libibverbs and librdmacm program, with nothing of DOCA in it. It connects to office.c, and
-// draws as many tickets as its argument says, each by a fetch-and-add on the office's counter.
+// A plain libibverbs and librdmacm program, with nothing of DOCA in it. It connects to office.c,
+// and draws as many tickets as its argument says, each by a fetch-and-add on the office's counter.
 #include <arpa/inet.h>
 #include <errno.h>
 #include <rdma/rdma_cma.h>
@@ -25,12 +25,16 @@ static void await_completion(struct ibv_cq* cq) {
 
 int main(int argc, char** argv) {
     const uint64_t wanted = argc > 1 ? strtoull(argv[1], NULL, 10) : 10;
-    struct sockaddr_in office = {.sin_family = AF_INET, .sin_port = htons(OFFICE_PORT), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    struct ibv_qp_init_attr shape = {.cap = {1, 1, 1, 1, 0}, .qp_type = IBV_QPT_RC, .sq_sig_all = 1};
+    struct sockaddr_in office = {.sin_family = AF_INET,
+                                 .sin_port = htons(OFFICE_PORT),
+                                 .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    struct ibv_qp_init_attr shape = {
+        .cap = {1, 1, 1, 1, 0}, .qp_type = IBV_QPT_RC, .sq_sig_all = 1};
     // Without a channel, each of these calls waits for its own event.
     struct rdma_cm_id* id = NULL;
     require(rdma_create_id(NULL, &id, NULL, RDMA_PS_TCP) == 0, "find an RDMA device");
-    require(rdma_resolve_addr(id, NULL, (struct sockaddr*)&office, 2000) == 0, "resolve the address");
+    require(rdma_resolve_addr(id, NULL, (struct sockaddr*)&office, 2000) == 0,
+            "resolve the address");
     require(rdma_resolve_route(id, 2000) == 0, "resolve the route");
     require(rdma_create_qp(id, NULL, &shape) == 0, "create a queue pair");
 
@@ -48,8 +52,12 @@ int main(int argc, char** argv) {
     await_completion(id->recv_cq);
 
     struct ibv_sge result = {(uintptr_t)&memory.ticket, sizeof memory.ticket, region->lkey};
-    struct ibv_send_wr draw = {.sg_list = &result, .num_sge = 1, .opcode = IBV_WR_ATOMIC_FETCH_AND_ADD,
-                               .wr.atomic = {.remote_addr = memory.counter.address, .compare_add = 1, .rkey = memory.counter.key}};
+    struct ibv_send_wr draw = {
+        .sg_list = &result,
+        .num_sge = 1,
+        .opcode = IBV_WR_ATOMIC_FETCH_AND_ADD,
+        .wr.atomic = {
+            .remote_addr = memory.counter.address, .compare_add = 1, .rkey = memory.counter.key}};
     uint64_t in_order = 0;
     for (uint64_t i = 0; i < wanted; ++i) {
         struct ibv_send_wr* bad_draw = NULL;

@@ -158,8 +158,8 @@ diag::Finding QueuePair::explain(const device::Fault& fault, const device::WorkR
 
     const std::string what = request_text(request, options_.service);
     if (fate == Fate::dropped)
-        return {diag::verbs_message_dropped, fmt::format("this {} was dropped: {}", what, cause.text),
-                request.origin, subject};
+        return {diag::verbs_message_dropped,
+                fmt::format("this {} was dropped: {}", what, cause.text), request.origin, subject};
     const diag::Subject region =
         fault.remote ? diag::Subject{} : device::key_history(fault.segment.key).subject;
     return {

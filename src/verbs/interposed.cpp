@@ -57,7 +57,8 @@ INTERPOSED int fstat(int fd, struct stat* info) noexcept {
     if (result != 0) return result;
     std::shared_ptr<File> file = find_file(fd);
     // This is how ibv_import_device begins, with a duplicate of a context's memory file.
-    if (!file && info->st_nlink == 0 && S_ISREG(info->st_mode) && (file = find_original(fd))) adopt(fd, file);
+    if (!file && info->st_nlink == 0 && S_ISREG(info->st_mode) && (file = find_original(fd)))
+        adopt(fd, file);
     if (file && file->device_number() != 0) {
         info->st_mode = S_IFCHR | 0666;
         info->st_rdev = file->device_number();

@@ -129,7 +129,11 @@ void QueuePair::modify(const Attributes& change) {
         refuse_unsupported("a change of path");
 
     apply_change(attributes_, change);
-    if (from == IBV_QPS_INIT && to == IBV_QPS_RTR) far_end_ = {peer, address.word()};
+    if (from == IBV_QPS_INIT && to == IBV_QPS_RTR) {
+        far_end_ = {peer, address.word()};
+        loops_back_ =
+            options_.service == device::Service::reliable && address.word() == own_address().word();
+    }
     announces_drained_ =
         (change.attr_mask & IBV_QP_EN_SQD_ASYNC_NOTIFY) != 0 && change.en_sqd_async_notify != 0;
     enter(from, to);
@@ -199,10 +203,12 @@ void QueuePair::enter_error() {
     if (shared_receives_) raise(IBV_EVENT_QP_LAST_WQE_REACHED);
 }
 
+// One that loops back waits for its request's own error, which a flush would otherwise overtake.
 bool QueuePair::has_failed() const {
     return state_ != IBV_QPS_ERR &&
            (failed_ || sends_failed_ ||
-            entry_->state.load(std::memory_order_relaxed) == device::QueueState::error);
+            (!loops_back_ &&
+             entry_->state.load(std::memory_order_relaxed) == device::QueueState::error));
 }
 
 void QueuePair::notice_failure() {

@@ -121,6 +121,7 @@ private:
     std::atomic<bool> posting_{false};
 
     // What completions have found, and `settle` acts on.
+    std::atomic<bool> loops_back_{false};  ///< It is its own far end.
     std::atomic<bool> failed_{false};
     std::atomic<bool> sends_failed_{false};  ///< Only those of an unreliable queue pair.
     std::atomic<bool> receive_failed_{false};

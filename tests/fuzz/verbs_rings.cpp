@@ -22,7 +22,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         uint64_t length = 0;
         for (const mlx5::SendWqe::Data& piece : std::span(wqe.data).first(wqe.data_count)) {
             length += piece.length;
-            if (piece.is_inline && piece.address + piece.length > wqe.control.segments * mlx5::segment_bytes) std::abort();
+            if (piece.is_inline &&
+                piece.address + piece.length > wqe.control.segments * mlx5::segment_bytes)
+                std::abort();
         }
         if (length != wqe.length) std::abort();
     }

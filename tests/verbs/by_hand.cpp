@@ -27,13 +27,18 @@ protected:
     Write& write() {
         a.fill(" hand");
         Write& wqe = static_cast<Write*>(rings.sq.buf)[posted % rings.sq.wqe_cnt];
-        wqe = {.remote = {htobe64(a.far.memory), htobe32(a.far.key)}, .inline_length = htobe32(MLX5_INLINE_SEG | 2), .inline_bytes = {'b', 'y'}};
-        mlx5dv_set_ctrl_seg(&wqe.control, posted++, MLX5_OPCODE_RDMA_WRITE, 0, a.qp->qp_num, MLX5_WQE_CTRL_CQ_UPDATE, 4, 0, 0);
+        wqe = {.remote = {htobe64(a.far.memory), htobe32(a.far.key)},
+               .inline_length = htobe32(MLX5_INLINE_SEG | 2),
+               .inline_bytes = {'b', 'y'}};
+        mlx5dv_set_ctrl_seg(&wqe.control, posted++, MLX5_OPCODE_RDMA_WRITE, 0, a.qp->qp_num,
+                            MLX5_WQE_CTRL_CQ_UPDATE, 4, 0, 0);
         mlx5dv_set_data_seg(&wqe.data, 5, a.region->lkey, address_of(a.memory.data()));
         return wqe;
     }
 
-    void record() const { __atomic_store_n(&rings.dbrec[MLX5_SND_DBR], htobe32(posted), __ATOMIC_SEQ_CST); }
+    void record() const {
+        __atomic_store_n(&rings.dbrec[MLX5_SND_DBR], htobe32(posted), __ATOMIC_SEQ_CST);
+    }
     void ring(const Write& last) const {
         record();
         uint64_t first_word = 0;
@@ -45,7 +50,10 @@ protected:
     int complete() {
         const auto* entry = static_cast<const mlx5_err_cqe*>(completions.buf) + consumed;
         uint8_t last = 0;
-        eventually([&] { return (last = __atomic_load_n(&entry->op_own, __ATOMIC_ACQUIRE)) >> 4 != MLX5_CQE_INVALID; });
+        eventually([&] {
+            return (last = __atomic_load_n(&entry->op_own, __ATOMIC_ACQUIRE)) >> 4 !=
+                   MLX5_CQE_INVALID;
+        });
         __atomic_store_n(completions.dbrec, htobe32(++consumed), __ATOMIC_RELEASE);
         return last >> 4 == MLX5_CQE_REQ ? 0 : entry->syndrome;
     }
@@ -82,7 +90,8 @@ TEST_F(VerbsByHand, AWrongIndexIsRefusedAndWhatFollowsIsFlushed) {
     ring(write());
     EXPECT_EQ(complete(), MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR);
     EXPECT_EQ(complete(), MLX5_CQE_SYNDROME_WR_FLUSH_ERR);
-    EXPECT_THAT(await_finding("verbs-request-invalid"), HasSubstr("has the index 1, but lies at 0"));
+    EXPECT_THAT(await_finding("verbs-request-invalid"),
+                HasSubstr("has the index 1, but lies at 0"));
     EXPECT_EQ(b.memory.substr(0, 2), "..");
 }
 

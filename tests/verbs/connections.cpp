@@ -113,7 +113,8 @@ protected:
         OK(card.wait(received));
         EXPECT_EQ(inbox.contents(), "from verbs");
 
-        end.far = {.memory = memory.address(), .key = query(doca_rdma_bridge_get_buf_mkey, memory.source(), card.dev)};
+        end.far = {.memory = memory.address(),
+                   .key = query(doca_rdma_bridge_get_buf_mkey, memory.source(), card.dev)};
         EXPECT_EQ(end.run(end.request(IBV_WR_RDMA_WRITE, {end.piece(5, 4)})), IBV_WC_SUCCESS);
         EXPECT_EQ(memory.contents(), "verb doca");
     }
@@ -151,7 +152,8 @@ TEST_F(VerbsAndDoca, DocaAnswersARequestThatTheProgramGotItself) {
     CmEnd client;
     client.dial("127.0.0.1", service_port);
     doca_rdma_connection* connection = nullptr;
-    EXPECT_EQ(doca_rdma_bridge_prepare_connection(rdma.rdma, client.own, &connection), DOCA_ERROR_INVALID_VALUE);
+    EXPECT_EQ(doca_rdma_bridge_prepare_connection(rdma.rdma, client.own, &connection),
+              DOCA_ERROR_INVALID_VALUE);
     EXPECT_FINDINGS("argument-invalid");
 
     OK(doca_rdma_bridge_prepare_connection(rdma.rdma, server.next().id, &connection));
@@ -170,7 +172,8 @@ TEST_F(VerbsAndDoca, AnMmapHasAKeyInTheDomainOfEachOfItsDevices) {
     const Port port;
     End end(port);
     end.connect(end.address());
-    const Own<doca_dev> bridged(query(doca_rdma_bridge_open_dev_from_pd, port.pd.get()), doca_dev_close);
+    const Own<doca_dev> bridged(query(doca_rdma_bridge_open_dev_from_pd, port.pd.get()),
+                                doca_dev_close);
     EXPECT_EQ(query(doca_rdma_bridge_get_dev_pd, bridged), port.pd.get());
     std::string text = "in an mmap";
     const Own<doca_mmap> mmap(query(doca_mmap_create), doca_mmap_destroy);
@@ -188,7 +191,8 @@ TEST_F(VerbsAndDoca, AnMmapHasAKeyInTheDomainOfEachOfItsDevices) {
     EXPECT_EQ(write_with(query(doca_rdma_bridge_get_dev_pd, card.dev)), IBV_WC_LOC_PROT_ERR);
     EXPECT_THAT(await_finding("verbs-key"), HasSubstr("another protection domain"));
     uint32_t key = 0;
-    EXPECT_EQ(doca_rdma_bridge_get_mmap_mkey_from_pd(mmap, Port().pd.get(), &key), DOCA_ERROR_NOT_FOUND);
+    EXPECT_EQ(doca_rdma_bridge_get_mmap_mkey_from_pd(mmap, Port().pd.get(), &key),
+              DOCA_ERROR_NOT_FOUND);
     EXPECT_FINDINGS("object-state");
 }
 
@@ -198,7 +202,9 @@ TEST_F(VerbsAndDoca, ARegionInTheDomainOfADocaDeviceIsReachedThroughItsConnectio
     client.dial("127.0.0.1", service_port);
     ASSERT_EQ(next_at(client).type, RDMA_CM_EVENT_ESTABLISHED);
     std::string text = "registered";
-    const auto region = hold(ibv_reg_mr(query(doca_rdma_bridge_get_dev_pd, card.dev), text.data(), 10, all_access), ibv_dereg_mr);
+    const auto region =
+        hold(ibv_reg_mr(query(doca_rdma_bridge_get_dev_pd, card.dev), text.data(), 10, all_access),
+             ibv_dereg_mr);
     End& end = *client.end;
     end.far = {.memory = address_of(text.data()), .key = region->rkey};
     EXPECT_EQ(end.run(end.request(IBV_WR_RDMA_READ, {end.piece(0, 10)})), IBV_WC_SUCCESS);

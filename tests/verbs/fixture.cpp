@@ -33,17 +33,21 @@ ibv_qp* create_qp(const Port& port, ibv_cq* cq, const EndOptions& options) {
 }  // namespace
 
 Port::Port(int index)
-    : context(hold(open_device(index), ibv_close_device)), pd(hold(ibv_alloc_pd(context.get()), ibv_dealloc_pd)) {
+    : context(hold(open_device(index), ibv_close_device)),
+      pd(hold(ibv_alloc_pd(context.get()), ibv_dealloc_pd)) {
     must(ibv_query_gid(context.get(), 1, ipv4_gid, &gid));
 }
 
 Port::Port(ibv_context* borrowed)
-    : context(borrowed, [](ibv_context* /*theirs*/) { return 0; }), pd(hold(ibv_alloc_pd(borrowed), ibv_dealloc_pd)) {
+    : context(borrowed, [](ibv_context* /*theirs*/) { return 0; }),
+      pd(hold(ibv_alloc_pd(borrowed), ibv_dealloc_pd)) {
     must(ibv_query_gid(context.get(), 1, ipv4_gid, &gid));
 }
 
 ibv_ah_attr Port::path_to(const ibv_gid& far_gid) const {
-    return {.grh = {.dgid = far_gid, .sgid_index = ipv4_gid, .hop_limit = 1}, .is_global = 1, .port_num = 1};
+    return {.grh = {.dgid = far_gid, .sgid_index = ipv4_gid, .hop_limit = 1},
+            .is_global = 1,
+            .port_num = 1};
 }
 
 Address Address::decode(const std::string& bytes) {
@@ -55,8 +59,10 @@ Address Address::decode(const std::string& bytes) {
 End::End(const Port& port, const EndOptions& options)
     : port(port),
       memory(options.bytes, '.'),
-      region(hold(ibv_reg_mr(port.pd.get(), memory.data(), memory.size(), all_access), ibv_dereg_mr)),
-      cq(hold(ibv_create_cq(port.context.get(), options.completions, nullptr, options.channel, 0), ibv_destroy_cq)),
+      region(
+          hold(ibv_reg_mr(port.pd.get(), memory.data(), memory.size(), all_access), ibv_dereg_mr)),
+      cq(hold(ibv_create_cq(port.context.get(), options.completions, nullptr, options.channel, 0),
+              ibv_destroy_cq)),
       qp(hold(create_qp(port, cq.get(), options), ibv_destroy_qp)) {}
 
 Address End::address() const {
@@ -65,21 +71,36 @@ Address End::address() const {
 
 void End::connect(const Address& far_end, const Link& link) {
     far = far_end;
-    ibv_qp_attr wanted{.path_mtu = IBV_MTU_1024, .qkey = q_key, .rq_psn = Link{}.first_sent, .sq_psn = link.first_sent,
-                       .dest_qp_num = far.number, .qp_access_flags = link.access, .ah_attr = port.path_to(far.gid),
-                       .max_rd_atomic = 1, .max_dest_rd_atomic = 1, .min_rnr_timer = 1, .port_num = 1,
-                       .timeout = link.timeout, .retry_cnt = 7, .rnr_retry = link.receive_retries};
+    ibv_qp_attr wanted{.path_mtu = IBV_MTU_1024,
+                       .qkey = q_key,
+                       .rq_psn = Link{}.first_sent,
+                       .sq_psn = link.first_sent,
+                       .dest_qp_num = far.number,
+                       .qp_access_flags = link.access,
+                       .ah_attr = port.path_to(far.gid),
+                       .max_rd_atomic = 1,
+                       .max_dest_rd_atomic = 1,
+                       .min_rnr_timer = 1,
+                       .port_num = 1,
+                       .timeout = link.timeout,
+                       .retry_cnt = 7,
+                       .rnr_retry = link.receive_retries};
     const auto step = [&](ibv_qp_state state, int all, int connected, int reliable) {
         wanted.qp_state = state;
         if (state > link.up_to || state <= qp->state) return;
         must(ibv_modify_qp(qp.get(), &wanted,
-                           IBV_QP_STATE | all | (qp->qp_type != IBV_QPT_UD ? connected : 0) | (qp->qp_type == IBV_QPT_RC ? reliable : 0)));
+                           IBV_QP_STATE | all | (qp->qp_type != IBV_QPT_UD ? connected : 0) |
+                               (qp->qp_type == IBV_QPT_RC ? reliable : 0)));
     };
-    step(IBV_QPS_INIT, IBV_QP_PKEY_INDEX | IBV_QP_PORT | (qp->qp_type == IBV_QPT_UD ? IBV_QP_QKEY : 0), IBV_QP_ACCESS_FLAGS, 0);
+    step(IBV_QPS_INIT,
+         IBV_QP_PKEY_INDEX | IBV_QP_PORT | (qp->qp_type == IBV_QPT_UD ? IBV_QP_QKEY : 0),
+         IBV_QP_ACCESS_FLAGS, 0);
     step(IBV_QPS_RTR, 0, IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN,
          IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
-    step(IBV_QPS_RTS, IBV_QP_SQ_PSN, 0, IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC);
-    if (qp->qp_type == IBV_QPT_UD) path_ = hold(ibv_create_ah(port.pd.get(), &wanted.ah_attr), ibv_destroy_ah);
+    step(IBV_QPS_RTS, IBV_QP_SQ_PSN, 0,
+         IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC);
+    if (qp->qp_type == IBV_QPT_UD)
+        path_ = hold(ibv_create_ah(port.pd.get(), &wanted.ah_attr), ibv_destroy_ah);
 }
 
 void End::connect(End& other, const Link& link) {
@@ -110,14 +131,19 @@ ibv_sge End::piece(size_t offset, size_t length) const {
 }
 
 void End::receive(std::vector<ibv_sge> into, uint64_t id) const {
-    ibv_recv_wr receive{.wr_id = id, .sg_list = into.data(), .num_sge = static_cast<int>(into.size())};
+    ibv_recv_wr receive{
+        .wr_id = id, .sg_list = into.data(), .num_sge = static_cast<int>(into.size())};
     ibv_recv_wr* bad = nullptr;
-    must(qp->srq != nullptr ? ibv_post_srq_recv(qp->srq, &receive, &bad) : ibv_post_recv(qp.get(), &receive, &bad));
+    must(qp->srq != nullptr ? ibv_post_srq_recv(qp->srq, &receive, &bad)
+                            : ibv_post_recv(qp.get(), &receive, &bad));
 }
 
 ibv_send_wr End::request(ibv_wr_opcode opcode, std::vector<ibv_sge> local, size_t offset) {
     list_ = std::move(local);
-    ibv_send_wr request{.sg_list = list_.data(), .num_sge = static_cast<int>(list_.size()), .opcode = opcode, .send_flags = IBV_SEND_SIGNALED};
+    ibv_send_wr request{.sg_list = list_.data(),
+                        .num_sge = static_cast<int>(list_.size()),
+                        .opcode = opcode,
+                        .send_flags = IBV_SEND_SIGNALED};
     if (qp->qp_type == IBV_QPT_UD) {
         request.wr.ud = {path_.get(), far.number, q_key};
     } else if (opcode == IBV_WR_ATOMIC_CMP_AND_SWP || opcode == IBV_WR_ATOMIC_FETCH_AND_ADD) {

@@ -22,7 +22,8 @@ inline void must(int error) {
     if (error != 0) throw std::system_error(error > 0 ? error : errno, std::generic_category());
 }
 
-inline constexpr unsigned remote_access = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC;
+inline constexpr unsigned remote_access =
+    IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC;
 inline constexpr unsigned all_access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND | remote_access;
 inline constexpr uint32_t q_key = 0x5eed;
 
@@ -93,7 +94,9 @@ public:
     ibv_wc_status send(std::string_view text);
     bool has_completion() const;
 
-    void fill(std::string_view text, size_t offset = 0) { memory.replace(offset, text.size(), text); }
+    void fill(std::string_view text, size_t offset = 0) {
+        memory.replace(offset, text.size(), text);
+    }
 
     const Port& port;
     std::string memory;

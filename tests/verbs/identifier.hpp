@@ -74,7 +74,8 @@ public:
         return copy;
     }
 
-    std::unique_ptr<rdma_event_channel, void (*)(rdma_event_channel*)> channel{rdma_create_event_channel(), rdma_destroy_event_channel};
+    std::unique_ptr<rdma_event_channel, void (*)(rdma_event_channel*)> channel{
+        rdma_create_event_channel(), rdma_destroy_event_channel};
     rdma_cm_id* own = nullptr;
     rdma_cm_id* accepted = nullptr;
     std::optional<Port> port;
@@ -89,8 +90,12 @@ private:
         must(rdma_init_qp_attr(id, &attributes, &mask));
         must(ibv_modify_qp(end->qp.get(), &attributes, mask));
         id->qp = end->qp.get();
-        return {.private_data = text.c_str(), .private_data_len = static_cast<uint8_t>(text.size()),
-                .responder_resources = 1, .initiator_depth = 1, .retry_count = 7, .rnr_retry_count = 7};
+        return {.private_data = text.c_str(),
+                .private_data_len = static_cast<uint8_t>(text.size()),
+                .responder_resources = 1,
+                .initiator_depth = 1,
+                .retry_count = 7,
+                .rnr_retry_count = 7};
     }
 };
 

@@ -20,7 +20,8 @@ TEST_F(VerbsKeys, ALocalRangeMistakeNamesWhatTheKeyCovers) {
 TEST_F(VerbsKeys, ARemoteMistakeBreaksBothEndsAndTouchesNothing) {
     b.receive({b.piece(0, 8)});
     a.fill("overflow");
-    EXPECT_EQ(a.run(a.request(IBV_WR_RDMA_WRITE, {a.piece(0, 8)}, 64 * KiB - 4)), IBV_WC_REM_ACCESS_ERR);
+    EXPECT_EQ(a.run(a.request(IBV_WR_RDMA_WRITE, {a.piece(0, 8)}, 64 * KiB - 4)),
+              IBV_WC_REM_ACCESS_ERR);
     EXPECT_THAT(key_finding(), testing::ContainsRegex("rkey .* covers 65536 bytes"));
     EXPECT_EQ(next_event(port), IBV_EVENT_QP_ACCESS_ERR);
     EXPECT_EQ(b.next().status, IBV_WC_WR_FLUSH_ERR);
@@ -29,7 +30,8 @@ TEST_F(VerbsKeys, ARemoteMistakeBreaksBothEndsAndTouchesNothing) {
 
 TEST_F(VerbsKeys, AKeyOfAnotherDomainDoesNotWork) {
     const auto domain = hold(ibv_alloc_pd(port.context.get()), ibv_dealloc_pd);
-    const auto region = hold(ibv_reg_mr(domain.get(), b.memory.data(), 64, all_access), ibv_dereg_mr);
+    const auto region =
+        hold(ibv_reg_mr(domain.get(), b.memory.data(), 64, all_access), ibv_dereg_mr);
     a.far.key = region->rkey;
     EXPECT_EQ(a.run(a.request(IBV_WR_RDMA_READ, {a.piece(0, 8)})), IBV_WC_REM_ACCESS_ERR);
     EXPECT_THAT(key_finding(), HasSubstr("another protection domain"));
@@ -37,13 +39,17 @@ TEST_F(VerbsKeys, AKeyOfAnotherDomainDoesNotWork) {
 
 TEST_F(VerbsKeys, AnAtomicsResultNeedsAKeyOfTheDomainToo) {
     const auto domain = hold(ibv_alloc_pd(port.context.get()), ibv_dealloc_pd);
-    const auto region = hold(ibv_reg_mr(domain.get(), a.memory.data(), 64, all_access), ibv_dereg_mr);
-    EXPECT_EQ(a.run(a.request(IBV_WR_ATOMIC_FETCH_AND_ADD, {{address_of(a.memory.data()), 8, region->lkey}})), IBV_WC_LOC_PROT_ERR);
+    const auto region =
+        hold(ibv_reg_mr(domain.get(), a.memory.data(), 64, all_access), ibv_dereg_mr);
+    EXPECT_EQ(a.run(a.request(IBV_WR_ATOMIC_FETCH_AND_ADD,
+                              {{address_of(a.memory.data()), 8, region->lkey}})),
+              IBV_WC_LOC_PROT_ERR);
     EXPECT_THAT(key_finding(), HasSubstr("another protection domain"));
 }
 
 TEST_F(VerbsKeys, AMissingRightIsNamed) {
-    must(ibv_rereg_mr(b.region.get(), IBV_REREG_MR_CHANGE_ACCESS, nullptr, nullptr, 0, IBV_ACCESS_REMOTE_READ));
+    must(ibv_rereg_mr(b.region.get(), IBV_REREG_MR_CHANGE_ACCESS, nullptr, nullptr, 0,
+                      IBV_ACCESS_REMOTE_READ));
     EXPECT_EQ(a.run(a.request(IBV_WR_RDMA_READ, {a.piece(0, 8)})), IBV_WC_SUCCESS);
     EXPECT_EQ(a.run(a.request(IBV_WR_RDMA_WRITE, {a.piece(0, 8)})), IBV_WC_REM_ACCESS_ERR);
     EXPECT_THAT(key_finding(), HasSubstr("lacks IBV_ACCESS_REMOTE_WRITE"));
@@ -86,7 +92,8 @@ TEST_F(VerbsKeys, AReceiveWithABadKeyFailsBothEnds) {
 
 TEST_F(VerbsKeys, ARegionMayHaveOtherAddressesThanItsMemory) {
     const uint64_t first = 0x7000'0000 + address_of(b.memory.data()) % page_size();
-    const auto region = hold(ibv_reg_mr_iova2(port.pd.get(), b.memory.data(), 4096, first, all_access), ibv_dereg_mr);
+    const auto region = hold(
+        ibv_reg_mr_iova2(port.pd.get(), b.memory.data(), 4096, first, all_access), ibv_dereg_mr);
     a.far.memory = first;
     a.far.key = region->rkey;
     a.fill("displaced");
@@ -98,12 +105,15 @@ class VerbsWindows : public Pair {
 protected:
     ibv_wc_status bind_type_2(unsigned access) {
         ibv_send_wr bind = b.request(IBV_WR_BIND_MW, {});
-        bind.bind_mw = {window.get(), ibv_inc_rkey(a.far.key == b.region->rkey ? window->rkey : a.far.key),
+        bind.bind_mw = {window.get(),
+                        ibv_inc_rkey(a.far.key == b.region->rkey ? window->rkey : a.far.key),
                         {b.region.get(), address_of(b.memory.data()) + 100, 8, access}};
         a.far.key = bind.bind_mw.rkey;
         return b.run(bind);
     }
-    ibv_wc_status write(size_t offset) { return a.run(a.request(IBV_WR_RDMA_WRITE, {a.piece(0, 8)}, offset)); }
+    ibv_wc_status write(size_t offset) {
+        return a.run(a.request(IBV_WR_RDMA_WRITE, {a.piece(0, 8)}, offset));
+    }
 
     Held<ibv_mw> window = hold(ibv_alloc_mw(port.pd.get(), IBV_MW_TYPE_2), ibv_dealloc_mw);
 };
@@ -111,7 +121,8 @@ protected:
 TEST_F(VerbsWindows, OfType1OpenAPartOfARegionUntilTheNextBind) {
     window = hold(ibv_alloc_mw(port.pd.get(), IBV_MW_TYPE_1), ibv_dealloc_mw);
     ibv_mw_bind bind{.send_flags = IBV_SEND_SIGNALED,
-                     .bind_info = {b.region.get(), address_of(b.memory.data()) + 100, 8, IBV_ACCESS_REMOTE_WRITE}};
+                     .bind_info = {b.region.get(), address_of(b.memory.data()) + 100, 8,
+                                   IBV_ACCESS_REMOTE_WRITE}};
     must(ibv_bind_mw(b.qp.get(), window.get(), &bind));
     ASSERT_EQ(b.next().status, IBV_WC_SUCCESS);
     a.far.key = window->rkey;
@@ -141,7 +152,8 @@ TEST_F(VerbsWindows, OfType2WorkOnlyThroughTheQueuePairThatBoundThem) {
     End other(port);
     other.connect(other.address());
     other.far = a.far;
-    EXPECT_EQ(other.run(other.request(IBV_WR_RDMA_WRITE, {other.piece(0, 8)}, 100)), IBV_WC_REM_ACCESS_ERR);
+    EXPECT_EQ(other.run(other.request(IBV_WR_RDMA_WRITE, {other.piece(0, 8)}, 100)),
+              IBV_WC_REM_ACCESS_ERR);
     EXPECT_THAT(key_finding(), HasSubstr("bound through another queue pair"));
 }
 

@@ -15,7 +15,8 @@ TEST(VerbsStates, ASkippedStateAndAMissingAttributeAreNamed) {
     EXPECT_EQ(end.move_to(IBV_QPS_RTS), EINVAL);
     EXPECT_THAT(await_finding("object-state"), HasSubstr("cannot go from RESET to RTS"));
     EXPECT_EQ(end.move_to(IBV_QPS_INIT), EINVAL);
-    EXPECT_THAT(await_finding("argument-invalid"), HasSubstr("needs IBV_QP_ACCESS_FLAGS | IBV_QP_PKEY_INDEX | IBV_QP_PORT"));
+    EXPECT_THAT(await_finding("argument-invalid"),
+                HasSubstr("needs IBV_QP_ACCESS_FLAGS | IBV_QP_PKEY_INDEX | IBV_QP_PORT"));
     EXPECT_EQ(end.state(), IBV_QPS_RESET);
 }
 
@@ -31,12 +32,17 @@ TEST_F(VerbsMistakes, WhatIsInUseOrIsNoHandleCannotBeDestroyed) {
 
 TEST_F(VerbsMistakes, MemoryThatCannotBePinnedIsRefused) {
     const Mapping read_only = Mapping::anonymous(4096, PROT_READ);
-    EXPECT_REFUSED(ibv_reg_mr(port.pd.get(), read_only.data(), 4096, all_access), nullptr, "argument-invalid");
-    EXPECT_REFUSED(ibv_reg_mr(port.pd.get(), a.memory.data(), 8, IBV_ACCESS_REMOTE_WRITE), nullptr, "argument-invalid");
+    EXPECT_REFUSED(ibv_reg_mr(port.pd.get(), read_only.data(), 4096, all_access), nullptr,
+                   "argument-invalid");
+    EXPECT_REFUSED(ibv_reg_mr(port.pd.get(), a.memory.data(), 8, IBV_ACCESS_REMOTE_WRITE), nullptr,
+                   "argument-invalid");
 }
 
 TEST_F(VerbsMistakes, WhatIsNotThereGivesEopnotsuppAndANote) {
-    ibv_qp_init_attr raw{.send_cq = a.cq.get(), .recv_cq = a.cq.get(), .cap = {1, 1, 1, 1, 0}, .qp_type = IBV_QPT_RAW_PACKET};
+    ibv_qp_init_attr raw{.send_cq = a.cq.get(),
+                         .recv_cq = a.cq.get(),
+                         .cap = {1, 1, 1, 1, 0},
+                         .qp_type = IBV_QPT_RAW_PACKET};
     EXPECT_EQ(ibv_create_qp(port.pd.get(), &raw), nullptr);
     EXPECT_EQ(errno, EOPNOTSUPP);
     EXPECT_THAT(await_finding("unsupported"), HasSubstr("raw packets"));
@@ -52,7 +58,8 @@ TEST_F(VerbsMistakes, AReceiveThatIsTooSmallFailsBothEnds) {
 
 TEST_F(VerbsMistakes, AMisalignedAtomicIsInvalidWhateverItsKey) {
     a.far.key = 0;
-    EXPECT_EQ(a.run(a.request(IBV_WR_ATOMIC_FETCH_AND_ADD, {a.piece(0, 8)}, 4)), IBV_WC_REM_INV_REQ_ERR);
+    EXPECT_EQ(a.run(a.request(IBV_WR_ATOMIC_FETCH_AND_ADD, {a.piece(0, 8)}, 4)),
+              IBV_WC_REM_INV_REQ_ERR);
     EXPECT_FINDINGS("verbs-request-invalid");
     EXPECT_EQ(next_event(port), IBV_EVENT_QP_REQ_ERR);
 }
@@ -87,7 +94,9 @@ TEST(VerbsHangs, AFarEndThatHasNotReachedRtrIsExplainedAndWaitedFor) {
     a.post(a.request(IBV_WR_RDMA_WRITE, {a.piece(0, 8)}));
     EXPECT_THAT(await_finding("rdma-peer-not-connected"), HasSubstr("has not reached RTR"));
     const std::string status = diag::status_as_json();
-    EXPECT_THAT(status, HasSubstr("the far end, which has not reached RTR, to take its RDMA write of 8 bytes"));
+    EXPECT_THAT(
+        status,
+        HasSubstr("the far end, which has not reached RTR, to take its RDMA write of 8 bytes"));
     EXPECT_THAT(status, HasSubstr("ibv_modify_qp to RTR"));
     b.connect(a.address());
     EXPECT_EQ(a.next().status, IBV_WC_SUCCESS);
@@ -143,7 +152,8 @@ protected:
     }
 
     Port port;
-    Held<ibv_comp_channel> channel = hold(ibv_create_comp_channel(port.context.get()), ibv_destroy_comp_channel);
+    Held<ibv_comp_channel> channel =
+        hold(ibv_create_comp_channel(port.context.get()), ibv_destroy_comp_channel);
     End a{port};
     End b{port, {.channel = channel.get()}};
 };
@@ -193,7 +203,9 @@ TEST_F(VerbsEvents, AWaitForOneCanBeCancelled) {
         return nullptr;
     };
     must(pthread_create(&sleeper, nullptr, sleep, channel.get()));
-    eventually([] { return diag::status_as_json().find("an event, but it is not armed") != std::string::npos; });
+    eventually([] {
+        return diag::status_as_json().find("an event, but it is not armed") != std::string::npos;
+    });
     must(pthread_cancel(sleeper));
     void* result = nullptr;
     must(pthread_join(sleeper, &result));

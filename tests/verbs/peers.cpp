@@ -10,7 +10,8 @@ namespace {
 const std::vector<std::string> on_another_node{"SOFTDPU_NODE=1"};
 
 [[gnu::constructor]] void move_child_if_asked() {
-    if (!environment("SOFTDPU_TEST_CHILD").empty() && !environment("CHILDREN_ARE_FAR").empty()) move_to_far_machine();
+    if (!environment("SOFTDPU_TEST_CHILD").empty() && !environment("CHILDREN_ARE_FAR").empty())
+        move_to_far_machine();
 }
 
 /// Connects, and is then blocked until it is asked what its memory holds.
@@ -18,7 +19,8 @@ void lend_memory(const Channel& parent) {
     const Port port;
     End end(port, {.bytes = 2 * MiB});
     const auto other_domain = hold(ibv_alloc_pd(port.context.get()), ibv_dealloc_pd);
-    const auto foreign = hold(ibv_reg_mr(other_domain.get(), end.memory.data(), 64, all_access), ibv_dereg_mr);
+    const auto foreign =
+        hold(ibv_reg_mr(other_domain.get(), end.memory.data(), 64, all_access), ibv_dereg_mr);
     parent.send(std::to_string(foreign->rkey));
     end.connect(parent);
     parent.receive();
@@ -40,9 +42,11 @@ protected:
 TEST_F(VerbsPeer, IsWrittenReadAndAddedToWhileItIsBlocked) {
     end.fill(pattern(2 * MiB));
     ASSERT_EQ(end.run(end.request(IBV_WR_RDMA_WRITE, {end.piece(0, 2 * MiB)})), IBV_WC_SUCCESS);
-    ASSERT_EQ(end.run(end.request(IBV_WR_RDMA_READ, {end.piece(2 * MiB, 2 * MiB)})), IBV_WC_SUCCESS);
+    ASSERT_EQ(end.run(end.request(IBV_WR_RDMA_READ, {end.piece(2 * MiB, 2 * MiB)})),
+              IBV_WC_SUCCESS);
     EXPECT_TRUE(end.memory.substr(2 * MiB) == pattern(2 * MiB));
-    ASSERT_EQ(end.run(end.request(IBV_WR_ATOMIC_FETCH_AND_ADD, {end.piece(0, 8)}, 64)), IBV_WC_SUCCESS);
+    ASSERT_EQ(end.run(end.request(IBV_WR_ATOMIC_FETCH_AND_ADD, {end.piece(0, 8)}, 64)),
+              IBV_WC_SUCCESS);
     EXPECT_EQ(end.memory.substr(0, 8), pattern(2 * MiB).substr(64, 8));
     child.send("done");
     EXPECT_EQ(child.receive(), std::to_string(IBV_QPS_RTS));
@@ -61,14 +65,16 @@ TEST_F(VerbsPeer, RefusesAKeyOfAnotherDomainAndStops) {
 TEST_F(VerbsPeer, RefusesAQueuePairThatItIsNotConnectedTo) {
     End intruder(port);
     intruder.connect(end.far, {.timeout = 1});
-    EXPECT_EQ(intruder.run(intruder.request(IBV_WR_RDMA_READ, {intruder.piece(0, 8)})), IBV_WC_RETRY_EXC_ERR);
+    EXPECT_EQ(intruder.run(intruder.request(IBV_WR_RDMA_READ, {intruder.piece(0, 8)})),
+              IBV_WC_RETRY_EXC_ERR);
     EXPECT_FINDINGS("rdma-peer-not-connected");
     child.send("done");
     EXPECT_EQ(child.receive(), std::to_string(IBV_QPS_RTS));
 }
 
 TEST(VerbsPeers, WorkTimesOutOnceTheFarProcessIsKilled) {
-    if (!environment("CHILDREN_ARE_FAR").empty()) GTEST_SKIP() << "the network's own tests cover a silent machine";
+    if (!environment("CHILDREN_ARE_FAR").empty())
+        GTEST_SKIP() << "the network's own tests cover a silent machine";
     Child child(lend_memory, on_another_node);
     child.receive();
     const Port port;
@@ -123,7 +129,10 @@ TEST(VerbsPeers, OurOwnNetworkOpensNoneOfOurDevices) {
             int contexts = 0;
             for (const auto& descriptor : std::filesystem::directory_iterator("/proc/self/fd")) {
                 std::error_code closed;
-                contexts += read_symlink(descriptor, closed).string().starts_with("/memfd:softdpu-verbs") ? 1 : 0;
+                contexts +=
+                    read_symlink(descriptor, closed).string().starts_with("/memfd:softdpu-verbs")
+                        ? 1
+                        : 0;
             }
             EXPECT_EQ(contexts, 1);
             // UCX would have asked this of a device that it had opened, and closed again.

@@ -13,13 +13,17 @@ TEST_F(VerbsTraffic, SendsOfEverySizeClassGatherAndScatter) {
         const std::string text = pattern(length, static_cast<unsigned>(length));
         a.fill(text);
         b.receive({b.piece(0, 1), b.piece(100, 50'000)}, length);
-        ASSERT_EQ(a.run(a.request(IBV_WR_SEND, {a.piece(0, length / 2), a.piece(length / 2, length / 2)})), IBV_WC_SUCCESS);
+        ASSERT_EQ(a.run(a.request(IBV_WR_SEND,
+                                  {a.piece(0, length / 2), a.piece(length / 2, length / 2)})),
+                  IBV_WC_SUCCESS);
         const ibv_wc received = b.next();
         EXPECT_EQ(received.wr_id, length);
         EXPECT_EQ(received.byte_len, length);
-        EXPECT_EQ(b.memory.substr(0, 2) + b.memory.substr(100, length), text.substr(0, 1) + "." + text.substr(1) + ".");
+        EXPECT_EQ(b.memory.substr(0, 2) + b.memory.substr(100, length),
+                  text.substr(0, 1) + "." + text.substr(1) + ".");
     }
-    EXPECT_SILENT("verbs-key", "verbs-request-invalid", "verbs-queue-overrun", "verbs-doorbell-not-rung");
+    EXPECT_SILENT("verbs-key", "verbs-request-invalid", "verbs-queue-overrun",
+                  "verbs-doorbell-not-rung");
 }
 
 TEST_F(VerbsTraffic, AReadSeesTheWriteBeforeIt) {
@@ -27,7 +31,8 @@ TEST_F(VerbsTraffic, AReadSeesTheWriteBeforeIt) {
     ibv_send_wr write = a.request(IBV_WR_RDMA_WRITE, {a.piece(0, 3000)}, 17);
     write.send_flags = 0;
     a.post(write);
-    ASSERT_EQ(a.run(a.request(IBV_WR_RDMA_READ, {a.piece(4000, 1000), a.piece(6000, 2000)}, 17)), IBV_WC_SUCCESS);
+    ASSERT_EQ(a.run(a.request(IBV_WR_RDMA_READ, {a.piece(4000, 1000), a.piece(6000, 2000)}, 17)),
+              IBV_WC_SUCCESS);
     EXPECT_EQ(a.memory.substr(4000, 1000) + a.memory.substr(6000, 2000), pattern(3000));
     EXPECT_FALSE(a.has_completion());
 }
@@ -46,7 +51,9 @@ TEST_F(VerbsTraffic, AWriteWithImmediateTakesAReceiveButNotItsMemory) {
 }
 
 TEST_F(VerbsTraffic, AtomicsReturnTheOldValue) {
-    const auto word = [](End& end) -> uint64_t& { return *reinterpret_cast<uint64_t*>(end.memory.data()); };
+    const auto word = [](End& end) -> uint64_t& {
+        return *reinterpret_cast<uint64_t*>(end.memory.data());
+    };
     word(b) = 40;
     ibv_send_wr request = a.request(IBV_WR_ATOMIC_FETCH_AND_ADD, {a.piece(0, 8)});
     request.wr.atomic.compare_add = 2;
@@ -127,12 +134,18 @@ TEST(VerbsExtended, PostsAndPollsWithTimeStamps) {
     ibv_cq_ex* cq = ibv_create_cq_ex(port.context.get(), &wanted);
     end.qp.reset();
     end.cq = hold(ibv_cq_ex_to_cq(cq), ibv_destroy_cq);
-    ibv_qp_init_attr_ex shape{.send_cq = end.cq.get(), .recv_cq = end.cq.get(), .cap = {4, 4, 1, 1, 16}, .qp_type = IBV_QPT_RC,
-                              .comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS, .pd = port.pd.get(),
+    ibv_qp_init_attr_ex shape{.send_cq = end.cq.get(),
+                              .recv_cq = end.cq.get(),
+                              .cap = {4, 4, 1, 1, 16},
+                              .qp_type = IBV_QPT_RC,
+                              .comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
+                              .pd = port.pd.get(),
                               .send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE};
     end.qp = hold(ibv_create_qp_ex(port.context.get(), &shape), ibv_destroy_qp);
     end.connect(end.address());
-    const auto now = [] { return std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1); };
+    const auto now = [] {
+        return std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
+    };
     const auto before = now();
 
     ibv_qp_ex* qp = ibv_qp_to_qp_ex(end.qp.get());
@@ -146,7 +159,8 @@ TEST(VerbsExtended, PostsAndPollsWithTimeStamps) {
     ibv_poll_cq_attr plain{};
     eventually([&] { return ibv_start_poll(cq, &plain) == 0; });
     EXPECT_EQ(cq->wr_id, 5);
-    EXPECT_THAT(ibv_wc_read_completion_wallclock_ns(cq), testing::AllOf(testing::Ge(before), testing::Le(now())));
+    EXPECT_THAT(ibv_wc_read_completion_wallclock_ns(cq),
+                testing::AllOf(testing::Ge(before), testing::Le(now())));
     ibv_end_poll(cq);
     EXPECT_EQ(end.memory.substr(0, 8), text);
 }
@@ -155,13 +169,17 @@ TEST(VerbsSharedReceives, ServeTwoQueuePairsFromADomainOfTheirOwnAndWarnWhenLow)
     const Port port;
     const auto domain = hold(ibv_alloc_pd(port.context.get()), ibv_dealloc_pd);
     std::string inbox(20'000, '.');
-    const auto region = hold(ibv_reg_mr(domain.get(), inbox.data(), inbox.size(), all_access), ibv_dereg_mr);
+    const auto region =
+        hold(ibv_reg_mr(domain.get(), inbox.data(), inbox.size(), all_access), ibv_dereg_mr);
     ibv_srq_init_attr wanted{.attr = {.max_wr = 4, .max_sge = 1}};
     const auto shared = hold(ibv_create_srq(domain.get(), &wanted), ibv_destroy_srq);
-    std::array receivers{End(port, {.shared_receives = shared.get()}), End(port, {.shared_receives = shared.get()})};
+    std::array receivers{End(port, {.shared_receives = shared.get()}),
+                         End(port, {.shared_receives = shared.get()})};
     std::array senders{End(port), End(port)};
     for (const size_t i : {0, 1}) senders[i].connect(receivers[i]);
-    const auto post = [&](uint64_t id) { receivers[0].receive({{address_of(inbox.data()), 20'000, region->lkey}}, id); };
+    const auto post = [&](uint64_t id) {
+        receivers[0].receive({{address_of(inbox.data()), 20'000, region->lkey}}, id);
+    };
 
     post(0);
     for (uint64_t id = 0; id < 40; ++id) {
@@ -190,7 +208,8 @@ TEST(VerbsDatagrams, ComeWithAHeaderThatLeadsBackToTheirPort) {
     EXPECT_EQ(received.src_qp, a.qp->qp_num);
     EXPECT_EQ(b.memory.substr(40, received.byte_len - 40), "hello");
     ibv_ah_attr back{};
-    must(ibv_init_ah_from_wc(second.context.get(), 1, &received, reinterpret_cast<ibv_grh*>(b.memory.data()), &back));
+    must(ibv_init_ah_from_wc(second.context.get(), 1, &received,
+                             reinterpret_cast<ibv_grh*>(b.memory.data()), &back));
     EXPECT_EQ(as_text(&back.grh.dgid, 16), as_text(&first.gid, 16));
     EXPECT_SILENT("verbs-message-dropped");
 }

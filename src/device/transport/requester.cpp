@@ -492,7 +492,10 @@ Status Requester::go_on(const WorkView& work, Status status) {
                          staged_.length != 0;
             return status;
         }
-        if (status != Status::ok && progress_.failure == Status::ok) {
+        // A queue pair that is its own far end is broken by the very refusal that it awaits.
+        const bool explains =
+            progress_.failure == Status::queue_error && is_requesters_mistake(status);
+        if (explains || (status != Status::ok && progress_.failure == Status::ok)) {
             fault_ = suspect_;
             fault_.status = progress_.failure = status;
         }

@@ -67,8 +67,7 @@ Status Responder::check_invalidation(const Region& queue_pair, Key key) {
 }
 
 // Writes the payload, or its start, into the segment of the receive that it falls in.
-Status Responder::scatter(uint32_t number, uint64_t offset, std::byte* payload,
-                          uint64_t& length) {
+Status Responder::scatter(uint32_t number, uint64_t offset, std::byte* payload, uint64_t& length) {
     const uint32_t count = std::min(ring_->receive(number).segments, ring_->shape().max_segments);
     for (const Segment segment : std::span(ring_->segments(number), count)) {
         if (offset >= segment.length) {
@@ -99,16 +98,6 @@ void Responder::trace_message(uint32_t number) const {
     const diag::trace::Span span("wire", "message");
     diag::trace::depart_for(ring_->arrow_id(owner_.id(), owner_.arena(), number));
 }
-
-namespace {
-
-constexpr bool is_requesters_mistake(Status status) {
-    // An inaccessible byte may as well be the requester's own.
-    return status >= Status::gone && status <= Status::receive_unusable &&
-           status != Status::inaccessible;
-}
-
-}  // namespace
 
 KeyEntry* pin_any_queue_pair(fabric::Pin& pin, fabric::Peer& owner, RemoteKey name) {
     const bool by_address = QueueAddress::is_one(name);

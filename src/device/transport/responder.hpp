@@ -8,6 +8,12 @@
 
 namespace softdpu::device {
 
+constexpr bool is_requesters_mistake(Status status) {
+    // An inaccessible byte may as well be the requester's own.
+    return status >= Status::gone && status <= Status::receive_unusable &&
+           status != Status::inaccessible;
+}
+
 struct Packet {
     enum Flags : uint8_t {
         claimed = 1,       ///< `slot` belongs to this message.
@@ -68,8 +74,7 @@ private:
                    std::byte* payload);
     bool claim_receive(Packet& packet);
     Status claim_last_chance(Service service, Packet& packet, uint64_t length);
-    Status scatter(uint32_t number, uint64_t offset, std::byte* payload,
-                   uint64_t& length);
+    Status scatter(uint32_t number, uint64_t offset, std::byte* payload, uint64_t& length);
     void prepare_for_more(uint32_t number, Passage passage, uint64_t length) const;
     bool rest();
     bool is_resting();

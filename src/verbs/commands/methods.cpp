@@ -189,7 +189,8 @@ long serve_doorbell_page(Context& context, const Method& method) {
 
 /// Null for a method that has a command to fall back to, or that libmlx5 only tries.
 const char* missing_feature(const Method& method) {
-    if (method.object == UVERBS_OBJECT_DEVICE && method.id == UVERBS_METHOD_QUERY_CONTEXT) return "contexts that are shared";
+    if (method.object == UVERBS_OBJECT_DEVICE && method.id == UVERBS_METHOD_QUERY_CONTEXT)
+        return "contexts that are shared";
     if (method.object == UVERBS_OBJECT_DM) return "device memory";
     if (method.object == UVERBS_OBJECT_COUNTERS) return "counters";
     if (method.object == UVERBS_OBJECT_FLOW_ACTION) return "flow actions";
