@@ -25,7 +25,7 @@ struct OpenFiles {
 };
 
 PerProcess<OpenFiles> open_files;
-constinit std::array<std::atomic<bool>, max_descriptor> ours{};
+constinit std::array<bool, max_descriptor> ours{};  // Used through atomic_ref.
 
 // Not by fstat, which a library may have taken over.
 Identity identity_of(int fd) {
@@ -46,13 +46,13 @@ long adopt(int fd, std::shared_ptr<File> file) {
     OpenFiles& files = open_files.get();
     const std::lock_guard lock(files.table);
     files.by_descriptor[fd] = {identity_of(fd), std::move(file)};
-    ours[static_cast<size_t>(fd)] = true;
+    std::atomic_ref(ours[static_cast<size_t>(fd)]).store(true);
     return fd;
 }
 
 bool may_be_ours(int fd) {
     return fd >= 0 && fd < max_descriptor &&
-           ours[static_cast<size_t>(fd)].load(std::memory_order_relaxed);
+           std::atomic_ref(ours[static_cast<size_t>(fd)]).load(std::memory_order_relaxed);
 }
 
 // dup2 and close_range end a descriptor behind our back.
@@ -78,7 +78,7 @@ std::shared_ptr<File> find_original(int fd) {
 }
 
 void forget_file(int fd) {
-    ours[static_cast<size_t>(fd)] = false;
+    std::atomic_ref(ours[static_cast<size_t>(fd)]).store(false);
     OpenFiles* files = open_files.find();
     if (files == nullptr) return;
     const std::lock_guard calls(files->calls);

@@ -23,7 +23,7 @@ struct ObjectTable {
         return reinterpret_cast<std::atomic<Object*>*>(memory.data())[handle];
     }
 
-    Mapping memory = Mapping::anonymous(size * sizeof(Object*));
+    Mapping memory = Mapping::anonymous(size * sizeof(std::atomic<Object*>));
     uint32_t used = 1;
     Ring<uint32_t> freed;
     std::map<const ObjectKind*, Tally> tallies;

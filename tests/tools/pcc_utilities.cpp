@@ -1,4 +1,6 @@
 // The helpers of congestion control, in an ordinary kernel.
+#include <fmt/format.h>
+
 #include "tools/dpacc.hpp"
 
 namespace softdpu::test {
@@ -71,7 +73,7 @@ TEST_F(PccUtilities, KeptFilesMakeAnApplicationThatStandsAlone) {
             "");
         EXPECT_TRUE(std::filesystem::exists(app + "/rp.stub.inc"));
         output_of(capture({"gcc", "-r", "-fPIC", app + "/rp.dpa.host.c",
-                           app + "/" + app + ".meta.c", "-o", app + ".o"}));
+                           fmt::format("{0}/{0}.meta.c", app), "-o", app + ".o"}));
     }
     output_of(run({"gcc", "host.c", "app1.o", "app2.o", "-ldoca_pcc", "-ldoca_common"}));
     EXPECT_EQ(output_of(run({"./a.out"}, {"--check", "strict"})), "I am 1\nI am 2\n");

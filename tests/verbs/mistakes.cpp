@@ -34,8 +34,8 @@ TEST_F(VerbsMistakes, MemoryThatCannotBePinnedIsRefused) {
     const Mapping read_only = Mapping::anonymous(4096, PROT_READ);
     EXPECT_REFUSED(ibv_reg_mr(port.pd.get(), read_only.data(), 4096, all_access), nullptr,
                    "argument-invalid");
-    EXPECT_REFUSED(ibv_reg_mr(port.pd.get(), a.memory.data(), 8, IBV_ACCESS_REMOTE_WRITE), nullptr,
-                   "argument-invalid");
+    EXPECT_REFUSED(ibv_reg_mr(port.pd.get(), a.memory.data(), 8, unsigned{IBV_ACCESS_REMOTE_WRITE}),
+                   nullptr, "argument-invalid");
 }
 
 TEST_F(VerbsMistakes, WhatIsNotThereGivesEopnotsuppAndANote) {
