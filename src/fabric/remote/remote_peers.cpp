@@ -409,7 +409,7 @@ std::string numbered_entry(uint64_t entry) {
 }
 
 bool send_to_remote(const Peer& peer, const Message& message) {
-    return network().send(peer, {SessionHeader::Kind::message}, bytes_of(message));
+    return network().send(peer, {SessionHeader::Kind::message}, {}, bytes_of(message));
 }
 
 void follow_word(const Peer& peer, std::atomic<uint64_t>& word, uint64_t value) {

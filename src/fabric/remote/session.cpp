@@ -70,6 +70,7 @@ void Sessions::accepted(Id id) {
 void Sessions::send(Id session, SessionHeader frame, Bytes head, Bytes body) {
     const auto found = sessions_.find(session);
     if (found == sessions_.end()) return;
+    if (head.size() > longest_head) throw std::length_error("the head of a frame is too long");
     frame.number = found->second.sent++;
     std::array<std::byte, sizeof frame + longest_head> start;
     std::memcpy(start.data(), &frame, sizeof frame);
