@@ -1,3 +1,5 @@
+set(runs 50000)
+
 # With clang and -DSOFTDPU_SANITIZE=address,undefined,fuzzer-no-link these become libFuzzer programs
 # with a short seeded run as their test. Otherwise they are only listed, for the linter.
 add_custom_target(fuzzers)
@@ -14,7 +16,7 @@ function(softdpu_fuzzer name)
         target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
         set_target_properties(fuzz_${name} PROPERTIES ENABLE_EXPORTS ON)
         add_dependencies(fuzzers fuzz_${name})
-        add_test(NAME fuzz/${name} COMMAND fuzz_${name} -seed=1 -runs=50000 -max_len=2048
+        add_test(NAME fuzz/${name} COMMAND fuzz_${name} -seed=1 -runs=${runs} -max_len=2048
                  -dict=${CMAKE_CURRENT_SOURCE_DIR}/words.dict)
     endif()
     target_link_libraries(fuzz_${name} PRIVATE softdpu_internal)
@@ -33,6 +35,7 @@ softdpu_fuzzer(typed_lines src/doca/urom/service_file.cpp src/dpdk/eal_arguments
                tools/dpacc/options.cpp tools/nvcc/options.cpp)
 softdpu_fuzzer(verbs_rings)
 if(TARGET softdpu_verbs)
+    set(runs 10000)  # Each one opens a device and makes a queue pair.
     softdpu_fuzzer(verbs_commands)
     target_link_libraries(fuzz_verbs_commands PRIVATE softdpu_verbs)
 endif()
