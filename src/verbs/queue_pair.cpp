@@ -99,7 +99,8 @@ void QueuePair::make_engine() {
         .readers = send_cq_->reader,
         .place = &place_});
     engine_->set_address(own_address());
-    entry_ = &engine_->key().entry();
+    // Its place outlasts a reset, during which other threads may be looking at it.
+    if (entry_ == nullptr) entry_ = &engine_->key().entry();
 }
 
 void QueuePair::close_engine(device::Flushed flushed) {

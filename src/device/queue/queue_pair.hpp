@@ -81,7 +81,9 @@ public:
 
     // The same in the steps that libibverbs takes.
     void set_address(QueueAddress address) { entry_.address = address.word(); }
-    void set_rights(uint32_t rights) { entry_.region.rights = rights; }
+    void set_rights(uint32_t rights) {
+        __atomic_store_n(&entry_.region.rights, rights, __ATOMIC_RELAXED);
+    }
     /// To RTR. For datagrams, `source` has no peer and a `datagram_source`.
     void receive_from(const Destination& source);
     /// To RTS, after that. `own` is what the far end expects to see.

@@ -319,7 +319,7 @@ Status Responder::respond(Packet& packet, const ImmediateData& immediate, std::b
         if ((packet.flags & Packet::wake_me) != 0) owner_.kick();
         status = Status::fenced;
     } else if (packet.span != 0) {
-        status = (queue_pair.rights & packet.rights) != 0
+        status = (__atomic_load_n(&queue_pair.rights, __ATOMIC_RELAXED) & packet.rights) != 0
                      ? access_memory(packet, queue_pair.domain(), queue_pair.connection, payload)
                      : Status::connection_denies;
     }
