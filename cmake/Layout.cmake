@@ -71,6 +71,14 @@ function(softdpu_install_library target exports)
     set_property(GLOBAL APPEND PROPERTY SOFTDPU_INSTALLED_LIBRARIES ${target})
 endfunction()
 
+# Puts a static library in the tree, for users' programs to link.
+function(softdpu_install_archive target)
+    set_target_properties(${target} PROPERTIES
+        UNITY_BUILD OFF ARCHIVE_OUTPUT_DIRECTORY ${SDK}/${SOFTDPU_LIBDIR})
+    install(TARGETS ${target} ARCHIVE DESTINATION ${SOFTDPU_LIBDIR})
+    set_property(GLOBAL APPEND PROPERTY SOFTDPU_INSTALLED_ARCHIVES lib${target}.a)
+endfunction()
+
 # softdpu_library(doca_dma PACKAGE doca-dma SOURCES ... [NEEDS doca_common ...] [SHARES_INTERNALS])
 function(softdpu_library target)
     cmake_parse_arguments(PARSE_ARGV 1 ARG SHARES_INTERNALS PACKAGE "SOURCES;NEEDS")

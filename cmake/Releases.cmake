@@ -57,6 +57,8 @@ function(softdpu_release_libraries tree release)
     set(folder ${SDK}/${SOFTDPU_LIBDIR})
     # What configuring has put there, and what building will.
     file(GLOB files RELATIVE ${folder} ${folder}/lib*)
+    get_property(archives GLOBAL PROPERTY SOFTDPU_INSTALLED_ARCHIVES)
+    list(APPEND files ${archives})
     get_property(libraries GLOBAL PROPERTY SOFTDPU_INSTALLED_LIBRARIES)
     foreach(library IN LISTS libraries)
         list(APPEND files lib${library}.so)

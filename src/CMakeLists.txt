@@ -54,9 +54,7 @@ add_library(softdpu_dpa_image STATIC
 target_include_directories(softdpu_dpa_image PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(softdpu_dpa_image PRIVATE
     -O2 -g0 -fvisibility=hidden -fno-sanitize=all -fno-builtin)
-set_target_properties(softdpu_dpa_image PROPERTIES UNITY_BUILD OFF
-    ARCHIVE_OUTPUT_DIRECTORY ${SDK}/${SOFTDPU_LIBDIR})
-install(TARGETS softdpu_dpa_image ARCHIVE DESTINATION ${SOFTDPU_LIBDIR})
+softdpu_install_archive(softdpu_dpa_image)
 
 get_property(packages GLOBAL PROPERTY SOFTDPU_PACKAGES)
 list(FILTER packages INCLUDE REGEX ^doca-)

@@ -52,7 +52,6 @@ TEST_F(ReleaseTrees, ThePrefixOfPkgConfigTellsOneVersionEverywhere) {
         EXPECT_EQ(ask_packages(release, "--variable=includedir"), prefix + "/include");
         for (const std::string folder : {"/tools/", "/include/", "/lib64/"}) {
             for (const std::string& name : list_directory(sdk + folder)) {
-                if (name == "libsoftdpu_dpa_image.a") continue;  // Only dpacc uses it.
                 EXPECT_TRUE(fs::exists(fs::path(prefix + folder) / name))
                     << prefix << folder << name;
             }
