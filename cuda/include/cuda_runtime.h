@@ -155,6 +155,7 @@ cudaError_t cudaOccupancyMaxPotentialBlockSize(int* blocks, int* threads, T* ker
 #include "softdpu/atomic_functions.h"
 #include "softdpu/device_functions.h"
 #include "softdpu/math_functions.h"
+#include "softdpu/ptx.h"
 #endif
 }
 #endif

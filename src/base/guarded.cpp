@@ -161,7 +161,8 @@ constinit std::atomic<void (*)(uint64_t)> explain_fatal_fault{nullptr};
 
 void move_bytes(std::byte* to, const std::byte* from, uint64_t length) {
     if (length > 8 ||
-        (!move_word<uint64_t>(to, from, length) && !move_word<uint32_t>(to, from, length))) {
+        (!move_word<uint64_t>(to, from, length) && !move_word<uint32_t>(to, from, length) &&
+         !move_word<uint8_t>(to, from, length))) {
         std::memmove(to, from, length);
     }
 }

@@ -11,6 +11,7 @@
 #include "cuda/crashes.hpp"
 #include "cuda/limits.hpp"
 #include "device/observe/gpu_guard.hpp"
+#include "device/transport/verbs_bridge.hpp"
 #include "diag/rules/gpu.hpp"
 #include "diag/source_line.hpp"
 #include "diag/switches.hpp"
@@ -483,6 +484,11 @@ void give_way() {
 
 void worked() {
     running_block().worked_ = true;
+}
+
+void stored_to_device() {
+    worked();
+    if (device::verbs_bridge != nullptr) device::verbs_bridge->expect_doorbells();
 }
 
 void look_at(const volatile void* address, size_t size) {

@@ -6,6 +6,7 @@
 
 #include "cuda/call.hpp"
 #include "cuda/memory.hpp"
+#include "device/memory/dmabuf.hpp"
 
 using namespace softdpu;
 using namespace softdpu::cudart;
@@ -93,10 +94,11 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
 }
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
-    if (attribute == CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED) {
+    const bool about_ordering = attribute == CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WRITES_ORDERING;
+    if (about_ordering || attribute == CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED) {
         return driver_call([&] {
             require_device(device);
-            output(value) = 0;  // Only GPUNetIO gives them.
+            output(value) = about_ordering ? CU_GPU_DIRECT_RDMA_WRITES_ORDERING_OWNER : 1;
         });
     }
     return driver_call([&] {
@@ -244,6 +246,41 @@ CUresult cuPointerSetAttribute(const void* value, CUpointer_attribute attribute,
         require(value != nullptr && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS);
         known_block(memory, 1);
     });
+}
+
+CUresult cuMemGetHandleForAddressRange(void* handle, CUdeviceptr memory, size_t size,
+                                       CUmemRangeHandleType type, unsigned long long /*flags*/) {
+    return driver_call([&] {
+        int& descriptor = output(static_cast<int*>(handle));
+        require(type == CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD && size != 0 &&
+                (memory | size) % page_size() == 0 &&
+                known_block(memory, size)->kind == device::GpuBlock::Kind::device);
+        descriptor = device::export_dmabuf({memory, size});
+    });
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned flags) {
+    return driver_call([&] { return cudaEventCreateWithFlags(event, flags); });
+}
+
+CUresult cuEventDestroy(CUevent event) {
+    return driver_call([&] { return cudaEventDestroy(event); });
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+    return driver_call([&] { return cudaEventRecord(event, stream); });
+}
+
+CUresult cuEventQuery(CUevent event) {
+    return driver_call([&] { return cudaEventQuery(event); });
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+    return driver_call([&] { return cudaEventSynchronize(event); });
+}
+
+CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+    return driver_call([&] { return cudaEventElapsedTime(milliseconds, start, end); });
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned flags) {

@@ -83,6 +83,10 @@ CUresult cuStreamQuery_ptsz(CUstream stream) {
     return PerThreadDefault(), cuStreamQuery(stream);
 }
 
+CUresult cuEventRecord_ptsz(CUevent event, CUstream stream) {
+    return PerThreadDefault(), cuEventRecord(event, stream);
+}
+
 CUresult cuStreamWriteValue32_ptsz(CUstream stream, CUdeviceptr word, cuuint32_t value,
                                    unsigned flags) {
     return PerThreadDefault(), cuStreamWriteValue32(stream, word, value, flags);

@@ -10,4 +10,4 @@ add_library(softdpu_verbs SHARED ${sources})
 target_link_libraries(softdpu_verbs PRIVATE softdpu_preload)
 # librdmacm's header and the kernel's define the same names.
 set_source_files_properties(bridge.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-softdpu_install_library(softdpu_verbs cmake/only-c.map)
+softdpu_install_library(softdpu_verbs src/verbs/exports.map)

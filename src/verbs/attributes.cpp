@@ -5,11 +5,6 @@
 namespace softdpu::verbs {
 namespace {
 
-struct Step {
-    uint32_t required = 0;
-    uint32_t optional = 0;
-};
-
 std::optional<Step> step_between(device::Service service, ibv_qp_state from, ibv_qp_state to) {
     const bool datagram = service == device::Service::datagram;
     const auto connected = [&](uint32_t mask) { return datagram ? 0 : mask; };
@@ -110,22 +105,26 @@ const char* to_string(device::Service service) {
     return service == device::Service::unreliable ? "UC" : "RC";
 }
 
+Step checked_step(device::Service service, ibv_qp_state from, ibv_qp_state to,
+                  diag::Subject subject) {
+    if (const std::optional<Step> step = step_between(service, from, to)) return *step;
+    throw Refusal(
+        EINVAL, diag::object_state,
+        fmt::format("a queue pair cannot go from {} to {}", to_string(from), to_string(to)),
+        subject, "go through RESET, INIT, RTR and RTS in turn; from ERR the only way is to RESET");
+}
+
 void check_change(device::Service service, ibv_qp_state from, ibv_qp_state to,
                   const Attributes& change, diag::Subject subject) {
     const std::string way = fmt::format("from {} to {}", to_string(from), to_string(to));
-    const std::optional<Step> step = step_between(service, from, to);
-    if (!step) {
-        throw Refusal(
-            EINVAL, diag::object_state, "a queue pair cannot go " + way, subject,
-            "go through RESET, INIT, RTR and RTS in turn; from ERR the only way is to RESET");
-    }
+    const Step step = checked_step(service, from, to, subject);
     if ((change.attr_mask & IBV_QP_RATE_LIMIT) != 0) refuse_unsupported("rate limits");
-    if (const uint32_t missing = step->required & ~change.attr_mask; missing != 0) {
+    if (const uint32_t missing = step.required & ~change.attr_mask; missing != 0) {
         refuse_argument(
             fmt::format("{} {} also needs {}", to_string(service), way, attribute_names(missing)),
             subject);
     }
-    if (const uint32_t extra = change.attr_mask & ~(step->required | step->optional | IBV_QP_STATE);
+    if (const uint32_t extra = change.attr_mask & ~(step.required | step.optional | IBV_QP_STATE);
         extra != 0)
         refuse_argument(
             fmt::format("{} {} does not take {}", to_string(service), way, attribute_names(extra)),

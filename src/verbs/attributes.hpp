@@ -12,6 +12,14 @@ const char* to_string(ibv_qp_state state);
 /// "RC", "UC" or "UD".
 const char* to_string(device::Service service);
 
+struct Step {
+    uint32_t required = 0;
+    uint32_t optional = 0;
+};
+
+/// The attributes of a step. It refuses one that InfiniBand does not have.
+Step checked_step(device::Service service, ibv_qp_state from, ibv_qp_state to,
+                  diag::Subject subject);
 /// Refuses a step that InfiniBand does not have, or attributes that do not suit it.
 void check_change(device::Service service, ibv_qp_state from, ibv_qp_state to,
                   const Attributes& change, diag::Subject subject);

@@ -4,11 +4,9 @@
 #include <rdma/rdma_cma.h>
 
 #include "base/fork.hpp"
-#include "base/guarded.hpp"
 #include "device/transport/verbs_bridge.hpp"
 #include "verbs/cm/channel.hpp"
-#include "verbs/context.hpp"
-#include "verbs/memory.hpp"
+#include "verbs/direct.hpp"
 
 namespace softdpu::verbs {
 namespace {
@@ -56,21 +54,6 @@ struct OwnDomains {
 };
 PerProcess<OwnDomains> own_domains;
 
-ProtectionDomain* find_domain(const ibv_pd* pd) {
-    ibv_pd copy{};
-    int descriptor = -1;
-    if (!guarded::move(&copy, pd, sizeof copy) ||
-        !guarded::move(&descriptor,
-                       pointer_to(address_of(copy.context) + offsetof(ibv_context, cmd_fd)),
-                       sizeof descriptor))
-        return nullptr;
-    Object* object = Object::find(copy.handle);
-    return object != nullptr && object->is(ProtectionDomain::kind) &&
-                   object->context.descriptor() == descriptor
-               ? static_cast<ProtectionDomain*>(object)
-               : nullptr;
-}
-
 ibv_context* open_device(const lab::Function& function) {
     ibv_device** list = VERBS(ibv_get_device_list)(nullptr);
     ibv_context* context = nullptr;
@@ -87,7 +70,6 @@ ibv_context* open_device(const lab::Function& function) {
 
 class Bridge final : public device::VerbsBridge {
     std::optional<device::Domain> domain_of(const ibv_pd* pd) const override {
-        guarded::prepare();
         const ProtectionDomain* found = find_domain(pd);
         return found != nullptr ? std::optional(found->domain()) : std::nullopt;
     }
@@ -104,6 +86,8 @@ class Bridge final : public device::VerbsBridge {
         });
         return pd;
     }
+
+    void expect_doorbells() const override { verbs::expect_doorbells(); }
 
     // The library keeps an id's handle to itself, but names it in each command.
     std::unique_ptr<device::TakenRequest> take_request(

@@ -1,5 +1,6 @@
 #include "verbs/completion_queue.hpp"
 
+#include "base/fork.hpp"
 #include "diag/rules/verbs.hpp"
 #include "verbs/queue_pair.hpp"
 
@@ -9,27 +10,55 @@ namespace {
 constexpr uint64_t arm_word_offset = 4;
 constexpr Duration waiters_patience = 1s;
 
-void check_shape(const CompletionQueue::Ring& ring) {
+RingMemory checked_ring(const CompletionQueue::Ring& ring) {
     check_range(ring.entries - 1, 1, limit::completions - 1, "cqe");
     if (!std::has_single_bit(ring.entries) || (ring.entry_bytes != 64 && ring.entry_bytes != 128))
         refuse_argument("the ring must have a power of two of entries, each of 64 or 128 bytes");
-    check_ring({ring.address, uint64_t{ring.entries} * ring.entry_bytes}, 64, "the ring");
+    return {{ring.address, uint64_t{ring.entries} * ring.entry_bytes}, 64, "the ring"};
 }
+
+/// What a wait request names by number. Those run outside the lock that commands take.
+struct Awaitable {
+    std::mutex mutex;
+    std::map<uint32_t, CompletionQueue*> queues;
+};
+PerProcess<Awaitable> awaitable;
 
 }  // namespace
 
 CompletionQueue::CompletionQueue(Context& context, Options options)
-    : Object(context, kind, options.user_handle), options_(std::move(options)) {
-    check_shape(options_.ring);
-    check_ring({options_.record, 8}, 4, "the doorbell record");
-    std::ignore =
-        guarded::move(pointer_to(options_.record + arm_word_offset), &unarmed, sizeof unarmed);
+    : Object(context, kind, options.user_handle, options.wrapper),
+      options_(std::move(options)),
+      ring_(checked_ring(options_.ring)),
+      record_({options_.record, 8}, 4, "the doorbell record") {
     status_.emplace(subject, [this](diag::StatusReport& report) { describe(report); });
-    if (options_.channel) start_reading({options_.record + arm_word_offset});
+    if (options_.channel) {
+        if (record_.needs_copier()) refuse_unsupported("events of a queue in a GPU's memory");
+        std::ignore = record_.write(arm_word_offset, &unarmed, sizeof unarmed);
+        start_reading({{{options_.record + arm_word_offset, 4}, 4, "the doorbell record"}});
+    }
+    const std::lock_guard lock(awaitable.get().mutex);
+    awaitable.get().queues[handle()] = this;
 }
 
 CompletionQueue::~CompletionQueue() {
     end_completion_events();
+    const std::lock_guard lock(awaitable.get().mutex);
+    awaitable.get().queues.erase(handle());
+    if (awaited_) review_all_queues();
+}
+
+std::optional<bool> CompletionQueue::has_written(const Context& context, uint32_t number,
+                                                 uint32_t index) {
+    const std::lock_guard lock(awaitable.get().mutex);
+    const auto found = awaitable.get().queues.find(number);
+    if (found == awaitable.get().queues.end() || &found->second->context != &context)
+        return std::nullopt;
+    CompletionQueue& queue = *found->second;
+    const std::lock_guard ring_lock(queue.ring_lock_);
+    const bool written = ((queue.produced_ - index - 1) & index_mask) <= index_mask / 2;
+    queue.awaited_ |= !written;
+    return written;
 }
 
 uint32_t CompletionQueue::end_completion_events() {
@@ -39,35 +68,42 @@ uint32_t CompletionQueue::end_completion_events() {
     return events_delivered_;
 }
 
+bool CompletionQueue::store(uint64_t offset, const device::mlx5::Cqe::Bytes& bytes,
+                            uint32_t& arm_word) const {
+    constexpr size_t last = sizeof bytes - 1;
+    if (ring_.needs_copier())
+        return ring_.write(offset, bytes.data(), last) &&
+               ring_.write(offset + last, &bytes[last], 1);
+    auto* place = pointer_to<uint8_t>(ring_.address() + offset);
+    return guarded::run([&] {
+        std::memcpy(place, bytes.data(), last);
+        const auto owner = static_cast<uint8_t>(bytes[last]);
+        if (!options_.channel) return __atomic_store_n(place + last, owner, __ATOMIC_RELEASE);
+        __atomic_store_n(place + last, owner, __ATOMIC_SEQ_CST);
+        arm_word = device::byte_swapped(__atomic_load_n(
+            pointer_to<uint32_t>(options_.record + arm_word_offset), __ATOMIC_SEQ_CST));
+    });
+}
+
 bool CompletionQueue::write(device::mlx5::Cqe& entry, uint32_t& arm_word) {
     const Ring& ring = options_.ring;
     const uint32_t number = produced_.load(std::memory_order_relaxed);
-    const device::mlx5::Cqe::Bytes bytes = entry.encode(number >> std::countr_zero(ring.entries));
-    auto* place = pointer_to<uint8_t>(
-        ring.address + uint64_t{(number & (ring.entries - 1)) + 1} * ring.entry_bytes -
-        bytes.size());
-    const auto* record = pointer_to<uint32_t>(options_.record);
-    bool has_room = false;
-    const bool reached = guarded::run([&] {
-        const uint32_t consumed = device::byte_swapped(__atomic_load_n(record, __ATOMIC_ACQUIRE));
-        has_room = ((number - consumed) & index_mask) < ring.entries || options_.ignores_overrun;
-        if (!has_room) return;
+    const bool has_room = options_.ignores_overrun || options_.collapsed || unread() < ring.entries;
+    if (has_room) {
+        const device::mlx5::Cqe::Bytes bytes =
+            entry.encode(number >> std::countr_zero(ring.entries));
+        const uint64_t place = options_.collapsed ? 0 : number & (ring.entries - 1);
         produced_.store(number + 1, std::memory_order_release);
-        std::memcpy(place, bytes.data(), bytes.size() - 1);
-        const auto last = static_cast<uint8_t>(bytes.back());
-        if (!options_.channel) return __atomic_store_n(place + 63, last, __ATOMIC_RELEASE);
-        __atomic_store_n(place + 63, last, __ATOMIC_SEQ_CST);
-        arm_word = device::byte_swapped(__atomic_load_n(record + 1, __ATOMIC_SEQ_CST));
-    });
-    if (reached && has_room) return true;
+        if (store((place + 1) * ring.entry_bytes - bytes.size(), bytes, arm_word)) return true;
+    }
     overrun_ = true;
     raise(IBV_EVENT_CQ_ERR);
     diag::report(
         {diag::verbs_queue_overrun,
-         reached ? fmt::format("a completion of queue pair {:#x} is lost: the {} entries of its "
-                               "completion queue are all unread",
-                               entry.queue_pair, ring.entries)
-                 : "a completion is lost: the program has unmapped its queue's ring",
+         !has_room ? fmt::format("a completion of queue pair {:#x} is lost: the {} entries of its "
+                                 "completion queue are all unread",
+                                 entry.queue_pair, ring.entries)
+                   : "a completion is lost: the program has unmapped its queue's ring",
          subject.created, subject});
     return false;
 }
@@ -80,6 +116,7 @@ bool CompletionQueue::add(device::mlx5::Cqe& entry, bool solicited) {
     const std::lock_guard lock(ring_lock_);
     uint32_t arm_word = unarmed;
     if (overrun_ || !write(entry, arm_word)) return false;
+    if (awaited_ && std::exchange(awaited_, false)) review_all_queues();
     if (!options_.channel) return true;
     if (solicited || entry.syndrome != device::mlx5::Syndrome::none)
         after_last_solicited_ = produced_;
@@ -116,7 +153,7 @@ void CompletionQueue::notice_arming() {
     if (!options_.channel) return;
     {
         const std::lock_guard lock(ring_lock_);
-        const uint32_t arm_word = read_record(options_.record + arm_word_offset, unarmed);
+        const uint32_t arm_word = record_.word(arm_word_offset, unarmed);
         if (arm_word == unarmed) return;
         reader->armed = true;
         fire_if_due(arm_word);
@@ -134,7 +171,7 @@ bool CompletionQueue::record_changed(uint64_t /*address*/) {
 
 // The library moves the unread entries to the new ring, each one place on, up to this marker.
 void CompletionQueue::resize(Ring ring) {
-    check_shape(ring);
+    RingMemory memory = checked_ring(ring);
     const std::lock_guard lock(ring_lock_);
     if (unread() >= std::min(ring.entries, options_.ring.entries)) {
         refuse_argument(
@@ -145,6 +182,7 @@ void CompletionQueue::resize(Ring ring) {
     uint32_t arm_word = unarmed;
     write(marker, arm_word);
     options_.ring = ring;
+    ring_ = std::move(memory);
 }
 
 void CompletionQueue::poll() {
@@ -176,13 +214,13 @@ void CompletionQueue::detach(const QueuePair& user,
 }
 
 uint32_t CompletionQueue::unread() const {
-    const uint32_t consumed = read_record(options_.record, produced_);
+    const uint32_t consumed = record_.word(0, produced_);
     return (produced_ - consumed) & index_mask;
 }
 
 // Another thread may be the one that polls this queue, so it must be seen to take nothing.
 void CompletionQueue::review(Time now) {
-    const uint32_t consumed = read_record(options_.record, 0);
+    const uint32_t consumed = record_.word(0, 0);
     if (unread() == 0 || reader->armed || (stuck_at_ && stuck_at_ != consumed)) {
         if (std::exchange(reported_, false)) not_armed_.wait_ended();
         stuck_at_.reset();
@@ -201,7 +239,7 @@ void CompletionQueue::review(Time now) {
 
 void CompletionQueue::describe(diag::StatusReport& report) {
     report.count("completions", produced_);
-    report.count("unread", unread());
+    if (!options_.ignores_overrun) report.count("unread", unread());
     if (overrun_) report.line("it has overrun, and takes no more");
     if (!options_.channel) return;
     report.text("armed", reader->armed ? "yes" : "no");

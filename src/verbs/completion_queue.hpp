@@ -45,6 +45,8 @@ public:
         uint64_t record = 0;
         std::shared_ptr<QueueEvents> channel;
         bool ignores_overrun = false;
+        bool collapsed = false;  ///< Each entry takes the ring's first place.
+        Wrapper wrapper{};
     };
 
     CompletionQueue(Context& context, Options options);
@@ -53,6 +55,10 @@ public:
     /// From any thread. False if the entry is lost, which is fatal to its queue pair.
     bool add(device::mlx5::Cqe& entry, bool solicited);
     void resize(Ring ring);
+    uint32_t produced() const { return produced_.load(std::memory_order_relaxed); }
+    /// For a wait request: whether the queue with that number has written the entry with `index`.
+    /// If not, its next entry has all queues reviewed. Nothing if `context` has no such queue.
+    static std::optional<bool> has_written(const Context& context, uint32_t number, uint32_t index);
     /// Returns how many completion events the program has read.
     uint32_t end_completion_events();
 
@@ -84,15 +90,19 @@ private:
     bool record_changed(uint64_t address) override;
     void review(Time now) override;
     bool write(device::mlx5::Cqe& entry, uint32_t& arm_word);
+    bool store(uint64_t offset, const device::mlx5::Cqe::Bytes& bytes, uint32_t& arm_word) const;
     void fire_if_due(uint32_t arm_word);
     uint32_t unread() const;
     void describe(diag::StatusReport& report);
 
     Options options_;
+    RingMemory ring_;
+    const RingMemory record_;
     SpinLock ring_lock_;
     std::atomic<uint32_t> produced_{0};
     uint32_t after_last_solicited_ = 0;
     bool armed_for_any_ = false;  ///< Arming it for solicited entries does not take that back.
+    bool awaited_ = false;
     Relaxed<bool> overrun_;
     uint32_t events_delivered_ = 0;
 

@@ -7,6 +7,7 @@ namespace {
 
 using device::Status;
 using device::mlx5::Cqe;
+using device::mlx5::Opcode;
 using device::mlx5::Syndrome;
 
 Syndrome syndrome_of_receive(Status status) {
@@ -78,6 +79,7 @@ void QueuePair::complete_receive(const device::Completion& completion, const Rec
               .syndrome = syndrome_of_receive(completion.status),
               .index = static_cast<uint16_t>(completion.cookie)};
     MessageMarks marks;
+    std::array<std::byte, Cqe::longest_message> room;
     if (completion.status == Status::ok) {
         if (completion.note.length == sizeof marks)
             std::memcpy(&marks, completion.note.bytes.data(), sizeof marks);
@@ -85,6 +87,11 @@ void QueuePair::complete_receive(const device::Completion& completion, const Rec
         entry.length = completion.length;
         entry.source = marks.source;
         if (entry.kind != Cqe::Kind::send) entry.immediate = completion.immediate;
+        if (options_.scatters_to_completions && entry.kind != Cqe::Kind::write_immediate &&
+            entry.length <= room.size()) {
+            const auto message = std::span(room).first(entry.length);
+            if (read_back(ring, completion.cookie, message)) entry.message = message;
+        }
         if (entry.kind == Cqe::Kind::send_invalidate) {
             // The responder has checked it. If it has been invalidated since, there is nothing to
             // do.
@@ -108,12 +115,42 @@ void QueuePair::complete_receive(const device::Completion& completion, const Rec
     add(*receive_cq_, entry, marks.solicited != 0);
 }
 
+bool QueuePair::read_back(const ReceiveRing& ring, uint64_t index,
+                          std::span<std::byte> message) const {
+    for (device::Segment segment : ring.segments_at(index)) {
+        segment.length = std::min<uint64_t>(segment.length, message.size());
+        device::Access access;
+        if (resolve(access, fabric::self(), pd_->domain(), segment, 0) != Status::ok ||
+            access.copy(false, message.data(), segment.length) != Status::ok)
+            return false;
+        message = message.subspan(segment.length);
+    }
+    return message.empty();
+}
+
+// Our writes have always arrived by now, so only its key is left to check.
+device::Status QueuePair::execute_dump(const device::mlx5::SendWqe& wqe, diag::Site site) {
+    for (const auto& data : std::span(wqe.data).first(wqe.data_count)) {
+        const device::Segment segment{data.address, data.length, data.key};
+        device::Access access;
+        const Status status = resolve(access, fabric::self(), pd_->domain(), segment, 0);
+        if (status == Status::ok) continue;
+        diag::report({diag::verbs_key, "this dump failed: " + local_key_problem({status, segment}),
+                      site, subject});
+        last_fault_ = Syndrome::local_protection;
+        return Status::refused;
+    }
+    return Status::ok;
+}
+
 device::Status QueuePair::execute_locally(const device::WorkView& work) {
     const auto cookie = std::bit_cast<SendCookie>(work.request.cookie);
-    if (cookie.opcode == device::mlx5::Opcode::nop) return Status::ok;
+    if (cookie.opcode == Opcode::nop || cookie.opcode == Opcode::wait) return Status::ok;
     device::mlx5::SendWqe wqe;
     const bool intact =
         sends_.read(cookie.index, wqe) == nullptr && wqe.control.opcode == cookie.opcode;
+    if (cookie.opcode == Opcode::dump)
+        return intact ? execute_dump(wqe, work.request.origin) : Status::ok;
     const std::optional<std::string> mistake =
         intact ? MemoryWindow::change(wqe.binding, pd_->domain(), number)
                : "the program overwrote it before its completion";

@@ -32,8 +32,9 @@ Context::Context(const lab::Function& function)
 
 // Users go before what they use.
 Context::~Context() {
-    for (const ObjectKind* kind : {&QueuePair::kind, &SharedReceiveQueue::kind, &MemoryWindow::kind,
-                                   &MemoryRegion::kind, &AddressHandle::kind})
+    for (const ObjectKind* kind :
+         {&QueuePair::kind, &SharedReceiveQueue::kind, &CompletionQueue::kind, &MemoryWindow::kind,
+          &MemoryRegion::kind, &AddressHandle::kind})
         std::erase_if(objects_, [&](const auto& entry) { return entry.second->is(*kind); });
     objects_.clear();
 }
@@ -54,7 +55,7 @@ Object& Context::live(uint32_t handle, const ObjectKind& kind, int error) {
 
 void Context::destroy(Object& object) {
     object.require_unused();
-    objects_.erase(object.handle());
+    erase(object);
 }
 
 }  // namespace softdpu::verbs

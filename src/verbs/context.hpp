@@ -33,9 +33,11 @@ public:
         return static_cast<T&>(live(handle, T::kind, error));
     }
 
+    /// Refuses an object that is in use, which `erase` does not.
     void destroy(Object& object);
+    void erase(const Object& object) { objects_.erase(object.handle()); }
 
-    QueueEvents& events() const { return *events_; }
+    const std::shared_ptr<QueueEvents>& events() const { return events_; }
     int descriptor() const { return descriptor_; }
 
     static constexpr uint32_t doorbell_pages = 256;

@@ -17,6 +17,7 @@ inline constexpr uint32_t shared_receive_queues = 4096;
 inline constexpr uint32_t completion_queues = 16384;
 inline constexpr uint32_t address_handles = 131072;
 inline constexpr uint32_t doorbell_pages = 8192;
+inline constexpr uint32_t user_memories = 16000;
 
 inline constexpr uint32_t queue_entries = 32768;
 inline constexpr uint32_t completions = 1U << 22;

@@ -4,7 +4,6 @@
 
 #include "base/fork.hpp"
 #include "base/threads.hpp"
-#include "device/memory/pinning.hpp"
 #include "fabric/device_thread.hpp"
 #include "verbs/context.hpp"
 
@@ -17,11 +16,17 @@ public:
         start_thread("softdpu-rings", [this] { run(); });
     }
 
-    void add(RecordReader& reader, std::initializer_list<uint64_t> records) {
+    void add(RecordReader& reader, std::initializer_list<RingMemory> records) {
         const std::unique_lock lock = interrupt();
         readers_.push_back(&reader);
-        for (const uint64_t address : records)
-            records_.push_back({address, &reader, device::byte_swapped(read_record(address, 0))});
+        for (const RingMemory& memory : records) {
+            const Record record{memory.address(), &reader, device::byte_swapped(memory.word(0, 0))};
+            if (memory.needs_copier()) {
+                gpu_records_.emplace_back(record, memory);
+            } else {
+                records_.push_back(record);
+            }
+        }
         stir();
     }
 
@@ -29,6 +34,12 @@ public:
         const std::unique_lock lock = interrupt();
         std::erase(readers_, &reader);
         std::erase_if(records_, [&](const Record& record) { return record.reader == &reader; });
+        std::erase_if(gpu_records_, [&](const auto& each) { return each.first.reader == &reader; });
+    }
+
+    void review_all() {
+        review_all_ = true;
+        review_at({});
     }
 
     void review_at(Time when) {
@@ -62,10 +73,7 @@ private:
 
     private:
         Time run(Time /*now*/) override { return dismissed; }
-        void on_closure() override {
-            thread_.review_all_ = true;
-            thread_.review_at({});
-        }
+        void on_closure() override { thread_.review_all(); }
 
         DoorbellThread& thread_;
     };
@@ -90,7 +98,7 @@ private:
                 const std::lock_guard lock(mutex_);
                 by_hand = poll_records();
                 review();
-                has_records = !records_.empty();
+                has_records = !readers_.empty();
             } catch (const std::exception& error) {
                 diag::report({diag::system_failure, error.what(), 0});
             }
@@ -123,6 +131,11 @@ private:
             if (readable && next < records_.size())
                 by_hand |= records_[next].reader->record_changed(records_[next].address);
         }
+        for (auto& [record, memory] : gpu_records_) {
+            uint32_t word = 0;
+            if (memory.read(0, &word, sizeof word) && std::exchange(record.seen, word) != word)
+                by_hand |= record.reader->record_changed(record.address);
+        }
         return by_hand;
     }
 
@@ -146,6 +159,7 @@ private:
     std::mutex mutex_;
     std::vector<RecordReader*> readers_;
     std::vector<Record> records_;
+    std::vector<std::pair<Record, RingMemory>> gpu_records_;
     uint64_t round_ = 1;
     std::shared_ptr<Closures> closures_ = std::make_shared<Closures>(*this);
     std::atomic<Time> review_due_{never};
@@ -159,19 +173,7 @@ namespace {
 PerProcess<DoorbellThread> doorbell_thread;
 }
 
-void check_ring(Range range, uint64_t alignment, const char* name) {
-    if (range.length == 0) return;
-    if (range.begin % alignment != 0 || range.end() < range.begin)
-        refuse_argument(
-            fmt::format("{} at {:#x} is not aligned to {} bytes", name, range.begin, alignment));
-    if (device::try_pinning(range, true) != device::Pinning::possible) {
-        throw Refusal(EFAULT, diag::argument_invalid,
-                      fmt::format("{}, {} bytes at {:#x}, cannot be written", name, range.length,
-                                  range.begin));
-    }
-}
-
-void RecordReader::start_reading(std::initializer_list<uint64_t> records) {
+void RecordReader::start_reading(std::initializer_list<RingMemory> records) {
     doorbell_thread.get().add(*this, records);
 }
 
@@ -188,6 +190,10 @@ void RecordReader::review_at(Time when) {
 
 void expect_doorbells() {
     doorbell_thread.get().stir();
+}
+
+void review_all_queues() {
+    doorbell_thread.get().review_all();
 }
 
 uint64_t polling_round() {
@@ -209,19 +215,24 @@ DoorbellPage::~DoorbellPage() {
     context.page_handles[index_] = 0;
 }
 
+std::byte* DoorbellPage::registers() const {
+    return context.doorbell_page(index_);
+}
+
 // Each register has two halves, and a store to one begins with a queue pair's number, so it is not
-// 0.
-uint64_t DoorbellPage::last_rung() {
-    constexpr uint32_t first_register = 0x800;
-    constexpr uint32_t end_of_registers = 0x1000;
-    for (uint32_t offset = first_register; offset < end_of_registers;
-         offset += register_bytes / 2) {
-        auto* word = reinterpret_cast<uint64_t*>(context.doorbell_page(index_) + offset);
-        if (__atomic_load_n(word, __ATOMIC_RELAXED) == 0) continue;
-        __atomic_exchange_n(word, 0, __ATOMIC_SEQ_CST);
-        rung_in_round_ = polling_round();
+// 0. The answer is kept in the page, since queue pairs share that.
+uint64_t last_rung(std::byte* page) {
+    const auto word_at = [&](uint32_t offset) {
+        return std::atomic_ref(*reinterpret_cast<uint64_t*>(page + offset));
+    };
+    const std::atomic_ref round = word_at(DoorbellPage::first_register - sizeof(uint64_t));
+    for (uint32_t offset = DoorbellPage::first_register; offset < DoorbellPage::bytes;
+         offset += DoorbellPage::register_bytes / 2) {
+        if (word_at(offset).load(std::memory_order_relaxed) == 0) continue;
+        word_at(offset).exchange(0);
+        round = polling_round();
     }
-    return rung_in_round_;
+    return round;
 }
 
 }  // namespace softdpu::verbs

@@ -4,21 +4,10 @@
 // the process each time it wakes.
 #pragma once
 
-#include "base/guarded.hpp"
-#include "device/format/big_endian.hpp"
 #include "verbs/object.hpp"
+#include "verbs/ring_memory.hpp"
 
 namespace softdpu::verbs {
-
-/// A big-endian word of the program's; `otherwise` if that memory has gone.
-inline uint32_t read_record(uint64_t address, uint32_t otherwise) {
-    uint32_t word = 0;
-    return guarded::move(&word, pointer_to(address), sizeof word) ? device::byte_swapped(word)
-                                                                  : otherwise;
-}
-
-/// Refuses a ring or a record that the card could not use.
-void check_ring(Range range, uint64_t alignment, const char* name);
 
 /// A queue that the polling thread serves.
 class RecordReader {
@@ -33,7 +22,7 @@ protected:
     ~RecordReader() = default;
 
     /// The next two wait for a call that is under way, so the caller holds no lock of the queue.
-    void start_reading(std::initializer_list<uint64_t> records);
+    void start_reading(std::initializer_list<RingMemory> records);
     void stop_reading();
     /// From any thread, with any lock.
     void review_at(Time when);
@@ -45,26 +34,30 @@ private:
 
 /// The program is likely to write a ring by hand soon. From any thread, with any lock.
 void expect_doorbells();
+/// Has the polling thread review every queue. From any thread, with any lock.
+void review_all_queues();
 
 /// A page of doorbell registers, which queue pairs share. The card calls it a UAR.
 class DoorbellPage final : public Object {
 public:
     static constexpr ObjectKind kind{"doorbell page", limit::doorbell_pages};
+    static constexpr uint32_t bytes = 4096;
+    static constexpr uint32_t first_register = 0x800;
     static constexpr uint32_t register_bytes = 512;
 
     explicit DoorbellPage(Context& context);
     ~DoorbellPage() override;
 
     uint32_t index() const { return index_; }
-    /// For the polling thread: the last round in which it found a register written.
-    uint64_t last_rung();
+    std::byte* registers() const;
 
 private:
     uint32_t index_;
-    uint64_t rung_in_round_ = 0;
 };
 
 /// How often the polling thread has gone through all records. Only it may ask.
 uint64_t polling_round();
+/// The last of those rounds in which it found a register of that page written.
+uint64_t last_rung(std::byte* page);
 
 }  // namespace softdpu::verbs

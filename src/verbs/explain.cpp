@@ -173,6 +173,10 @@ diag::Finding QueuePair::explain(const device::Fault& fault, const device::WorkR
         .fix = cause.fix};
 }
 
+std::string QueuePair::local_key_problem(const device::Fault& fault) {
+    return fmt::format("the lkey {:#x} {}", fault.segment.key, key_problem(fault, fabric::self()));
+}
+
 void QueuePair::explain_receive(const device::Completion& completion,
                                 const ReceiveRing& ring) const {
     const diag::Site posted =
@@ -196,10 +200,7 @@ void QueuePair::explain_receive(const device::Completion& completion,
             !guarded::accessible({address_of(access.pointer), segment.length}, true))
             status = Status::inaccessible;
         if (status == Status::ok) continue;
-        return report(
-            diag::verbs_key,
-            fmt::format("the lkey {:#x} {}", segment.key,
-                        key_problem({status, segment, device::local_write}, fabric::self())));
+        return report(diag::verbs_key, local_key_problem({status, segment, device::local_write}));
     }
     if (completion.status != Status::receive_too_small)
         return report(diag::verbs_key, "its memory was not registered when it was posted");
@@ -236,6 +237,12 @@ void QueuePair::describe(diag::StatusReport& report) {
         report.waits_for("ibv_modify_qp to RTR, before which it receives nothing");
     if (sends_.has_new() && state != IBV_QPS_RTS)
         report.waits_for("ibv_modify_qp to RTS, with requests posted", site_of_sends());
+
+    if (const auto& wait = sends_.wait()) {
+        report.waits_for(fmt::format("entry {} of the completion queue {:#x}, in a wait request",
+                                     wait->index, wait->queue),
+                         site_of_sends());
+    }
 
     const auto held = engine_->held_up();
     if (!held) return;

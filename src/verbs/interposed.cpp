@@ -9,7 +9,7 @@
 
 #include "fabric/remote/transport.hpp"
 #include "verbs/cm/channel.hpp"
-#include "verbs/context.hpp"
+#include "verbs/direct.hpp"
 
 using namespace softdpu;
 using namespace softdpu::preload;
@@ -28,11 +28,23 @@ std::optional<long> preload::open_file(const char* path, int flags) {
     });
 }
 
+namespace {
+constinit thread_local bool asked_for_netlink = false;
+}
+
+bool verbs::stands_in_for_kernel() {
+    constexpr int no_such_type = -1;
+    reinterpret_cast<decltype(&::socket)>(dlsym(RTLD_DEFAULT, "socket"))(AF_NETLINK, no_such_type,
+                                                                         NETLINK_RDMA);
+    return asked_for_netlink;
+}
+
 // The libraries look in sysfs only if the kernel does not answer here.
 INTERPOSED int socket(int domain, int type, int protocol) noexcept {
-    if (domain == AF_NETLINK && protocol == NETLINK_RDMA)
-        return static_cast<int>(to_errno(-EPROTONOSUPPORT));
-    return ORIGINAL(socket)(domain, type, protocol);
+    if (domain != AF_NETLINK || protocol != NETLINK_RDMA)
+        return ORIGINAL(socket)(domain, type, protocol);
+    asked_for_netlink = true;
+    return static_cast<int>(to_errno(-EPROTONOSUPPORT));
 }
 
 INTERPOSED ssize_t read(int fd, void* bytes, size_t count) {

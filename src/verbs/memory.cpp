@@ -3,6 +3,7 @@
 #include <bitset>
 
 #include "base/fork.hpp"
+#include "device/memory/dmabuf.hpp"
 #include "verbs/context.hpp"
 
 namespace softdpu::verbs {
@@ -38,17 +39,13 @@ void check_access(uint32_t access) {
             "IBV_ACCESS_REMOTE_WRITE and IBV_ACCESS_REMOTE_ATOMIC need IBV_ACCESS_LOCAL_WRITE too");
 }
 
-device::Region checked_region(const MemoryRegion::Shape& shape) {
-    const Range memory = shape.memory;
-    check_access(shape.access);
+Range pinnable_range(Range memory, uint32_t access) {
+    check_access(access);
     // The kernel asks only that it touch a page.
-    if ((memory.length == 0 && memory.begin % page_size() == 0) || memory.end() < memory.begin ||
-        shape.first_address + memory.length < shape.first_address)
+    if ((memory.length == 0 && memory.begin % page_size() == 0) || memory.end() < memory.begin)
         refuse_argument(fmt::format("{} bytes at {:#x} are no range", memory.length, memory.begin));
-    if ((memory.begin - shape.first_address) % page_size() != 0)
-        refuse_argument("the iova and the address must lie equally far into a page");
 
-    const bool writable = (shape.access & (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND)) != 0;
+    const bool writable = (access & (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND)) != 0;
     const device::Pinning pinning = device::try_pinning(memory, writable);
     if (pinning != device::Pinning::possible) {
         throw Refusal(EFAULT, diag::argument_invalid,
@@ -58,6 +55,16 @@ device::Region checked_region(const MemoryRegion::Shape& shape) {
                                       : "are not all mapped and readable"),
                       {}, "check the address, the length and the access flags");
     }
+    return memory;
+}
+
+device::Region checked_region(const MemoryRegion::Shape& shape) {
+    const uint64_t first = shape.first_address;
+    if (first + shape.memory.length < first)
+        refuse_argument(fmt::format("{} bytes at {:#x} are no range", shape.memory.length, first));
+    if ((shape.memory.begin - first) % page_size() != 0)
+        refuse_argument("the iova and the address must lie equally far into a page");
+    const Range memory = pinnable_range(shape.memory, shape.access);
     return {.range = {shape.first_address, memory.length},
             .location = memory.begin - shape.first_address,
             .rights = rights_of(shape.access),
@@ -84,6 +91,29 @@ uint32_t rights_of(uint32_t access) {
            right(IBV_ACCESS_REMOTE_READ, device::rdma_read) |
            right(IBV_ACCESS_REMOTE_WRITE, device::rdma_write) |
            right(IBV_ACCESS_REMOTE_ATOMIC, device::rdma_atomic);
+}
+
+Range part_of_dmabuf(int fd, Range part) {
+    const auto dmabuf = device::Dmabuf::at(fd);
+    if (dmabuf ? !dmabuf->of_this_process : device::Dmabuf::is_kernels(fd))
+        refuse_unsupported("the dma-bufs of real drivers, or of other processes");
+    if (!dmabuf)
+        throw Refusal(EBADF, diag::argument_invalid, fmt::format("{} is not a dma-buf", fd));
+    if (!Range{0, dmabuf->range.length}.contains(part.begin, part.length)) {
+        refuse_argument(fmt::format("{} bytes at offset {} are not inside the dma-buf's {} bytes",
+                                    part.length, part.begin, dmabuf->range.length));
+    }
+    return {dmabuf->range.begin + part.begin, part.length};
+}
+
+UserMemory::UserMemory(Context& context, Range memory, uint32_t access)
+    : Object(context, kind), range_(pinnable_range(memory, access)), locked_(memory, subject) {}
+
+uint64_t UserMemory::address_of(Range part, const char* name) const {
+    if (Range{0, range_.length}.contains(part.begin, part.length)) return range_.begin + part.begin;
+    refuse_argument(fmt::format("{} takes {} bytes at offset {}, but its memory has {}", name,
+                                part.length, part.begin, range_.length),
+                    subject);
 }
 
 ProtectionDomain::ProtectionDomain(Context& context) : Object(context, kind) {

@@ -79,6 +79,24 @@ private:
     const MemoryRegion* bound_to_ = nullptr;
 };
 
+/// Pinned memory that has a number and no key. DevX's rings lie in it, and it calls it a UMEM.
+class UserMemory final : public Object {
+public:
+    static constexpr ObjectKind kind{"mlx5dv_devx_umem", limit::user_memories};
+
+    UserMemory(Context& context, Range memory, uint32_t access);
+
+    /// The address of `part`, which must lie inside. `name` is for the refusal.
+    uint64_t address_of(Range part, const char* name) const;
+
+private:
+    const Range range_;
+    device::LockedMemory locked_;
+};
+
+/// The memory that a part of a dma-buf stands for.
+Range part_of_dmabuf(int fd, Range part);
+
 /// libmlx5 keeps the address itself, and copies it into each request.
 class AddressHandle final : public Object {
 public:

@@ -30,25 +30,31 @@ struct ObjectTable {
 };
 static_assert(limit::domains + limit::regions + limit::windows + limit::queue_pairs +
                   limit::shared_receive_queues + limit::completion_queues + limit::address_handles +
-                  limit::doorbell_pages + ObjectTable::quarantine <
+                  limit::doorbell_pages + limit::user_memories + ObjectTable::quarantine <
               ObjectTable::size);
 
 PerProcess<ObjectTable> object_table;
 
-diag::Subject count_in(const ObjectKind& kind) {
+diag::Subject count_in(const ObjectKind& kind, diag::Subject given) {
     ObjectTable::Tally& tally = object_table.get().tallies[&kind];
     if (tally.live == kind.most) {
         throw Refusal(ENOMEM, diag::limit_exceeded,
                       fmt::format("this process already has {} of {}", kind.most, kind.name));
     }
     ++tally.live;
+    if (given.kind != nullptr) return given;
     return {kind.name, ++tally.made, diag::current_call.site};
 }
 
 }  // namespace
 
-Object::Object(Context& context, const ObjectKind& kind, uint64_t user_handle)
-    : context(context), user_handle(user_handle), subject(count_in(kind)), kind_(kind) {
+Object::Object(Context& context, const ObjectKind& kind, uint64_t user_handle,
+               const Wrapper& wrapper)
+    : context(context),
+      user_handle(user_handle),
+      subject(count_in(kind, wrapper.subject)),
+      kind_(kind),
+      events_(wrapper.events ? wrapper.events : context.events()) {
     ObjectTable& table = object_table.get();
     handle_ = table.freed.size() >= ObjectTable::quarantine ? table.freed.take() : table.used++;
     table.at(handle_) = this;
@@ -56,6 +62,7 @@ Object::Object(Context& context, const ObjectKind& kind, uint64_t user_handle)
 
 Object::~Object() {
     end_events();
+    for (Object* other : held_) --other->users_;
     ObjectTable& table = object_table.get();
     table.at(handle_) = nullptr;
     table.freed.push(handle_);
@@ -69,12 +76,18 @@ Object* Object::find(uint32_t handle) {
                : nullptr;
 }
 
+void Object::hold(Object& other) {
+    held_.push_back(&other);
+    ++other.users_;
+}
+
+// The events of DevX's objects would go to channels of their own.
 void Object::raise(ibv_event_type event) {
-    context.events().push({user_handle, event, &events_delivered_});
+    if (user_handle != 0) events_->push({user_handle, event, &events_delivered_});
 }
 
 uint32_t Object::end_events() {
-    if (user_handle != 0) context.events().forget(events_delivered_);
+    if (user_handle != 0) events_->forget(events_delivered_);
     return events_delivered_;
 }
 
@@ -83,8 +96,8 @@ void Object::require_unused() const {
     throw Refusal(
         EBUSY, diag::object_state, fmt::format("other objects still use the {}", kind_.name),
         subject,
-        "destroy queue pairs first, then their queues, windows, regions and address handles, and "
-        "the domain last");
+        "destroy queue pairs first, then their queues, their memory and address handles, and the "
+        "domain last");
 }
 
 }  // namespace softdpu::verbs

@@ -16,11 +16,19 @@ struct ObjectKind {
     uint32_t most;
 };
 
+/// For an object that one of our own libraries makes: the program knows it by that library's
+/// handle.
+struct Wrapper {
+    diag::Subject subject{};
+    std::shared_ptr<QueueEvents> events{};
+};
+
 /// Each class has a static `kind`.
 class Object {
 public:
     /// `user_handle` is the address of the library's object, for those that have events.
-    Object(Context& context, const ObjectKind& kind, uint64_t user_handle = 0);
+    Object(Context& context, const ObjectKind& kind, uint64_t user_handle = 0,
+           const Wrapper& wrapper = {});
     Object(const Object&) = delete;
     Object& operator=(const Object&) = delete;
     virtual ~Object();
@@ -36,6 +44,8 @@ public:
     bool is_used() const { return users_ != 0; }
     /// Refuses to destroy what others still use.
     void require_unused() const;
+    /// Keeps `other` from being destroyed before this is.
+    void hold(Object& other);
 
     Context& context;
     const uint64_t user_handle;
@@ -46,6 +56,8 @@ private:
     friend class Use;
 
     const ObjectKind& kind_;
+    std::shared_ptr<QueueEvents> events_;
+    std::vector<Object*> held_;
     uint32_t handle_;
     uint32_t users_ = 0;
     uint32_t events_delivered_ = 0;

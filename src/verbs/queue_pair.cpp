@@ -34,7 +34,7 @@ device::QueuePair::Retries retries_of(const Attributes& attributes) {
 }  // namespace
 
 QueuePair::QueuePair(Context& context, const Options& options)
-    : Object(context, kind, options.user_handle),
+    : Object(context, kind, options.user_handle, options.wrapper),
       number(checked_number(place_)),
       options_(options),
       pd_(options.pd),
@@ -42,13 +42,25 @@ QueuePair::QueuePair(Context& context, const Options& options)
       receive_cq_(options.receive_cq),
       shared_receives_(options.shared_receives),
       doorbells_(options.doorbells),
-      sends_(options.sends, {context.function, subject, number, options.service}) {
+      sends_(options.sends, {context, subject, number, options.service}) {
+    if (doorbells_) registers_ = {std::shared_ptr<void>(), doorbells_->registers()};
     make_engine();
     status_.emplace(subject, [this](diag::StatusReport& report) { describe(report); });
     if (shared_receives_) shared_receives_->attach(*this);
     receive_cq_->attach(*this, shared_receives_ ? shared_receives_->progress() : nullptr);
     if (send_cq_.get() != receive_cq_.get()) send_cq_->attach(*this, nullptr);
-    start_reading({options.receives.record, options.sends.record});
+    read_records();
+}
+
+void QueuePair::read_records() {
+    if (shared_receives_) return start_reading({sends_.record_memory()});
+    start_reading({own_receives_->record(), sends_.record_memory()});
+}
+
+void QueuePair::use_doorbells(std::shared_ptr<std::byte> page) {
+    stop_reading();
+    registers_ = std::move(page);
+    read_records();
 }
 
 QueuePair::~QueuePair() {
@@ -148,10 +160,11 @@ void QueuePair::enter(ibv_qp_state from, ibv_qp_state to) {
     if (to == IBV_QPS_RESET) {
         if (from == IBV_QPS_RESET) return;
         close_engine(device::Flushed::dropped);
-        own_receives_.reset();
         // The library clears the records only once we have returned.
-        const uint64_t zero = 0;
-        std::ignore = guarded::move(pointer_to(options_.receives.record), &zero, sizeof zero);
+        const uint32_t zero = 0;
+        std::ignore = sends_.record_memory().write(0, &zero, sizeof zero);
+        if (own_receives_) std::ignore = own_receives_->record().write(0, &zero, sizeof zero);
+        own_receives_.reset();
         sends_.reset();
         attributes_ = {};
         far_end_ = {};
@@ -289,7 +302,7 @@ bool QueuePair::record_changed(uint64_t address) {
         return own_receives_ && own_receives_->queue()->refill() && last_receive_ == 0;
     }
     const bool by_hand = last_send_ == 0;
-    if (by_hand && doorbells_ && diag::checking() && sends_.record() != 0) look_for_doorbell();
+    if (by_hand && registers_ && diag::checking() && sends_.record() != 0) look_for_doorbell();
     const std::lock_guard lock(send_lock_);
     if (!sends_.has_new()) return by_hand;
     if (!posting_) drain();
@@ -300,7 +313,7 @@ bool QueuePair::record_changed(uint64_t address) {
 
 // The store may still be on its way, or have been seen in the last round for another queue pair.
 void QueuePair::look_for_doorbell() {
-    const uint64_t rung = doorbells_->last_rung();
+    const uint64_t rung = last_rung(registers_.get());
     if (unrung_ && rung >= unrung_->round) unrung_.reset();
     if (unrung_ || rung + 1 >= polling_round()) return;
     unrung_ = {polling_round(), Clock::now()};
@@ -311,7 +324,7 @@ void QueuePair::review_doorbell(Time now) {
     if (!unrung_) return;
     if (now < unrung_->since + doorbell_patience)
         return review_at(unrung_->since + doorbell_patience);
-    if (doorbells_->last_rung() < std::exchange(unrung_, std::nullopt)->round) {
+    if (last_rung(registers_.get()) < std::exchange(unrung_, std::nullopt)->round) {
         diag::report(
             {diag::verbs_doorbell_not_rung,
              "the send record advanced a second ago, and no doorbell register has been written; "
@@ -323,9 +336,10 @@ void QueuePair::review_doorbell(Time now) {
 void QueuePair::review(Time now) {
     review_doorbell(now);
     if (has_failed()) settle();
-    if (!drains_ && unsent_since_ == never) return;
+    if (!drains_ && unsent_since_ == never && !sends_.has_new()) return;
 
     const std::lock_guard lock(send_lock_);
+    if (sends_.wait()) drain();
     if (drains_ && sends_.blocks_in_flight() == 0 && drains_.exchange(false) && announces_drained_)
         raise(IBV_EVENT_SQ_DRAINED);
     if (unsent_since_ == never) return;

@@ -25,6 +25,17 @@ public:
         uint32_t user_index = 0;  ///< By which libmlx5 finds it from a completion.
         ibv_qp_cap capacities{};
         bool signals_all = false;
+        bool scatters_to_completions = false;  ///< A short message is in its completion too.
+        Wrapper wrapper{};
+
+        uint64_t ring_bytes() const { return receives.bytes() + sends.bytes(); }
+        /// The receives come first in the rings, and their count first in the record.
+        void place(uint64_t rings, uint64_t record) {
+            receives.address = rings;
+            receives.record = record;
+            sends.address = rings + receives.bytes();
+            sends.record = record + sizeof(uint32_t);
+        }
     };
 
     QueuePair(Context& context, const Options& options);
@@ -38,7 +49,12 @@ public:
     const Options& options() const { return options_; }
     CompletionQueue& receive_cq() const { return *receive_cq_; }
 
-    // For the calls of libmlx5 that we wrap.
+    /// In place of the options' `doorbells`: a page of the same form.
+    void use_doorbells(std::shared_ptr<std::byte> page);
+    /// Whether it has completed all that the record counts.
+    bool is_idle() const { return !sends_.has_new() && sends_.blocks_in_flight() == 0; }
+
+    // For the calls of libmlx5 that we wrap, and for our own libraries.
     /// The program is about to post, from `site`. Other threads leave that to `take_sends`.
     void will_send(diag::Site site) {
         last_send_ = site;
@@ -79,16 +95,20 @@ private:
     void look_for_doorbell();
     void review_doorbell(Time now);
     void drain();
+    void read_records();
 
     // Completions, in completions.cpp. They come with a lock of the engine held.
     void complete_send(const device::Completion& completion);
     device::Status execute_locally(const device::WorkView& work);
+    device::Status execute_dump(const device::mlx5::SendWqe& wqe, diag::Site site);
+    bool read_back(const ReceiveRing& ring, uint64_t index, std::span<std::byte> message) const;
     void add(CompletionQueue& queue, device::mlx5::Cqe& entry, bool solicited);
     void fail();
 
     // In explain.cpp.
     diag::Finding explain(const device::Fault& fault, const device::WorkRequest& request,
                           device::QueuePair::Fate fate);
+    static std::string local_key_problem(const device::Fault& fault);
     void explain_receive(const device::Completion& completion, const ReceiveRing& ring) const;
     void explain_peers_mistake(device::Status mistake) const;
     void describe(diag::StatusReport& report);
@@ -102,6 +122,7 @@ private:
     Use<CompletionQueue> receive_cq_;
     Use<SharedReceiveQueue> shared_receives_;
     Use<DoorbellPage> doorbells_;
+    std::shared_ptr<std::byte> registers_;
 
     // Two locks, so that a long send does not hold up a thread that posts receives. Whatever both
     // guard changes only under both.

@@ -14,13 +14,11 @@ constexpr uint32_t own_window = 32;
 constexpr uint32_t shared_window = 256;
 
 const ReceiveRing::Layout& checked_layout(const ReceiveRing::Layout& layout) {
-    check_ring({layout.record, 4}, 4, "the doorbell record");
     if (layout.entries == 0) return layout;
     check_range(layout.entries, 1, limit::queue_entries, "the number of receives");
     check_range(layout.entry_bytes, segment_bytes, limit::receive_bytes, "the size of a receive");
     if (!std::has_single_bit(layout.entries))
         refuse_argument("the number of receives must be a power of two");
-    check_ring({layout.address, layout.bytes()}, segment_bytes, "the receive ring");
     return layout;
 }
 
@@ -31,7 +29,10 @@ uint32_t ReceiveRing::Layout::segments() const {
 }
 
 ReceiveRing::ReceiveRing(const Layout& layout, device::ReceiveQueue::Options options)
-    : layout_(checked_layout(layout)), subject_(options.subject) {
+    : layout_(checked_layout(layout)),
+      ring_({layout.address, layout.bytes()}, segment_bytes, "the receive ring"),
+      record_({layout.record, 4}, 4, "the doorbell record"),
+      subject_(options.subject) {
     options.size = std::clamp(layout.entries, 1U, layout.linked ? shared_window : own_window);
     options.max_segments = layout.segments();
     options.supply = std::bind_front(&ReceiveRing::take, this);
@@ -44,15 +45,14 @@ ReceiveRing::~ReceiveRing() {
 
 uint32_t ReceiveRing::waiting() const {
     const uint16_t completed = completed_;
-    return static_cast<uint16_t>(read_record(layout_.record, completed) - completed);
+    return static_cast<uint16_t>(record_.word(0, completed) - completed);
 }
 
 size_t ReceiveRing::read(uint64_t index, std::span<device::Segment> segments,
                          uint16_t& link) const {
     alignas(8) std::array<std::byte, limit::receive_bytes> bytes;
-    const uint64_t address =
-        layout_.address + (index & (layout_.entries - 1)) * layout_.entry_bytes;
-    if (!guarded::move(bytes.data(), pointer_to(address), layout_.entry_bytes)) return 0;
+    const uint64_t offset = (index & (layout_.entries - 1)) * layout_.entry_bytes;
+    if (!ring_.read(offset, bytes.data(), layout_.entry_bytes)) return 0;
     link = device::load_big<uint16_t>(&bytes[2]);
     return device::mlx5::decode_receive(
         std::span(bytes).first(layout_.entry_bytes).subspan(layout_.linked ? segment_bytes : 0),
@@ -62,7 +62,7 @@ size_t ReceiveRing::read(uint64_t index, std::span<device::Segment> segments,
 std::optional<size_t> ReceiveRing::take(device::ReceiveQueue::Receive& receive,
                                         std::span<device::Segment> segments) {
     if (layout_.entries == 0) return std::nullopt;
-    const auto untaken = static_cast<uint16_t>(read_record(layout_.record, taken_) - taken_);
+    const auto untaken = static_cast<uint16_t>(record_.word(0, taken_) - taken_);
     if (untaken == 0) return std::nullopt;
     if (untaken > layout_.entries) {
         if (!std::exchange(overrun_, true)) {
@@ -106,7 +106,7 @@ SharedReceiveQueue::SharedReceiveQueue(Context& context, uint64_t user_handle, P
       status_(subject, [this](diag::StatusReport& report) {
           report.count("receives posted", ring_.waiting());
       }) {
-    start_reading({layout.record});
+    start_reading({ring_.record()});
 }
 
 SharedReceiveQueue::~SharedReceiveQueue() {

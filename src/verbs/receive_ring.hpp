@@ -31,6 +31,7 @@ public:
     ~ReceiveRing();
 
     const std::shared_ptr<device::ReceiveQueue>& queue() const { return queue_; }
+    const RingMemory& record() const { return record_; }
     /// Those that the program has posted, and that have not completed.
     uint32_t waiting() const;
     void count_completion() { ++completed_; }
@@ -42,6 +43,8 @@ private:
     size_t read(uint64_t index, std::span<device::Segment> segments, uint16_t& link) const;
 
     const Layout layout_;
+    const RingMemory ring_;
+    const RingMemory record_;
     const diag::Subject subject_;
     uint16_t taken_ = 0;
     uint16_t next_ = 0;

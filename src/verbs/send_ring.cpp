@@ -2,6 +2,8 @@
 
 #include "diag/rules/verbs.hpp"
 #include "lab/settings.hpp"
+#include "verbs/completion_queue.hpp"
+#include "verbs/context.hpp"
 #include "verbs/memory.hpp"
 #include "verbs/routing_header.hpp"
 
@@ -14,6 +16,17 @@ using device::mlx5::block_bytes;
 using device::mlx5::Opcode;
 using device::mlx5::SendWqe;
 using device::mlx5::Syndrome;
+
+namespace {
+
+const SendRing::Layout& checked_sends(const SendRing::Layout& layout) {
+    check_range(layout.blocks, 0, limit::queue_entries, "the number of blocks in the send ring");
+    if (layout.blocks != 0 && !std::has_single_bit(layout.blocks))
+        refuse_argument("the number of blocks in the send ring must be a power of two");
+    return layout;
+}
+
+}  // namespace
 
 struct SendRing::Draft {
     Draft() {}  // NOLINT(modernize-use-equals-default): clearing it would cost more than its use.
@@ -32,24 +45,26 @@ struct SendRing::Draft {
 };
 
 SendRing::SendRing(const Layout& layout, const Owner& owner)
-    : layout_(layout),
+    : layout_(checked_sends(layout)),
       owner_(owner),
+      ring_({layout.address, layout.bytes()}, 16, "the send ring"),
+      record_({layout.record, 4}, 4, "the doorbell record"),
       inline_key_(inline_data_key()),
       longest_(owner.service == device::Service::datagram ? limit::datagram_bytes
                                                           : lab::limits().rdma_message_bytes) {
-    check_ring({layout.record, 4}, 4, "the doorbell record");
-    if (layout.blocks == 0) return;
-    check_range(layout.blocks, 1, limit::queue_entries, "the number of blocks in the send ring");
-    if (!std::has_single_bit(layout.blocks))
-        refuse_argument("the number of blocks in the send ring must be a power of two");
-    check_ring({layout.address, uint64_t{layout.blocks} * block_bytes}, 16, "the send ring");
-    if (owner.service == device::Service::datagram)
+    if (ring_.needs_copier()) {
+        if (owner.service == device::Service::datagram)
+            refuse_unsupported("rings for datagrams in a GPU's memory");
+        gpu_key_ = std::make_unique<device::MemoryKey>(
+            device::Region{.range = {layout.address, layout.bytes()}}, device::KeyRecord{});
+        inline_key_ = gpu_key_->key();
+    }
+    if (owner.service == device::Service::datagram && layout.blocks != 0)
         headers_ = Mapping::anonymous(layout.blocks * sizeof(RoutingHeader));
 }
 
-uint64_t SendRing::address_of(uint16_t index, uint64_t offset) const {
-    return layout_.address +
-           ((uint64_t{index} * block_bytes + offset) & (layout_.blocks * block_bytes - 1));
+uint64_t SendRing::offset_of(uint16_t index, uint64_t offset) const {
+    return (uint64_t{index} * block_bytes + offset) & (layout_.bytes() - 1);
 }
 
 const char* SendRing::read(uint16_t index, SendWqe& wqe) const {
@@ -57,7 +72,7 @@ const char* SendRing::read(uint16_t index, SendWqe& wqe) const {
     uint32_t blocks = 1;
     for (uint32_t block = 0; block < blocks; ++block) {
         const uint64_t offset = uint64_t{block} * block_bytes;
-        if (!guarded::move(&bytes[offset], pointer_to(address_of(index, offset)), block_bytes)) {
+        if (!ring_.read(offset_of(index, offset), &bytes[offset], block_bytes)) {
             wqe.control = {};
             return "lies in a ring that the program has unmapped";
         }
@@ -92,6 +107,19 @@ std::string SendRing::mistake_in(const SendWqe& wqe, uint16_t posted, Syndrome& 
     return {};
 }
 
+bool SendRing::holds_queue(const SendWqe& wqe, std::string& mistake, Syndrome& syndrome) {
+    const std::optional<bool> written =
+        CompletionQueue::has_written(owner_.context, wqe.awaited_queue, wqe.awaited_index);
+    if (!written) {
+        syndrome = Syndrome::local_operation;
+        mistake = fmt::format("names the completion queue {:#x}, which its context does not have",
+                              wqe.awaited_queue);
+    } else if (!*written) {
+        wait_ = {wqe.awaited_queue, wqe.awaited_index};
+    }
+    return wait_.has_value();
+}
+
 void SendRing::translate(const SendWqe& wqe, Draft& draft) const {
     WorkRequest& request = draft.request;
     const auto add_data = [&] {
@@ -100,10 +128,9 @@ void SendRing::translate(const SendWqe& wqe, Draft& draft) const {
                 draft.add(data.address, data.length, data.key);
                 continue;
             }
-            const uint64_t address = address_of(wqe.control.index, data.address);
-            const uint64_t before_end = std::min<uint64_t>(
-                data.length, layout_.address + uint64_t{layout_.blocks} * block_bytes - address);
-            draft.add(address, before_end, inline_key_);
+            const uint64_t offset = offset_of(wqe.control.index, data.address);
+            const uint64_t before_end = std::min<uint64_t>(data.length, layout_.bytes() - offset);
+            draft.add(layout_.address + offset, before_end, inline_key_);
             if (before_end < data.length)
                 draft.add(layout_.address, data.length - before_end, inline_key_);
         }
@@ -148,6 +175,8 @@ void SendRing::translate(const SendWqe& wqe, Draft& draft) const {
             request.destinations = static_cast<uint16_t>(draft.count - 1);
             return;
         case Opcode::nop:
+        case Opcode::wait:
+        case Opcode::dump:
         case Opcode::bind: request.op = Op::compute; request.flags |= WorkRequest::internal;
     }
 }
@@ -165,8 +194,8 @@ void SendRing::address_datagram(const SendWqe& wqe, uint32_t own_q_key, Draft& d
 
     RoutingHeader& header =
         reinterpret_cast<RoutingHeader*>(headers_.data())[taken_ & (layout_.blocks - 1)];
-    header = routing_header(owner_.function, to, wqe.length);
-    draft.add(softdpu::address_of(&header), sizeof header, inline_key_);
+    header = routing_header(owner_.context.function, to, wqe.length);
+    draft.add(address_of(&header), sizeof header, inline_key_);
     draft.request.length = sizeof header;
     draft.marks.source = header_flags(to) | owner_.number;
 }
@@ -186,14 +215,17 @@ bool SendRing::drain(device::QueuePair& engine, uint32_t own_q_key, diag::Site s
         }
         return false;
     }
+    wait_.reset();
     while (taken_ != posted) {
         SendWqe wqe;
         Draft draft;
         Syndrome refusal = Syndrome::local_operation;
         const char* malformed = read(taken_, wqe);
-        const std::string mistake =
-            malformed != nullptr ? malformed : mistake_in(wqe, posted, refusal);
+        std::string mistake = malformed != nullptr ? malformed : mistake_in(wqe, posted, refusal);
         const device::mlx5::Control& control = wqe.control;
+        if (control.opcode == Opcode::wait && refusal == Syndrome::none && !flushing &&
+            holds_queue(wqe, mistake, refusal))
+            break;
         draft.request.origin = site;
         draft.request.flags = WorkRequest::flush | WorkRequest::far_key;
         if (flushing) {

@@ -24,7 +24,8 @@ function(softdpu_fuzzer name)
     set_target_properties(fuzz_${name} PROPERTIES UNITY_BUILD OFF)
 endfunction()
 
-softdpu_fuzzer(cuda_source tools/nvcc/rewriter.cpp tools/nvcc/device_code.cpp)
+softdpu_fuzzer(cuda_source tools/nvcc/rewriter.cpp tools/nvcc/device_code.cpp
+               tools/nvcc/packed_structs.cpp tools/nvcc/ptx.cpp)
 softdpu_fuzzer(frames src/doca/flow/crypto/gcm.cpp src/doca/flow/crypto/ipsec.cpp
                src/doca/flow/crypto/psp.cpp)
 target_link_libraries(fuzz_frames PRIVATE PkgConfig::flow_cipher)

@@ -1,8 +1,8 @@
 #include "nvcc/device_code.hpp"
 
-#include <array>
 #include <map>
 
+#include "nvcc/ptx.hpp"
 #include "nvcc/tokens.hpp"
 
 namespace softdpu::nvcc {
@@ -31,17 +31,17 @@ public:
                 if (word == "for") add_lap_to_for(at + 1);
             }
         }
-        insert_laps();
+        insert_additions();
     }
 
 private:
-    void insert_laps() {
+    void insert_additions() {
         std::vector<Token> all;
-        all.reserve(tokens_.size() + laps_.size());
+        all.reserve(tokens_.size() + additions_.size());
         for (size_t at = 0; at < tokens_.size(); ++at) {
             Token& token = tokens_[at];
-            if (const auto lap = laps_.find(at); lap != laps_.end())
-                all.push_back({{}, lap->second, token.file, token.line, true});
+            if (const auto added = additions_.find(at); added != additions_.end())
+                all.push_back({{}, added->second, token.file, token.line, true});
             all.push_back(std::move(token));
         }
         tokens_ = std::move(all);
@@ -86,7 +86,7 @@ private:
         const bool is_false =
             close == open + 2 && (text(open + 1) == "0" || text(open + 1) == "false");
         if (close == open + 1 || is_false || declares(open + 1)) return;
-        laps_.emplace(open + 1, "::softdpu::cuda::lap(), ");
+        additions_.emplace(open + 1, "::softdpu::cuda::lap(), ");
     }
 
     void add_lap_to_for(size_t open) {
@@ -95,8 +95,8 @@ private:
         find(open + 1, ")",
              [&](size_t at) { return semicolons += text(at) == ";" ? 1 : 0, at == close; });
         if (semicolons == 2)
-            laps_.emplace(close, text(close - 1) == ";" ? " ::softdpu::cuda::lap()"
-                                                        : ", ::softdpu::cuda::lap()");
+            additions_.emplace(close, text(close - 1) == ";" ? " ::softdpu::cuda::lap()"
+                                                             : ", ::softdpu::cuda::lap()");
     }
 
     /// For a condition such as `Node* next = pop()`.
@@ -109,31 +109,67 @@ private:
                text(at + 1) != "=";
     }
 
-    // The processor's own assembly is left alone. Only PTX has a dot in its first word.
+    /// What adjacent string literals say, from `at` on. It moves `at` past them.
+    std::string take_strings(size_t& at) const {
+        std::string all;
+        for (; text(at).ends_with('"'); ++at) {
+            const std::string_view literal = text(at);
+            if (literal.starts_with("R\"")) {
+                const size_t first = literal.find('(') + 1;
+                all += literal.substr(first, literal.rfind(')') - first);
+                continue;
+            }
+            for (size_t i = 1; i + 1 < literal.size(); ++i) {
+                const bool escaped = literal[i] == '\\';
+                all += !escaped ? literal[i] : (literal[++i] == 'n' ? '\n' : ' ');
+            }
+        }
+        return all;
+    }
+
+    // The operands' expressions stay as they are, and the tokens between them declare variables.
     void rewrite_assembly(size_t at) {
-        static constexpr std::array<std::pair<const char*, const char*>, 3> registers{
-            {{"%globaltimer", "global_timer"}, {"%clock", "global_timer"}, {"%laneid", "lane"}}};
         const size_t open = find(at + 1, "(");
         const size_t close = find(open + 1, ")");
-        const std::string& code = tokens_[open + 1].text;
-        const size_t start = std::min(code.find_first_not_of("\"{ "), code.size());
-        const size_t dot = code.find_first_of(". ", start);
-        if (dot == std::string::npos || code[dot] != '.' ||
-            (dot == start && !code.substr(dot).starts_with(".reg")))
-            return;
-        const auto* read = std::ranges::find_if(registers, [&](const auto& known) {
-            return code.find(known.first) != std::string::npos;
-        });
-        if (read == registers.end())
-            refuse(at, "inline PTX, other than reading %globaltimer, %clock or %laneid");
-        const size_t output = find(open + 1, "(");
-        for (size_t next = at; next < output; ++next) blank(next);
-        tokens_[close].text = fmt::format(" = ::softdpu::cuda::{}()", read->second);
+        size_t next = open + 1;
+        const std::string code = take_strings(next);
+        if (!is_ptx(code)) return;
+        for (size_t each = at; each < next; ++each) blank(each);
+        tokens_[at].text += "do { ";
+
+        std::string outputs;
+        size_t operands = 0;
+        for (int section = 0; next < close; ++next) {
+            const std::string word = tokens_[next].text;
+            section += static_cast<int>(word.starts_with(':') ? word.size() : 0);
+            blank(next);
+            if (text(next + 1) != "(") continue;
+            const std::string name = ptx_operand(operands++);
+            const std::string declared =
+                "::softdpu::cuda::ptx::Register " + name + " __attribute__((unused)) = ";
+            if (section == 1) {
+                tokens_[next].text = fmt::format("auto& {}_out = ", name);
+                outputs += fmt::format("::softdpu::cuda::ptx::assign({0}_out, {0}); ", name);
+            } else {
+                tokens_[next].text = declared + "::softdpu::cuda::ptx::bits_of";
+            }
+            next = find(next + 2, ")");
+            const std::string first = word.find('+') != std::string::npos
+                                          ? "::softdpu::cuda::ptx::bits_of(" + name + "_out)"
+                                          : "0";
+            additions_.emplace(next + 1, section == 1 ? "; " + declared + first + "; " : "; ");
+        }
+        try {
+            tokens_[close].text =
+                fmt::format(" {}{}}} while (0)", translate_ptx(code, operands), outputs);
+        } catch (const UnknownPtx& unknown) {
+            refuse(at, fmt::format("the inline PTX `{}`", unknown.what()));
+        }
     }
 
     const bool may_poll_;
-    std::map<size_t, const char*> laps_;  ///< By the token that each goes before.
-    size_t end_ = 0;                      ///< Of the device code that has begun.
+    std::map<size_t, std::string> additions_;  ///< By the token that each goes before.
+    size_t end_ = 0;                           ///< Of the device code that has begun.
     size_t constant_end_ = 0;  ///< The same for constexpr functions, which cannot call us.
 };
 

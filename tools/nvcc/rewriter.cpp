@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "nvcc/device_code.hpp"
+#include "nvcc/packed_structs.hpp"
 #include "nvcc/tokens.hpp"
 
 namespace softdpu::nvcc {
@@ -320,6 +321,7 @@ std::string rewrite(std::string_view source) {
     std::vector<Token> tokens = Lexer(source).all();
     rewrite_device_code(tokens);
     Rewriter(tokens).run();
+    pack_by_pragma(tokens);
     std::string text;
     for (const Token& token : tokens) (text += token.before) += token.text;
     return text;

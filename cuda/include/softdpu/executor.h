@@ -196,6 +196,8 @@ void idle();
 void spin();
 void worked();
 void look_at(const volatile void* address, size_t size);
+/// The thread has stored to a device's register, which may be a doorbell of the card's.
+void stored_to_device();
 /// The same for a thread that may be computing, so the block stays awake.
 void give_way();
 

@@ -36,6 +36,7 @@ struct Cqe {
         receive_error = 14,
     };
 
+    static constexpr size_t longest_message = 32;
     using Bytes = std::array<std::byte, 64>;
 
     /// `lap` counts how often the ring has been filled. The last byte hands the entry over.
@@ -49,7 +50,26 @@ struct Cqe {
         store_big(&bytes[56], static_cast<uint32_t>(opcode) << 24 | queue_pair);
         store_big(&bytes[60], index);
         bytes[63] = static_cast<std::byte>(static_cast<uint32_t>(kind) << 4 | (lap & 1));
+        if (!message.empty()) {
+            std::memcpy(bytes.data(), message.data(), message.size());
+            bytes[63] |= std::byte{4};
+        }
         return bytes;
+    }
+
+    /// All but the time and a message.
+    static Cqe decode(const Bytes& bytes) {
+        const auto kind = static_cast<Kind>(bytes[63] >> 4);
+        const bool failed = kind == Kind::request_error || kind == Kind::receive_error;
+        return {.kind = kind,
+                .syndrome = failed ? static_cast<Syndrome>(bytes[55]) : Syndrome::none,
+                .opcode = static_cast<Opcode>(bytes[56]),
+                .index = load_big<uint16_t>(&bytes[60]),
+                .queue_pair = load_big<uint32_t>(&bytes[56]) & 0xff'ffff,
+                .user_index = load_big<uint32_t>(&bytes[32]),
+                .length = load_big<uint32_t>(&bytes[44]),
+                .immediate = byte_swapped(load_big<uint32_t>(&bytes[36])),
+                .source = load_big<uint32_t>(&bytes[24])};
     }
 
     Kind kind = Kind::request;
@@ -62,6 +82,7 @@ struct Cqe {
     uint32_t immediate = 0;  ///< As it lay in the WQE.
     uint32_t source = 0;     ///< Of a datagram: its queue pair, under 8 bits about its headers.
     uint64_t time = 0;
+    std::span<const std::byte> message{};  ///< Up to `longest_message` bytes, in place of `source`.
 };
 
 }  // namespace softdpu::device::mlx5

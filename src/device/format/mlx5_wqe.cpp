@@ -34,6 +34,7 @@ bool service_allows(Service service, Opcode opcode) {
     if (opcode == Opcode::nop || opcode == Opcode::send || opcode == Opcode::send_immediate)
         return true;
     if (service == Service::datagram) return false;
+    if (opcode == Opcode::wait || opcode == Opcode::dump) return true;
     return service == Service::reliable || opcode == Opcode::write ||
            opcode == Opcode::write_immediate || opcode == Opcode::bind;
 }
@@ -88,7 +89,7 @@ const char* read_data(SegmentReader& reader, bool may_be_inline, SendWqe& wqe) {
             data.key = load_big<uint32_t>(segment + 4);
             data.address = load_big<uint64_t>(segment + 8);
         } else if (!may_be_inline) {
-            return "has inline data, though it is a read or an atomic";
+            return "has inline data, though it is a read, an atomic or a dump";
         } else {
             data.address = reader.offset() - segment_bytes + sizeof count;
             const uint64_t more = (uint64_t{data.length} + sizeof count - 1) / segment_bytes;
@@ -111,6 +112,8 @@ const char* to_string(Opcode opcode) {
         case Opcode::write_immediate: return "RDMA write with immediate";
         case Opcode::send: return "send";
         case Opcode::send_immediate: return "send with immediate";
+        case Opcode::wait: return "wait";
+        case Opcode::dump: return "dump";
         case Opcode::read: return "RDMA read";
         case Opcode::compare_swap: return "compare-and-swap";
         case Opcode::fetch_add: return "fetch-and-add";
@@ -140,6 +143,13 @@ const char* decode_send(std::span<const std::byte> bytes, Service service, SendW
     if (opcode == Opcode::nop) return nullptr;
     SegmentReader reader(bytes.first(size_t{wqe.control.segments} * segment_bytes));
     if (opcode == Opcode::bind) return read_binding(reader, wqe);
+    if (opcode == Opcode::wait) {
+        const std::byte* awaited = reader.take(1);
+        if (awaited == nullptr) return too_short;
+        wqe.awaited_index = load_big<uint32_t>(awaited + 8);
+        wqe.awaited_queue = load_big<uint32_t>(awaited + 12);
+        return nullptr;
+    }
 
     const bool atomic = opcode == Opcode::compare_swap || opcode == Opcode::fetch_add;
     const bool fetches = atomic || opcode == Opcode::read;
@@ -157,7 +167,7 @@ const char* decode_send(std::span<const std::byte> bytes, Service service, SendW
             wqe.compare = load_big<uint64_t>(remote + 24);
         }
     }
-    return read_data(reader, !fetches, wqe);
+    return read_data(reader, !fetches && opcode != Opcode::dump, wqe);
 }
 
 size_t decode_receive(std::span<const std::byte> bytes, std::span<Segment> segments) {

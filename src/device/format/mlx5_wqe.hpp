@@ -22,9 +22,11 @@ enum class Opcode : uint8_t {
     write_immediate = 9,
     send = 0xa,
     send_immediate = 0xb,
+    wait = 0xf,  ///< Holds its queue until a completion queue has written an entry.
     read = 0x10,
     compare_swap = 0x11,
     fetch_add = 0x12,
+    dump = 0x23,  ///< Reads memory, so that earlier writes to a GPU have arrived.
     bind = 0x25,  ///< The card calls it UMR. It also invalidates.
 };
 
@@ -85,6 +87,8 @@ struct SendWqe {
     uint64_t compare;
     AddressVector destination;
     Binding binding;
+    uint32_t awaited_queue;
+    uint32_t awaited_index;
     uint64_t length;  ///< Of all its data.
     size_t data_count;
     std::array<Data, most_segments> data;

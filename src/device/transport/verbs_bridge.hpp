@@ -1,5 +1,5 @@
 // What DOCA's bridges need of the verbs device. That is in a library of its own, which only --verbs
-// loads.
+// and DOCA Verbs load.
 #pragma once
 
 #include "device/transport/connection_manager.hpp"
@@ -29,6 +29,8 @@ public:
     /// Null unless `id` has an unanswered request that came to `function`.
     virtual std::unique_ptr<TakenRequest> take_request(rdma_cm_id* id,
                                                        const lab::Function& function) const = 0;
+    /// A kernel has stored to what may be a doorbell register.
+    virtual void expect_doorbells() const = 0;
 
 protected:
     ~VerbsBridge() = default;

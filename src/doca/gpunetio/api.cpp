@@ -1,4 +1,4 @@
-#include "doca/common/memory/dmabuf.hpp"
+#include "device/memory/dmabuf.hpp"
 #include "doca/common/object/entry.hpp"
 #include "doca/gpunetio/gpu.hpp"
 
@@ -40,7 +40,7 @@ doca_error_t doca_gpu_dmabuf_fd(doca_gpu* gpu, void* memory, size_t size, int* f
         if (!block || block->kind != device::GpuBlock::Kind::device) return supported_if(false);
         if (!block->range.contains(address_of(memory), size))
             refuse_argument(fmt::format("the {} bytes at {} run past their block", size, memory));
-        result = export_dmabuf({address_of(memory), size});
+        result = device::export_dmabuf({address_of(memory), size});
         return DOCA_SUCCESS;
     });
 }

@@ -3,22 +3,13 @@
 
 #include <cstring>
 
+#include "verbs/commands/method.hpp"
 #include "verbs/context.hpp"
 
 namespace softdpu::verbs {
 
 /// Runs the method whose header lies at `address`. Returns 0, or minus an errno.
 long serve_method(Context& context, uint64_t address);
-
-/// Copies the program's bytes, or refuses.
-void copy_in(void* into, Range from);
-/// Writes as much of `bytes` as `to` takes, and clears the rest of it, or refuses.
-void copy_out(Range to, std::span<const std::byte> bytes);
-
-template <class T>
-void copy_out(Range to, const T& value) {
-    copy_out(to, std::as_bytes(std::span(&value, 1)));
-}
 
 /// A command and its reply each have a part that all cards share, and one that is mlx5's own.
 struct Command {
@@ -78,6 +69,7 @@ void destroy_ah(const Command& command);
 void alloc_pd(const Command& command);
 void dealloc_pd(const Command& command);
 void reg_mr(const Command& command);
+long reg_dmabuf_mr(Context& context, const Method& method);
 void rereg_mr(const Command& command);
 void dereg_mr(const Command& command);
 void alloc_mw(const Command& command);
@@ -96,5 +88,8 @@ void create_qp(const Command& command);
 void modify_qp(const Command& command);
 void query_qp(const Command& command);
 void destroy_qp(const Command& command);
+
+// In devx/methods.cpp. Nothing if the method is not one of DevX's that we have.
+std::optional<long> serve_devx(Context& context, const Method& method);
 
 }  // namespace softdpu::verbs

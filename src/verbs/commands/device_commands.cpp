@@ -53,13 +53,10 @@ ib_uverbs_query_device_resp device_attributes(const lab::Function& function) {
 void get_context(const Command& command) {
     const auto request =
         command.mlx5_request<mlx5_ib_alloc_ucontext_req_v2>(sizeof(mlx5_ib_alloc_ucontext_req));
-    // libmlx5 asks for DevX at every opening. Refused, it tries two older forms of the command, and
-    // then all three without DevX, unless the program wanted that.
-    if ((request.flags & MLX5_IB_ALLOC_UCTX_DEVX) != 0) throw QuietRefusal{EOPNOTSUPP};
     if ((request.lib_caps & MLX5_LIB_CAP_DYN_UAR) == 0)
         refuse_unsupported("what a libmlx5 older than 29 needs");
 
-    const long events = command.context.events().open();
+    const long events = command.context.events()->open();
     if (events < 0) throw QuietRefusal{static_cast<int>(-events)};
     command.reply(ib_uverbs_get_context_resp{.async_fd = static_cast<uint32_t>(events),
                                              .num_comp_vectors = limit::completion_vectors});

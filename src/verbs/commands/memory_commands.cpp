@@ -1,3 +1,4 @@
+#include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/mlx5-abi.h>
 
 #include "verbs/commands/commands.hpp"
@@ -8,7 +9,7 @@ namespace softdpu::verbs {
 void alloc_pd(const Command& command) {
     const auto& pd = command.context.make<ProtectionDomain>();
     command.reply(ib_uverbs_alloc_pd_resp{pd.handle()});
-    command.mlx5_reply(mlx5_ib_alloc_pd_resp{pd.domain().number});
+    command.mlx5_reply(mlx5_ib_alloc_pd_resp{pd.handle()});
 }
 
 void dealloc_pd(const Command& command) {
@@ -24,6 +25,24 @@ void reg_mr(const Command& command) {
                             request.hca_va,
                             request.access_flags});
     command.reply(ib_uverbs_reg_mr_resp{region.handle(), region.key(), region.key()});
+}
+
+long reg_dmabuf_mr(Context& context, const Method& method) {
+    diag::current_call.function = "ibv_reg_dmabuf_mr";
+    const Range lkey = method.output(UVERBS_ATTR_REG_DMABUF_MR_RESP_LKEY);
+    const Range rkey = method.output(UVERBS_ATTR_REG_DMABUF_MR_RESP_RKEY);
+    method.set_handle(UVERBS_ATTR_REG_DMABUF_MR_HANDLE, 0);
+    const auto& region = context.make<MemoryRegion>(MemoryRegion::Shape{
+        &context.live<ProtectionDomain>(method.word(UVERBS_ATTR_REG_DMABUF_MR_PD_HANDLE)),
+        part_of_dmabuf(static_cast<int>(method.word(UVERBS_ATTR_REG_DMABUF_MR_FD)),
+                       {method.value(UVERBS_ATTR_REG_DMABUF_MR_OFFSET),
+                        method.value(UVERBS_ATTR_REG_DMABUF_MR_LENGTH)}),
+        method.value(UVERBS_ATTR_REG_DMABUF_MR_IOVA),
+        method.word(UVERBS_ATTR_REG_DMABUF_MR_ACCESS_FLAGS)});
+    method.set_handle(UVERBS_ATTR_REG_DMABUF_MR_HANDLE, region.handle());
+    copy_out(lkey, region.key());
+    copy_out(rkey, region.key());
+    return 0;
 }
 
 void rereg_mr(const Command& command) {

@@ -1,76 +1,13 @@
-// A method of the ioctl is a header and a list of attributes. One of them carries all the commands
-// that older kernels took by `write`, and libibverbs falls back to those where a method is missing.
+// The methods of the ioctl. One of them carries all the commands that older kernels took by
+// `write`, and libibverbs falls back to those where a method is missing.
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/mlx5_user_ioctl_cmds.h>
-#include <rdma/rdma_user_ioctl_cmds.h>
 
 #include "verbs/commands/commands.hpp"
 #include "verbs/doorbells.hpp"
 
 namespace softdpu::verbs {
 namespace {
-
-class Method {
-public:
-    explicit Method(uint64_t address) : address_(address) {
-        constexpr size_t most_attributes = 255;
-        ib_uverbs_ioctl_hdr header{};
-        copy_in(&header, {address, sizeof header});
-        if (header.num_attrs > most_attributes ||
-            header.length != sizeof header + header.num_attrs * sizeof(ib_uverbs_attr))
-            refuse_argument("the length does not match the number of attributes");
-        object = header.object_id;
-        id = header.method_id;
-        attributes_.resize(header.num_attrs);
-        copy_in(attributes_.data(), {address + sizeof header, header.length - sizeof header});
-    }
-
-    /// A number or a handle, which lies in the attribute itself.
-    uint64_t value(uint16_t attribute) const { return required(attribute).data; }
-    void set_handle(uint16_t attribute, uint64_t handle) const {
-        const auto index = static_cast<size_t>(&required(attribute) - attributes_.data());
-        copy_out({address_ + sizeof(ib_uverbs_ioctl_hdr) + index * sizeof(ib_uverbs_attr) +
-                      offsetof(ib_uverbs_attr, data),
-                  sizeof handle},
-                 handle);
-    }
-
-    /// Empty if it is absent. Up to 8 bytes lie in the attribute itself.
-    std::vector<std::byte> input(uint16_t attribute) const {
-        const ib_uverbs_attr* found = find(attribute);
-        std::vector<std::byte> bytes(found != nullptr ? found->len : 0);
-        if (!bytes.empty())
-            copy_in(bytes.data(),
-                    {bytes.size() <= sizeof found->data ? address_of(&found->data) : found->data,
-                     bytes.size()});
-        return bytes;
-    }
-
-    /// It is cleared now, so that no command fails for it after it has had its effect.
-    Range output(uint16_t attribute) const {
-        const ib_uverbs_attr* found = find(attribute);
-        const Range range = found != nullptr ? Range{found->data, found->len} : Range{};
-        copy_out(range, std::span<const std::byte>());
-        return range;
-    }
-
-    uint16_t object;
-    uint16_t id;
-
-private:
-    const ib_uverbs_attr* find(uint16_t attribute) const {
-        const auto found = std::ranges::find(attributes_, attribute, &ib_uverbs_attr::attr_id);
-        return found != attributes_.end() ? &*found : nullptr;
-    }
-    const ib_uverbs_attr& required(uint16_t attribute) const {
-        const ib_uverbs_attr* found = find(attribute);
-        if (found == nullptr) refuse_argument(fmt::format("attribute {:#x} is missing", attribute));
-        return *found;
-    }
-
-    uint64_t address_;
-    std::vector<ib_uverbs_attr> attributes_;
-};
 
 struct CommandRow {
     uint32_t number;
@@ -187,37 +124,20 @@ long serve_doorbell_page(Context& context, const Method& method) {
     return 0;
 }
 
-/// Null for a method that has a command to fall back to, or that libmlx5 only tries.
+/// Null for a method that has a command to fall back to.
 const char* missing_feature(const Method& method) {
     if (method.object == UVERBS_OBJECT_DEVICE && method.id == UVERBS_METHOD_QUERY_CONTEXT)
         return "contexts that are shared";
     if (method.object == UVERBS_OBJECT_DM) return "device memory";
     if (method.object == UVERBS_OBJECT_COUNTERS) return "counters";
     if (method.object == UVERBS_OBJECT_FLOW_ACTION) return "flow actions";
-    if (method.object == UVERBS_OBJECT_MR && method.id == UVERBS_METHOD_REG_DMABUF_MR)
-        return "dma-buf regions";
     if (method.object == UVERBS_OBJECT_MR && method.id == UVERBS_METHOD_ADVISE_MR)
         return "on-demand paging";
-    if (method.object == MLX5_IB_OBJECT_DEVX && method.id == MLX5_IB_METHOD_DEVX_OTHER)
-        return nullptr;
-    return (method.object & UVERBS_ID_NS_MASK) != 0 ? "DevX, or this part of mlx5dv" : nullptr;
+    if (method.object == MLX5_IB_OBJECT_DEVX_ASYNC_EVENT_FD) return "DevX's event channels";
+    return (method.object & UVERBS_ID_NS_MASK) != 0 ? "this part of mlx5dv" : nullptr;
 }
 
 }  // namespace
-
-void copy_in(void* into, Range from) {
-    if (from.length != 0 && !guarded::move(into, pointer_to(from.begin), from.length))
-        throw Refusal(EFAULT, diag::argument_invalid,
-                      fmt::format("{:#x} cannot be read", from.begin));
-}
-
-void copy_out(Range to, std::span<const std::byte> bytes) {
-    std::vector<std::byte> whole(to.length);
-    std::ranges::copy(bytes.first(std::min(bytes.size(), whole.size())), whole.begin());
-    if (to.length != 0 && !guarded::move(pointer_to(to.begin), whole.data(), to.length))
-        throw Refusal(EFAULT, diag::argument_invalid,
-                      fmt::format("{:#x} cannot be written", to.begin));
-}
 
 long serve_method(Context& context, uint64_t address) {
     return run_command("libibverbs", [&]() -> long {
@@ -228,6 +148,9 @@ long serve_method(Context& context, uint64_t address) {
             if (method.id == UVERBS_METHOD_QUERY_GID_ENTRY) return query_gid_entry(context, method);
             if (method.id == UVERBS_METHOD_QUERY_GID_TABLE) return query_gid_table(context, method);
         }
+        if (method.object == UVERBS_OBJECT_MR && method.id == UVERBS_METHOD_REG_DMABUF_MR)
+            return reg_dmabuf_mr(context, method);
+        if (const std::optional<long> result = serve_devx(context, method)) return *result;
         if (const char* feature = missing_feature(method)) refuse_unsupported(feature);
         return -EPROTONOSUPPORT;
     });

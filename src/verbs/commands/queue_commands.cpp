@@ -145,10 +145,9 @@ void create_qp(const Command& command) {
                 "the size of a receive, as a shift");
 
     Context& context = command.context;
-    // The receives come first in the ring, and their count first in the record.
-    const ReceiveRing::Layout receives{own.buf_addr, own.db_addr, own.rq_wqe_count,
-                                       1U << own.rq_wqe_shift};
-    auto& pair = context.make<QueuePair>(QueuePair::Options{
+    const ReceiveRing::Layout receives{.entries = own.rq_wqe_count,
+                                       .entry_bytes = 1U << own.rq_wqe_shift};
+    QueuePair::Options options{
         .user_handle = request.user_handle,
         .service = service,
         .pd = &context.live<ProtectionDomain>(request.pd_handle),
@@ -157,13 +156,14 @@ void create_qp(const Command& command) {
         .shared_receives =
             request.is_srq != 0 ? &context.live<SharedReceiveQueue>(request.srq_handle) : nullptr,
         .doorbells = doorbells_of(context, own),
-        .sends = {own.buf_addr + receives.bytes(), own.db_addr + sizeof(uint32_t),
-                  own.sq_wqe_count},
+        .sends = {.blocks = own.sq_wqe_count},
         .receives = receives,
         .user_index = own.uidx & 0xff'ffff,
         .capacities = {request.max_send_wr, receives.entries, request.max_send_sge,
                        receives.segments(), request.max_inline_data},
-        .signals_all = request.sq_sig_all != 0});
+        .signals_all = request.sq_sig_all != 0};
+    options.place(own.buf_addr, own.db_addr);
+    auto& pair = context.make<QueuePair>(options);
     wrap_calls(pair);
     const std::array<uint32_t, 10> reply{pair.handle(),
                                          pair.number,
