@@ -13,6 +13,9 @@
 #include <doca_types.h>
 #include <softdpu/gpu_queues.h>
 #include <softdpu/release.h>
+#if SOFTDPU_DECLARE_SINCE(301)
+#include <softdpu/gpu_verbs.h>
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -38,6 +41,32 @@ DOCA_EXPERIMENTAL doca_error_t doca_gpu_mem_free(struct doca_gpu* gpu, void* mem
 /** NOT_SUPPORTED unless the memory is the GPU's own. The caller closes the descriptor. */
 DOCA_EXPERIMENTAL doca_error_t doca_gpu_dmabuf_fd(struct doca_gpu* gpu, void* memory, size_t size,
                                                   int* fd);
+
+#if SOFTDPU_DECLARE_SINCE(301)
+
+/* ---- Queue pairs of DOCA Verbs, for kernels to drive. libdoca_verbs has these calls ---- */
+
+struct doca_gpu_verbs_qp;
+struct doca_verbs_cq;
+struct doca_verbs_qp;
+
+/** The queues must have an external data path. `rings` is not used: the queue pair knows its own.
+ */
+DOCA_EXPERIMENTAL doca_error_t doca_gpu_verbs_export_qp(struct doca_gpu* gpu, struct doca_dev* dev,
+                                                        struct doca_verbs_qp* qp,
+                                                        enum doca_gpu_dev_verbs_nic_handler handler,
+                                                        void* rings, struct doca_verbs_cq* send_cq,
+                                                        struct doca_verbs_cq* receive_cq,
+                                                        struct doca_gpu_verbs_qp** exported);
+DOCA_EXPERIMENTAL doca_error_t doca_gpu_verbs_unexport_qp(struct doca_gpu* gpu,
+                                                          struct doca_gpu_verbs_qp* exported);
+DOCA_EXPERIMENTAL doca_error_t doca_gpu_verbs_get_qp_dev(
+    struct doca_gpu_verbs_qp* exported, struct doca_gpu_dev_verbs_qp** for_kernels);
+/** With the CPU proxy, nothing that kernels submit reaches the card until this is called. */
+DOCA_EXPERIMENTAL doca_error_t
+doca_gpu_verbs_cpu_proxy_progress(struct doca_gpu_verbs_qp* exported);
+
+#endif
 
 /* ---- Semaphores: arrays of a status and some custom bytes. Items start FREE ---- */
 

@@ -1,4 +1,4 @@
-/* The page of doorbell registers for DOCA Verbs' queues. Every call returns NOT_SUPPORTED. */
+/* The page of doorbell registers for DOCA Verbs' queues. */
 #ifndef SOFTDPU_DOCA_UAR_H
 #define SOFTDPU_DOCA_UAR_H
 

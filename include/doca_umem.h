@@ -1,5 +1,4 @@
-/* Memory that is registered for queues which a program lays out itself. Only DOCA Verbs, which
- * SoftDPU lacks, has such queues. */
+/* Memory that is registered for the rings of DOCA Verbs' queues, where a program lays them out. */
 #ifndef SOFTDPU_DOCA_UMEM_H
 #define SOFTDPU_DOCA_UMEM_H
 

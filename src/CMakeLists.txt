@@ -58,5 +58,6 @@ softdpu_install_archive(softdpu_dpa_image)
 
 get_property(packages GLOBAL PROPERTY SOFTDPU_PACKAGES)
 list(FILTER packages INCLUDE REGEX ^doca-)
+list(REMOVE_ITEM packages doca-verbs)  # Linking it hides the machine's real RDMA devices.
 list(JOIN packages " " packages)
 softdpu_pkg_config(doca "" "${packages}")

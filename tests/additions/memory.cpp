@@ -1,5 +1,4 @@
 #include <doca_gpunetio.h>
-#include <doca_uar.h>
 #include <doca_umem.h>
 #include <sys/mman.h>
 
@@ -93,9 +92,6 @@ TEST_F(LaterMemory, AUmemNeedsPagesThatTheDriverCouldPin) {
 }
 
 TEST_F(LaterMemory, WhatNeedsVerbsSaysThatItIsUnsupported) {
-    doca_uar* uar = nullptr;
-    EXPECT_REFUSED(doca_uar_create(card.dev, DOCA_UAR_ALLOCATION_TYPE_NONCACHE, &uar),
-                   DOCA_ERROR_NOT_SUPPORTED, "unsupported");
     doca_mmap* remote = nullptr;
     EXPECT_REFUSED(doca_mmap_create_from_mr(nullptr, 4096, 8, 1, rdma_access, card.dev, &remote),
                    DOCA_ERROR_NOT_SUPPORTED, "unsupported");

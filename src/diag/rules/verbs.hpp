@@ -56,8 +56,18 @@ inline constexpr Rule verbs_doorbell_not_rung{
     .hardware = "the card does not look at the queue, so the requests never leave",
     .fix = "after updating the record, store the first 8 bytes of the last request at bf.reg"};
 
+inline constexpr Rule gpu_verbs_stalled{.id = "gpu-verbs-stalled",
+                                        .severity = Severity::warning,
+                                        .cause =
+                                            "a kernel's requests have not reached the card, or it "
+                                            "waits for a completion that none of them makes",
+                                        .hardware = "the kernel waits for ever",
+                                        .fix =
+                                            "submit every reserved request, ask for a completion "
+                                            "with CQ_UPDATE, and keep a CPU proxy running"};
+
 inline constexpr std::array verbs_rules{
-    &verbs_key,           &verbs_request_invalid, &verbs_message_dropped,
-    &verbs_queue_overrun, &verbs_cq_not_armed,    &verbs_doorbell_not_rung};
+    &verbs_key,          &verbs_request_invalid,   &verbs_message_dropped, &verbs_queue_overrun,
+    &verbs_cq_not_armed, &verbs_doorbell_not_rung, &gpu_verbs_stalled};
 
 }  // namespace softdpu::diag

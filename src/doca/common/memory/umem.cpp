@@ -14,4 +14,9 @@ Umem::Umem(const DpaContext& dpa, Range memory, uint32_t permissions)
     dpa.check_heap_range(range);
 }
 
+void Umem::check_destroyable() const {
+    if (users_.use_count() > 1)
+        refuse_state(handle.subject(), "a queue still lies in this memory", DOCA_ERROR_IN_USE);
+}
+
 }  // namespace softdpu::doca
