@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <climits>
@@ -107,6 +108,31 @@ INTERPOSED DIR* opendir(const char* path) {
 
 INTERPOSED int access(const char* path, int mode) noexcept {
     return ORIGINAL(access)(Path(path), mode);
+}
+
+INTERPOSED int faccessat(int directory, const char* path, int mode, int flags) noexcept {
+    return ORIGINAL(faccessat)(directory, Path(path), mode, flags);
+}
+
+INTERPOSED int euidaccess(const char* path, int mode) noexcept {
+    return ORIGINAL(euidaccess)(Path(path), mode);
+}
+
+INTERPOSED ssize_t getxattr(const char* path, const char* name, void* value, size_t size) noexcept {
+    return ORIGINAL(getxattr)(Path(path), name, value, size);
+}
+
+INTERPOSED ssize_t lgetxattr(const char* path, const char* name, void* value,
+                             size_t size) noexcept {
+    return ORIGINAL(lgetxattr)(Path(path), name, value, size);
+}
+
+INTERPOSED int fstatat(int directory, const char* path, struct stat* info, int flags) noexcept {
+    return ORIGINAL(fstatat)(directory, Path(path), info, flags);
+}
+
+INTERPOSED int fstatat64(int directory, const char* path, struct stat64* info, int flags) noexcept {
+    return ORIGINAL(fstatat64)(directory, Path(path), info, flags);
 }
 
 INTERPOSED int stat(const char* path, struct stat* info) noexcept {
