@@ -15,8 +15,11 @@ softdpu_dpa_app(collatz_app SOURCES collatz/kernels.c)
 softdpu_example(collatz collatz_app doca_rdma)
 softdpu_example(shout doca_comch doca_dma)
 
+add_library(example_emulation STATIC common/emulation.c)
+target_link_libraries(example_emulation PUBLIC example_common doca_devemu doca_dma)
+
 softdpu_dpa_app(nvme_app SOURCES nvme/kernels.c)
-softdpu_example(nvme nvme_app doca_comch doca_devemu doca_dma)
+softdpu_example(nvme nvme_app doca_comch example_emulation)
 set_target_properties(nvme PROPERTIES OUTPUT_NAME softdpu-nvme)
 softdpu_install_program(nvme bin)
 

@@ -4,69 +4,7 @@
 
 #include "nvme.h"
 
-enum {
-    DELETE_SUBMISSIONS,
-    CREATE_SUBMISSIONS,
-    GET_LOG_PAGE,
-    DELETE_COMPLETIONS = 4,
-    CREATE_COMPLETIONS,
-    IDENTIFY,
-    ABORT = 8,
-    SET_FEATURES,
-    GET_FEATURES,
-    AWAIT_EVENT = 12
-};
-enum { FLUSH, WRITE, READ, WRITE_ZEROES = 8 };
-enum { WRITE_CACHE = 6, NUMBER_OF_QUEUES, LAST_FEATURE = 11 };
 enum { FORCE_UNIT_ACCESS = 1 << 30 };
-
-static void put_number(uint8_t* field, size_t size, uint64_t value) {
-    for (size_t i = 0; i < size; ++i) field[i] = (uint8_t)(value >> 8 * i);
-}
-
-static void put_text(uint8_t* field, size_t size, const char* text) {
-    for (size_t i = 0; i < size; ++i) field[i] = i < strlen(text) ? (uint8_t)text[i] : ' ';
-}
-
-static enum status identify(struct drive* drive, const struct command* command) {
-    enum { NAMESPACE, CONTROLLER, ACTIVE_NAMESPACES, NAMESPACE_DESCRIPTORS };
-    uint8_t* page = memset(drive->staging->data, 0, PAGE);
-    switch (command->dword10 & 0xff) {
-        case NAMESPACE:
-            if (command->namespace_id != 1) return INVALID_NAMESPACE;
-            for (size_t field = 0; field < 3; ++field)
-                put_number(page + 8 * field, 8, drive->blocks);
-            page[130] = 9;  // The one format has blocks of 2^9 bytes.
-            break;
-        case CONTROLLER:
-            put_text(page + 4, 20, "1");
-            put_text(page + 24, 40, "SoftDPU example drive");
-            put_text(page + 64, 8, "1");
-            page[77] = LOG_TRANSFER_PAGES;
-            put_number(page + 80, 4, default_registers().version);
-            page[512] = 0x66;  // The sizes of queue entries.
-            page[513] = 0x44;
-            put_number(page + 516, 4, 1);       // Namespaces.
-            put_number(page + 520, 2, 1 << 3);  // Write Zeroes.
-            page[525] = 1;                      // A volatile write cache.
-            break;
-        case ACTIVE_NAMESPACES: put_number(page, 4, command->namespace_id == 0); break;
-        case NAMESPACE_DESCRIPTORS:
-            if (command->namespace_id != 1) return INVALID_NAMESPACE;
-            break;
-        default: return INVALID_FIELD;
-    }
-    return transfer_data(drive, true, command, PAGE);
-}
-
-/// The error, health and firmware logs, in which there is never anything to tell.
-static enum status get_log_page(struct drive* drive, const struct command* command) {
-    const uint32_t log = command->dword10 & 0xff;
-    const size_t length = 4 * ((size_t)(command->dword10 >> 16) + 1);
-    if (log < 1 || log > 3) return INVALID_LOG_PAGE;
-    memset(drive->staging->data, 0, length);
-    return transfer_data(drive, true, command, length);
-}
 
 static enum status create_queue(struct drive* drive, const struct command* command) {
     const bool submissions = command->opcode == CREATE_SUBMISSIONS;
@@ -101,17 +39,6 @@ static enum status delete_queue(struct drive* drive, const struct command* comma
     return SUCCESS;
 }
 
-static enum status access_feature(struct drive* drive, const struct command* command,
-                                  uint64_t* result) {
-    const uint32_t feature = command->dword10 & 0xff;
-    if (feature == 0 || feature > LAST_FEATURE) return INVALID_FIELD;
-    if (feature == NUMBER_OF_QUEUES) *result = (QUEUES - 2) << 16 | (QUEUES - 2);
-    if (feature != WRITE_CACHE) return SUCCESS;
-    if (command->opcode == SET_FEATURES) drive->write_cache = (command->dword11 & 1) != 0;
-    *result = drive->write_cache;
-    return SUCCESS;
-}
-
 enum status run_admin_command(struct drive* drive, const struct command* command,
                               uint64_t* result) {
     switch (command->opcode) {
@@ -123,7 +50,7 @@ enum status run_admin_command(struct drive* drive, const struct command* command
         case DELETE_COMPLETIONS: return delete_queue(drive, command);
         case SET_FEATURES:
         case GET_FEATURES: return access_feature(drive, command, result);
-        case AWAIT_EVENT: return NO_ANSWER;
+        case AWAIT_EVENT: return await_event(drive, command);
         case ABORT:
             *result = 1;  // Not aborted: commands end as they start.
             return SUCCESS;
@@ -170,6 +97,10 @@ enum status run_io_command(struct drive* drive, const struct command* command) {
     const size_t length = count * BLOCK;
     if (opcode != WRITE_ZEROES && length > MAX_TRANSFER) return INVALID_FIELD;
     if (first >= drive->blocks || count > drive->blocks - first) return LBA_OUT_OF_RANGE;
+    if (opcode != WRITE_ZEROES) {
+        *(opcode == READ ? &drive->history.reads : &drive->history.writes) += 1;
+        *(opcode == READ ? &drive->history.blocks_read : &drive->history.blocks_written) += count;
+    }
     if (opcode == READ)
         return access_file(drive, false, length, first * BLOCK)
                    ? transfer_data(drive, true, command, length)
@@ -179,7 +110,8 @@ enum status run_io_command(struct drive* drive, const struct command* command) {
                                          : write_zeroes(drive, length, first * BLOCK);
     if (status == SUCCESS && opcode == WRITE && !access_file(drive, true, length, first * BLOCK))
         status = WRITE_FAULT;
-    return status == SUCCESS && (!drive->write_cache || (command->dword12 & FORCE_UNIT_ACCESS) != 0)
+    return status == SUCCESS &&
+                   (!drive->features.write_cache || (command->dword12 & FORCE_UNIT_ACCESS) != 0)
                ? flush(drive)
                : status;
 }

@@ -3,6 +3,7 @@
 #include <doca_comch_msgq.h>
 #include <doca_comch_producer.h>
 #include <doca_dpa.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -183,24 +184,12 @@ void create_doorbells(struct drive* drive) {
     }
 }
 
-void destroy_doorbells(struct drive* drive) {
-    struct dpa_link* link = drive->link;
-    ++link->generation;
-    for (unsigned i = 0; i < DOORBELLS; ++i) {
-        CHECK(doca_devemu_pci_db_stop(link->doorbells[i]));
-        bind_doorbell(link, i, false);
-        CHECK(doca_devemu_pci_db_destroy(link->doorbells[i]));
-    }
-    for (unsigned i = 0; i < QUEUES; ++i) CHECK(doca_devemu_pci_msix_destroy(link->vectors[i]));
-}
-
-void raise_interrupt(struct drive* drive, unsigned vector) {
-    struct dpa_link* link = drive->link;
+static void send_down(struct dpa_link* link, struct interrupt* interrupt) {
     struct doca_comch_producer_task_send* task = NULL;
     doca_error_t result;
     while ((result = doca_comch_producer_task_send_alloc_init(
-                link->down.producer, NULL, (uint8_t*)&link->interrupts[vector],
-                sizeof(struct interrupt), link->down.consumer_id, &task)) == DOCA_ERROR_NO_MEMORY) {
+                link->down.producer, NULL, (uint8_t*)interrupt, sizeof(struct interrupt),
+                link->down.consumer_id, &task)) == DOCA_ERROR_NO_MEMORY) {
         doca_pe_progress(link->sending);
     }
     CHECK(result);
@@ -209,4 +198,33 @@ void raise_interrupt(struct drive* drive, unsigned vector) {
            DOCA_ERROR_AGAIN)
         doca_pe_progress(link->sending);
     CHECK(result);
+}
+
+void raise_interrupt(struct drive* drive, unsigned vector) {
+    send_down(drive->link, &drive->link->interrupts[vector]);
+}
+
+static void await_barrier(struct dpa_link* link) {
+    static struct interrupt barrier;
+    send_down(link, &barrier);
+    ++link->relay.barriers;
+    for (uint32_t passed = 0;; doca_pe_progress(link->sending)) {
+        CHECK(doca_dpa_d2h_memcpy(link->dpa, &passed,
+                                  link->relay_address + offsetof(struct relay, barriers),
+                                  sizeof passed));
+        if (passed == link->relay.barriers) return;
+    }
+}
+
+// A reset may come while the DPA thread still has rings and interrupts to deal with.
+void destroy_doorbells(struct drive* drive) {
+    struct dpa_link* link = drive->link;
+    ++link->generation;
+    for (unsigned i = 0; i < DOORBELLS; ++i) CHECK(doca_devemu_pci_db_stop(link->doorbells[i]));
+    await_barrier(link);
+    for (unsigned i = 0; i < DOORBELLS; ++i) {
+        bind_doorbell(link, i, false);
+        CHECK(doca_devemu_pci_db_destroy(link->doorbells[i]));
+    }
+    for (unsigned i = 0; i < QUEUES; ++i) CHECK(doca_devemu_pci_msix_destroy(link->vectors[i]));
 }

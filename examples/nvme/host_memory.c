@@ -1,50 +1,25 @@
-// DMA, one copy at a time. It has a progress engine of its own, so a handler can wait for it.
+// DMA with the host, and the lists of pages that commands give for it.
 #include <doca_buf_inventory.h>
-#include <doca_dma.h>
 #include <stdlib.h>
 
-#include "example.h"
+#include "emulation.h"
 #include "nvme.h"
 
 struct host_memory {
-    struct doca_pe* pe;
-    struct doca_dma* dma;
-    struct doca_buf_inventory* inventory;
-    struct doca_mmap* local;
+    struct copier copier;
     struct doca_mmap* remote;
-    doca_error_t outcome;
 };
 
-static void on_copied(struct doca_dma_task_memcpy* task, union doca_data unused,
-                      union doca_data host) {
-    (void)unused;
-    ((struct host_memory*)host.ptr)->outcome =
-        doca_task_get_status(doca_dma_task_memcpy_as_task(task));
-    doca_task_free(doca_dma_task_memcpy_as_task(task));
-}
-
 void open_host_memory(struct drive* drive) {
-    struct host_memory* host = drive->host = allocate(sizeof *host);
+    drive->host = allocate(sizeof *drive->host);
     drive->staging = allocate(sizeof *drive->staging);
-    host->local = map_memory(drive->dev, drive->staging, sizeof *drive->staging,
-                             DOCA_ACCESS_FLAG_LOCAL_READ_WRITE);
-    CHECK(doca_buf_inventory_create(2, &host->inventory));
-    CHECK(doca_buf_inventory_start(host->inventory));
-    CHECK(doca_pe_create(&host->pe));
-    CHECK(doca_dma_create(drive->dev, &host->dma));
-    CHECK(doca_dma_task_memcpy_set_conf(host->dma, on_copied, on_copied, 1));
-    start_context(host->pe, doca_dma_as_ctx(host->dma), host);
+    open_copier(&drive->host->copier, drive->dev, drive->staging, sizeof *drive->staging);
 }
 
 void close_host_memory(struct drive* drive) {
-    struct host_memory* host = drive->host;
-    stop_context(host->pe, doca_dma_as_ctx(host->dma));
-    CHECK(doca_dma_destroy(host->dma));
-    CHECK(doca_pe_destroy(host->pe));
-    CHECK(doca_buf_inventory_destroy(host->inventory));
-    CHECK(doca_mmap_destroy(host->local));
+    close_copier(&drive->host->copier);
     free(drive->staging);
-    free(host);
+    free(drive->host);
 }
 
 void map_host(struct drive* drive) {
@@ -62,26 +37,12 @@ bool copy_with_host(struct drive* drive, bool to_host, uint64_t address, void* l
                     size_t length) {
     if (address >= UINT64_MAX - length) return false;
     struct host_memory* host = drive->host;
-    void* remote = (void*)(uintptr_t)address;
-    struct doca_buf* from = NULL;
-    struct doca_buf* to = NULL;
-    struct doca_dma_task_memcpy* task = NULL;
-    CHECK(doca_buf_inventory_buf_get_by_data(host->inventory, to_host ? host->local : host->remote,
-                                             to_host ? local : remote, length, &from));
-    CHECK(doca_buf_inventory_buf_get_by_addr(host->inventory, to_host ? host->remote : host->local,
-                                             to_host ? remote : local, length, &to));
-    CHECK(doca_dma_task_memcpy_alloc_init(host->dma, from, to, (union doca_data){0}, &task));
-    CHECK(doca_task_submit(doca_dma_task_memcpy_as_task(task)));
-    for (host->outcome = DOCA_ERROR_IN_PROGRESS; host->outcome == DOCA_ERROR_IN_PROGRESS;)
-        doca_pe_progress(host->pe);
-    CHECK(doca_buf_dec_refcount(from, NULL));
-    CHECK(doca_buf_dec_refcount(to, NULL));
-    if (host->outcome == DOCA_SUCCESS) return true;
-
-    // A failed task stops its context.
-    stop_context(host->pe, doca_dma_as_ctx(host->dma));
-    CHECK(doca_ctx_start(doca_dma_as_ctx(host->dma)));
-    return false;
+    struct doca_buf* remote = NULL;
+    CHECK(doca_buf_inventory_buf_get_by_addr(host->copier.inventory, host->remote,
+                                             (void*)(uintptr_t)address, length, &remote));
+    const bool copied = copy(&host->copier, to_host, remote, local, length);
+    CHECK(doca_buf_dec_refcount(remote, NULL));
+    return copied;
 }
 
 /// Reads `count` entries from the chain of PRP lists at `list`.

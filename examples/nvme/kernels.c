@@ -2,12 +2,13 @@
 #include <doca_dpa_dev.h>
 #include <doca_dpa_dev_comch_msgq.h>
 #include <doca_dpa_dev_devemu_pci.h>
+#include <dpaintrin.h>
 
 #include "link.h"
 
-static void raise_interrupts(const struct relay* relay);
+static void raise_interrupts(struct relay* relay);
 
-static void forward_rings(const struct relay* relay) {
+static void forward_rings(struct relay* relay) {
     doca_dpa_dev_devemu_pci_db_completion_element_t element;
     while (doca_dpa_dev_devemu_pci_get_db_completion(relay->rings, &element)) {
         doca_dpa_dev_devemu_pci_db_t doorbell;
@@ -34,7 +35,15 @@ static void forward_rings(const struct relay* relay) {
     doca_dpa_dev_devemu_pci_db_completion_request_notification(relay->rings);
 }
 
-static void raise_interrupts(const struct relay* relay) {
+static void pass_barrier(struct relay* relay) {
+    doca_dpa_dev_devemu_pci_db_completion_element_t element;
+    while (doca_dpa_dev_devemu_pci_get_db_completion(relay->rings, &element))
+        doca_dpa_dev_devemu_pci_db_completion_ack(relay->rings, 1);
+    ++relay->barriers;
+    __dpa_thread_memory_writeback();
+}
+
+static void raise_interrupts(struct relay* relay) {
     doca_dpa_dev_comch_consumer_completion_element_t element;
     while (doca_dpa_dev_comch_consumer_get_completion(relay->arrivals, &element)) {
         struct interrupt interrupt;
@@ -42,7 +51,11 @@ static void raise_interrupts(const struct relay* relay) {
         __builtin_memcpy(&interrupt,
                          doca_dpa_dev_comch_consumer_get_completion_imm(element, &length),
                          sizeof interrupt);
-        doca_dpa_dev_devemu_pci_msix_raise(interrupt.msix);
+        if (interrupt.msix != 0) {
+            doca_dpa_dev_devemu_pci_msix_raise(interrupt.msix);
+        } else {
+            pass_barrier(relay);
+        }
         doca_dpa_dev_comch_consumer_completion_ack(relay->arrivals, 1);
         doca_dpa_dev_comch_consumer_ack(relay->from_cpu, 1);
     }
@@ -50,8 +63,8 @@ static void raise_interrupts(const struct relay* relay) {
 }
 
 __dpa_global__ void run_relay(uint64_t relay) {
-    raise_interrupts((const struct relay*)relay);
-    forward_rings((const struct relay*)relay);
+    raise_interrupts((struct relay*)relay);
+    forward_rings((struct relay*)relay);
     doca_dpa_dev_thread_reschedule();
 }
 

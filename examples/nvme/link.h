@@ -18,7 +18,8 @@ struct ring {
     uint16_t generation;
 };
 
-/// To the DPA: raise this MSI-X object.
+/// To the DPA: raise this MSI-X object. 0 is a barrier: the thread drops the rings that it has
+/// yet to forward, and counts the barrier. It then holds no handle of a doorbell or a vector.
 struct interrupt {
     uint64_t msix;
 };
@@ -31,6 +32,7 @@ struct relay {
     uint64_t from_cpu;
     uint64_t arrivals;
     uint32_t cpu_consumer;
+    uint32_t barriers;
 };
 
 #endif

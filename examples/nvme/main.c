@@ -2,17 +2,14 @@
 // drive's blocks and nothing else.
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/signalfd.h>
-#include <time.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "example.h"
+#include "emulation.h"
 #include "nvme.h"
 
 static void fail(const char* path, const char* why) {
@@ -21,12 +18,6 @@ static void fail(const char* path, const char* why) {
 }
 
 static void open_file(struct drive* drive, const char* path) {
-    // Were a standard stream closed, the drive would take its place and get our messages.
-    do {
-        drive->file = open("/dev/null", O_RDWR);
-    } while (drive->file >= 0 && drive->file <= STDERR_FILENO);
-    close(drive->file);
-
     drive->file = open(path, O_RDWR | O_CLOEXEC);
     const off_t size = drive->file >= 0 ? lseek(drive->file, 0, SEEK_END) : -1;
     if (size < 0) fail(path, strerror(errno));
@@ -34,6 +25,11 @@ static void open_file(struct drive* drive, const char* path) {
         fail(path, "its size must be a multiple of 512 bytes, and not 0");
     if (flock(drive->file, LOCK_EX | LOCK_NB) != 0) fail(path, "another drive is using it");
     drive->blocks = (uint64_t)size / BLOCK;
+
+    struct stat about;
+    if (fstat(drive->file, &about) != 0) fail(path, strerror(errno));
+    drive->identity[0] = about.st_dev;
+    drive->identity[1] = about.st_ino;
 }
 
 static struct doca_devemu_pci_type* start_type(struct doca_dev* dev) {
@@ -41,7 +37,7 @@ static struct doca_devemu_pci_type* start_type(struct doca_dev* dev) {
     struct registers defaults = default_registers();
     CHECK(doca_devemu_pci_type_create("SoftDPU example NVMe", &type));
     CHECK(doca_devemu_pci_type_set_dev(type, dev));
-    CHECK(doca_devemu_pci_type_set_vendor_id(type, 0x1234));  // Used by emulators, and by no maker.
+    CHECK(doca_devemu_pci_type_set_vendor_id(type, VENDOR));
     CHECK(doca_devemu_pci_type_set_device_id(type, 0x5d01));
     CHECK(doca_devemu_pci_type_set_class_code(type, 0x010802));
     CHECK(doca_devemu_pci_type_set_num_msix(type, QUEUES));
@@ -86,73 +82,13 @@ static void on_reset(struct doca_devemu_pci_dev* function, union doca_data drive
     start_function(drive.ptr);
 }
 
-static void await_hotplug(const struct drive* drive, enum doca_devemu_pci_hotplug_state wanted) {
-    for (enum doca_devemu_pci_hotplug_state state;; doca_pe_progress(drive->pe)) {
-        CHECK(doca_devemu_pci_dev_get_hotplug_state(drive->function, &state));
-        if (state == wanted) return;
-    }
-}
-
-/// A function outlasts its controller, so one that was killed leaves a dead drive behind.
-static void remove_abandoned_drives(struct doca_devemu_pci_type* type, struct doca_pe* pe) {
-    struct doca_devinfo_rep** list = NULL;
-    uint32_t count = 0;
-    CHECK(doca_devemu_pci_type_create_rep_list(type, &list, &count));
-    for (uint32_t i = 0; i < count; ++i) {
-        struct doca_dev_rep* representor = NULL;
-        struct drive drive = {.pe = pe};
-        enum doca_devemu_pci_hotplug_state state;
-        CHECK(doca_dev_rep_open(list[i], &representor));
-        CHECK(doca_devemu_pci_rep_get_hotplug_state(representor, &state));
-        CHECK(doca_devemu_pci_dev_create(type, representor, pe, &drive.function));
-        struct doca_ctx* ctx = doca_devemu_pci_dev_as_ctx(drive.function);
-        const bool abandoned =
-            state == DOCA_DEVEMU_PCI_HP_STATE_POWER_ON && doca_ctx_start(ctx) == DOCA_SUCCESS;
-        if (abandoned) {
-            CHECK(doca_devemu_pci_dev_hotunplug(drive.function));
-            await_hotplug(&drive, DOCA_DEVEMU_PCI_HP_STATE_POWER_OFF);
-            CHECK(doca_ctx_stop(ctx));
-        }
-        CHECK(doca_devemu_pci_dev_destroy(drive.function));
-        CHECK(abandoned ? doca_devemu_pci_dev_destroy_rep(representor)
-                        : doca_dev_rep_close(representor));
-    }
-    CHECK(doca_devinfo_rep_destroy_list(list));
-}
-
-static double seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-/// Polls while the host is busy, and sleeps when it is not.
-static void serve(const struct drive* drive, int signals) {
-    doca_notification_handle_t work;
-    CHECK(doca_pe_get_notification_handle(drive->pe, &work));
-    struct pollfd waits[] = {{.fd = signals, .events = POLLIN}, {.fd = work, .events = POLLIN}};
-    while (waits[0].revents == 0) {
-        const double start = seconds();
-        double last_work = start, now = start;
-        for (; now < last_work + 200e-6 && now < start + 0.05; now = seconds()) {
-            if (doca_pe_progress(drive->pe)) last_work = seconds();
-        }
-        CHECK(doca_pe_request_notification(drive->pe));
-        poll(waits, 2, -1);
-        CHECK(doca_pe_clear_notification(drive->pe, work));
-    }
-}
-
 int main(int argc, char** argv) {
     if (argc != 2) {
         fputs("usage: softdpu run --side dpu -- softdpu-nvme FILE\n", stderr);
         return 2;
     }
-    sigset_t stopping;
-    sigemptyset(&stopping);
-    sigaddset(&stopping, SIGINT);
-    sigaddset(&stopping, SIGTERM);
-    sigprocmask(SIG_BLOCK, &stopping, NULL);
+    occupy_standard_streams();
+    const int signals = catch_stop_signals();
 
     struct drive drive = {0};
     open_file(&drive, argv[1]);
@@ -160,9 +96,10 @@ int main(int argc, char** argv) {
     struct doca_devemu_pci_type* type = start_type(drive.dev);
     struct doca_dev_rep* representor = NULL;
     CHECK(doca_pe_create(&drive.pe));
-    remove_abandoned_drives(type, drive.pe);
+    remove_abandoned_functions(type, drive.pe);
     CHECK(doca_devemu_pci_dev_create_rep(type, &representor));
     CHECK(doca_devemu_pci_dev_create(type, representor, drive.pe, &drive.function));
+    CHECK(doca_devemu_pci_dev_set_subsystem_vendor_id(drive.function, VENDOR));
     CHECK(doca_devemu_pci_dev_event_flr_register(drive.function, on_reset,
                                                  (union doca_data){.ptr = &drive}));
     CHECK(doca_devemu_pci_dev_event_bar_stateful_region_driver_write_register(
@@ -170,17 +107,15 @@ int main(int argc, char** argv) {
     open_host_memory(&drive);
     open_dpa_link(&drive);
     start_function(&drive);
-    CHECK(doca_devemu_pci_dev_hotplug(drive.function));
-    await_hotplug(&drive, DOCA_DEVEMU_PCI_HP_STATE_POWER_ON);
+    plug_in(drive.function, drive.pe);
 
     char address[DOCA_DEVINFO_REP_PCI_ADDR_SIZE];
     CHECK(doca_devinfo_rep_get_pci_addr_str(doca_dev_rep_as_devinfo(representor), address));
     printf("nvme://%s/1 is plugged in\n", address);
     fflush(stdout);
-    serve(&drive, signalfd(-1, &stopping, SFD_CLOEXEC));
+    serve(drive.pe, signals);
 
-    CHECK(doca_devemu_pci_dev_hotunplug(drive.function));
-    await_hotplug(&drive, DOCA_DEVEMU_PCI_HP_STATE_POWER_OFF);
+    unplug(drive.function, drive.pe);
     stop_function(&drive);
     CHECK(doca_devemu_pci_dev_destroy(drive.function));
     close_dpa_link(&drive);

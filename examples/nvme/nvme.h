@@ -7,6 +7,8 @@
 
 #include "link.h"
 
+#define FIRMWARE "1"
+
 enum {
     PAGE = 4096,
     BLOCK = 512,
@@ -14,6 +16,14 @@ enum {
     MAX_TRANSFER = PAGE << LOG_TRANSFER_PAGES,
     MAX_ENTRIES = 4096,
     BATCH = 32,
+    VENDOR = 0x1234,  // Used by emulators, and by no maker.
+    EVENT_REQUESTS = 4,
+    ERROR_ENTRIES = 16,
+
+    // In kelvin. The drive is always at the first.
+    TEMPERATURE = 300,
+    WARNING_TEMPERATURE = 343,
+    CRITICAL_TEMPERATURE = 358,
 
     // BAR 0.
     DOORBELL_REGION = 0x1000,
@@ -45,6 +55,20 @@ struct command {
     uint32_t dword10, dword11, dword12, dword13, dword14, dword15;
 };
 
+enum admin_opcode {
+    DELETE_SUBMISSIONS,
+    CREATE_SUBMISSIONS,
+    GET_LOG_PAGE,
+    DELETE_COMPLETIONS = 4,
+    CREATE_COMPLETIONS,
+    IDENTIFY,
+    ABORT = 8,
+    SET_FEATURES,
+    GET_FEATURES,
+    AWAIT_EVENT = 12
+};
+enum io_opcode { FLUSH, WRITE, READ, WRITE_ZEROES = 8 };
+
 struct completion {
     uint64_t result;
     uint16_t head;
@@ -59,14 +83,17 @@ enum status {
     INVALID_FIELD = 0x02,
     TRANSFER_ERROR = 0x04,
     INVALID_NAMESPACE = 0x0b,
+    SEQUENCE_ERROR = 0x0c,
     INVALID_PRP_OFFSET = 0x13,
     LBA_OUT_OF_RANGE = 0x80,
     INVALID_COMPLETION_QUEUE = 0x100,
     INVALID_QUEUE_ID = 0x101,
     INVALID_QUEUE_SIZE = 0x102,
+    TOO_MANY_EVENT_REQUESTS = 0x105,
     INVALID_VECTOR = 0x108,
     INVALID_LOG_PAGE = 0x109,
     INVALID_QUEUE_DELETION = 0x10c,
+    NOT_SAVEABLE = 0x10d,
     WRITE_FAULT = 0x280,
     READ_ERROR = 0x281,
     NO_ANSWER = 0xffff,  // The command stays outstanding.
@@ -90,10 +117,53 @@ struct staging {
     struct completion completion;
 };
 
+/// What Set Features changes, each as the host wrote it. A reset brings back the defaults.
+struct features {
+    uint32_t arbitration;
+    uint32_t power;
+    uint32_t temperatures[2];  // The upper threshold, and the lower.
+    uint32_t error_recovery;
+    uint32_t write_cache;
+    uint32_t coalescing;
+    uint32_t vectors[QUEUES];
+    uint32_t atomicity;
+    uint32_t events;
+};
+
+enum event_type { ERROR_EVENT, HEALTH_EVENT, EVENT_TYPES };
+
+/// Once an event of a type is told, no other is until the host has read that type's log.
+struct events {
+    uint16_t requests[EVENT_REQUESTS];
+    unsigned request_count;
+    uint32_t untold[EVENT_TYPES];  // The completion's result, or 0.
+    bool masked[EVENT_TYPES];
+};
+
+struct error_entry {
+    uint64_t number;
+    uint16_t queue;
+    uint16_t id;
+    uint16_t status;
+    uint16_t location;
+    uint64_t block;
+    uint32_t namespace_id;
+    uint8_t unused[36];
+};
+
+/// What the logs tell, since the program's start.
+struct history {
+    uint64_t blocks_read, blocks_written, reads, writes, media_errors;
+    struct error_entry errors[ERROR_ENTRIES];  // Newest first.
+};
+
 struct drive {
     int file;
     uint64_t blocks;
-    bool write_cache;
+    uint64_t identity[2];  // The file's device and inode.
+    struct features features;
+    struct events events;
+    struct history history;
     uint32_t status;
     struct queue submissions[QUEUES];
     struct queue completions[QUEUES];
@@ -133,6 +203,25 @@ struct registers default_registers(void);
 void reset_controller(struct drive* drive);
 void on_registers_written(struct drive* drive);
 void on_doorbell(struct drive* drive, unsigned doorbell, uint32_t value);
+
+// identify.c
+void put_number(uint8_t* field, size_t size, uint64_t value);
+void put_text(uint8_t* field, size_t size, const char* text);
+enum status identify(struct drive* drive, const struct command* command);
+
+// features.c
+struct features default_features(void);
+bool temperature_is_critical(const struct drive* drive);
+enum status access_feature(struct drive* drive, const struct command* command, uint64_t* result);
+
+// logs.c: logs, and the events that tell the host to read one.
+enum status get_log_page(struct drive* drive, const struct command* command);
+void log_error(struct drive* drive, struct error_entry entry);
+void raise_event(struct drive* drive, enum event_type type, uint8_t information);
+enum status await_event(struct drive* drive, const struct command* command);
+
+/// False unless there is both an event and a request that waits for one.
+bool take_event(struct drive* drive, struct completion* completion);
 
 // commands.c
 enum status run_admin_command(struct drive* drive, const struct command* command, uint64_t* result);

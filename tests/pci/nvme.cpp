@@ -59,17 +59,36 @@ public:
     /// Returns the status code, with its type.
     unsigned run(size_t queue, uint8_t opcode, uint64_t first, uint64_t second,
                  std::array<uint32_t, 3> dwords, uint32_t name_space = 1) {
+        submit(queue, opcode, first, second, dwords, name_space);
+        return await(queue);
+    }
+
+    void submit(size_t queue, uint8_t opcode, uint64_t first, uint64_t second,
+                std::array<uint32_t, 3> dwords, uint32_t name_space = 1) {
         const uint32_t index = tails.at(queue)++;
         const std::array<uint64_t, 8> command{
             opcode | uint64_t{name_space} << 32,   0,        0, first, second,
             dwords[0] | uint64_t{dwords[1]} << 32, dwords[2]};
         std::memcpy(&memory.at(2 * queue * page + 64 * index), command.data(), 64);
         host.at(0x1000 + 8 * queue) = index + 1;
+    }
+
+    /// Takes the next completion, and leaves its first word in `result`.
+    unsigned await(size_t queue) {
+        const uint32_t index = heads.at(queue)++;
         const std::atomic_ref status(
             *reinterpret_cast<uint16_t*>(&memory.at((2 * queue + 1) * page + 16 * index + 14)));
         eventually([&] { return (status & 1) != 0; });
+        std::memcpy(&result, &memory.at((2 * queue + 1) * page + 16 * index), sizeof result);
         host.at(0x1004 + 8 * queue) = index + 1;
         return status >> 1 & 0x7ff;
+    }
+
+    /// A number in the page that the last command filled.
+    uint64_t field(size_t offset, size_t size) {
+        uint64_t value = 0;
+        std::memcpy(&value, bytes(data + offset), size);
+        return value;
     }
 
     char* bytes(uint64_t bus_address) { return &memory.at(bus_address - bus); }
@@ -77,6 +96,8 @@ public:
     alignas(page) std::array<char, 16 * page> memory{};
     Host host;
     std::array<uint32_t, 2> tails{};
+    std::array<uint32_t, 2> heads{};
+    uint32_t result = 0;
 };
 
 TEST_F(Nvme, IsListedWithItsGroup) {
@@ -125,6 +146,120 @@ TEST_F(Nvme, MistakesGetTheStatusThatTheSpecificationGives) {
     for (size_t i = 0; i < 4; ++i)
         EXPECT_TRUE(disk.substr(4096 * i, 4096) == pattern(16384).substr(4096 * (3 - i), 4096));
     drive->await_line("pci-dma-unmapped");
+}
+
+constexpr uint8_t get_log = 2, identify = 6, set_features = 9, get_features = 10, await_event = 12;
+
+TEST_F(Nvme, DescribesItselfAndKeepsItsNameWithItsFile) {
+    const auto name = [] {
+        Child host([](const Channel& parent) {
+            const auto driver = std::make_unique<RawDriver>();
+            EXPECT_EQ(driver->run(0, identify, RawDriver::data, 0, {3}), 0);
+            EXPECT_EQ(driver->field(0, 2), 16 << 8 | 3);  // A UUID.
+            EXPECT_EQ(driver->run(0, identify, RawDriver::data, 0, {1}, 0), 0);
+            EXPECT_EQ(driver->field(0, 4), 0x12341234);
+            EXPECT_EQ(driver->field(111, 1), 1);
+            EXPECT_LT(driver->field(266, 2), driver->field(268, 2));
+            parent.send(driver->bytes(RawDriver::data + 768));
+        });
+        std::string text = host.receive();
+        EXPECT_EQ(host.finish(), 0);
+        EXPECT_THAT(text, testing::MatchesRegex("nqn.2014-08.org.nvmexpress:uuid:[-0-9a-f]{36}"));
+        return text;
+    };
+    const std::string first = name();
+    EXPECT_EQ(drive->kill(SIGTERM), 0);
+    plug_in();
+    EXPECT_EQ(name(), first);
+    EXPECT_EQ(drive->kill(SIGTERM), 0);
+    std::filesystem::rename("disk", "old");
+    std::filesystem::resize_file(write_file("disk", ""), MiB);
+    plug_in();
+    EXPECT_NE(name(), first);
+}
+
+TEST_F(Nvme, KeepsFeaturesUntilAResetAndRefusesWhatItLacks) {
+    Child host([](const Channel&) {
+        auto driver = std::make_unique<RawDriver>();
+        const auto value = [&](uint32_t feature, uint32_t selector = 0) {
+            EXPECT_EQ(driver->run(0, get_features, 0, 0, {feature, selector}), 0);
+            return driver->result;
+        };
+        for (const auto& [feature, wanted] : std::map<uint32_t, uint32_t>{
+                 {1, 0x01020303}, {4, 350}, {5, 9}, {6, 0}, {8, 0x0203}, {10, 1}, {11, 2}}) {
+            const uint32_t initial = value(feature);
+            EXPECT_EQ(driver->run(0, set_features, 0, 0, {feature, wanted}), 0);
+            EXPECT_EQ(value(feature), wanted);
+            EXPECT_EQ(value(1 << 8 | feature), initial);
+        }
+        EXPECT_EQ(driver->run(0, set_features, 0, 0, {9, 1 << 16 | 2}), 0);
+        EXPECT_EQ(value(9, 2), 1 << 16 | 2);
+        EXPECT_EQ(driver->run(0, set_features, 0, 0, {9, 500}), 0x02);
+        EXPECT_EQ(driver->run(0, set_features, 0, 0, {2, 1}), 0x02);
+        EXPECT_EQ(driver->run(0, set_features, 0, 0, {3}), 0x02);
+        EXPECT_EQ(driver->run(0, set_features, 0, 0, {7, 0xffff}), 0x02);
+        EXPECT_EQ(driver->run(0, set_features, 0, 0, {7, 1}), 0x0c);
+        EXPECT_EQ(driver->run(0, set_features, 0, 0, {1U << 31 | 6, 1}), 0x10d);
+        driver->host.at(0x8) = 0;
+        eventually([&] { return driver->host.at(0x8) == 0x10400; });
+        driver.reset();
+        driver = std::make_unique<RawDriver>();
+        EXPECT_EQ(value(6), 1);
+    });
+    EXPECT_EQ(host.finish(), 0);
+}
+
+TEST_F(Nvme, CountsItsWorkAndTellsOfEvents) {
+    Child host([](const Channel&) {
+        const auto driver = std::make_unique<RawDriver>();
+        constexpr uint64_t data = RawDriver::data;
+        EXPECT_EQ(driver->run(1, 1, data, 0, {}), 0);
+        driver->submit(0, await_event, 0, 0, {});
+        EXPECT_EQ(driver->run(0, set_features, 0, 0, {11, 2}), 0);
+        EXPECT_EQ(driver->run(0, set_features, 0, 0, {4, 1}), 0);
+        EXPECT_EQ(driver->await(0), 0);
+        EXPECT_EQ(driver->result, 0x020101);  // See the health log, about the temperature.
+        EXPECT_EQ(driver->run(0, get_log, data, 0, {127 << 16 | 2}), 0);
+        EXPECT_EQ(driver->field(0, 1), 2);
+        EXPECT_EQ(driver->field(3, 1), 100);
+        EXPECT_EQ(driver->run(0, get_log, data, 0, {1 << 16 | 2, 0, 80}), 0);
+        EXPECT_EQ(driver->field(0, 8), 1);  // Write commands.
+        EXPECT_EQ(driver->run(0, get_log, data, 0, {2, 0, 516}), 0x02);
+        EXPECT_EQ(driver->run(0, get_log, data, 0, {2, 0xffff}), 0x02);
+
+        driver->submit(0, await_event, 0, 0, {});
+        driver->host.at(0x1008) = RawDriver::entries;
+        EXPECT_EQ(driver->await(0), 0);
+        EXPECT_EQ(driver->result, 0x010100);  // See the error log, about a doorbell's value.
+        EXPECT_EQ(driver->run(0, get_log, data, 0, {15 << 16 | 1}), 0);
+        EXPECT_EQ(driver->field(0, 8), 1);
+        for (int i = 0; i < 4; ++i) driver->submit(0, await_event, 0, 0, {});
+        EXPECT_EQ(driver->run(0, await_event, 0, 0, {}), 0x105);
+    });
+    EXPECT_EQ(host.finish(), 0);
+}
+
+TEST_F(Nvme, OutlivesResetsThatComeWhileRingsAreOnTheirWay) {
+    EXPECT_EQ(drive->kill(SIGTERM), 0);
+    drive.emplace(Command{softdpu_tool, "run", "--fault", "pci-reset:rate=0.2", "--",
+                          sdk + "/bin/softdpu-nvme", "disk"});
+    drive->await_line(drive_url);
+    Child host([](const Channel& parent) {
+        const Host function;
+        for (int resets = 0; resets < 100; ++resets) {
+            function.at(0x24) = 1;
+            eventually([&] {
+                for (size_t bell = 0; bell < 18; ++bell) function.at(0x1000 + 4 * bell) = 0;
+                return function.at(0x24) == 0;
+            });
+        }
+        parent.meet();
+    });
+    host.meet();
+    EXPECT_EQ(host.finish(), 0);
+    EXPECT_EQ(drive->kill(SIGTERM), 0);
+    EXPECT_THAT(drive->output, Not(HasSubstr("softdpu: error")));
+    plug_in();
 }
 
 TEST_F(Nvme, AFaultResetsTheFunctionAtADoorbellWhichTheTraceShows) {
