@@ -31,5 +31,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # dpacc and nvcc run the compilers, and builds find the libraries through pkg-config.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "binutils, g++, gcc, pkg-config")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang, meson, ninja-build")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ibverbs-providers, libdpdk-dev, libucx-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "busybox-static, ibverbs-providers, kmod, libdpdk-dev, libucx-dev, qemu-system-x86")
 include(CPack)

@@ -54,6 +54,7 @@ public:
         add_other_verbs();
         add_helper_verb("api", "Say which DOCA calls work, in general or for one program");
         add_helper_verb("flow", "Show a running program's pipes, or trace a capture through them");
+        add_guest_verb();
         add_helper_verb("pcc", "Show and tune congestion control, and plot the modelled link");
         add_helper_verb("urom-service", "Run the UROM service in the foreground");
         try {
@@ -220,7 +221,7 @@ private:
     }
 
     /// A verb that is a program of its own, because it needs libraries that the others do not.
-    void add_helper_verb(const std::string& name, const char* help) {
+    CLI::App* add_helper_verb(const std::string& name, const char* help) {
         CLI::App* verb = app_.add_subcommand(name, help);
         verb->set_help_flag();
         verb->allow_extras();
@@ -233,6 +234,20 @@ private:
             enter_environment(chosen_);
             status_ = execute_command(command);
         });
+        return verb;
+    }
+
+    void add_guest_verb() {
+        add_helper_verb("guest",
+                        "Boot Linux with the plugged-in functions, and run a command in it")
+            ->parse_complete_callback([this] {
+                if (!std::filesystem::exists(installed_prefix() / "libexec/softdpu-guest")) {
+                    throw std::runtime_error(
+                        "guest is not in this build: it needs libarchive, Zydis and x86-64");
+                }
+                chosen_["SOFTDPU_SIDE"] = "host";
+                command_.insert(command_.begin(), "--");
+            });
     }
 
     void add_other_verbs() {

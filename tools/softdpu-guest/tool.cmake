@@ -1,0 +1,10 @@
+pkg_check_modules(libarchive QUIET IMPORTED_TARGET libarchive)
+if(NOT libarchive_FOUND OR NOT TARGET softdpu_vfio)
+    message(STATUS "Leaving out softdpu guest, which needs libarchive and --vfio")
+    return()
+endif()
+
+softdpu_tool(softdpu-guest libexec CLI11::CLI11 PkgConfig::libarchive)
+add_dependencies(softdpu-guest softdpu softdpu_vfio)
+configure_file(softdpu-guest/init ${SDK}/libexec/softdpu-guest-init COPYONLY)
+install(PROGRAMS softdpu-guest/init DESTINATION libexec RENAME softdpu-guest-init)
