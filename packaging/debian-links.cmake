@@ -9,7 +9,7 @@ file(RENAME ${usr}/share/doc/softdpu/LICENSE ${usr}/share/doc/softdpu/copyright)
 file(CREATE_LINK copyright ${usr}/share/doc/softdpu/LICENSE SYMBOLIC)
 execute_process(COMMAND gzip -9n ${usr}/share/man/man1/softdpu.1 COMMAND_ERROR_IS_FATAL ANY)
 
-foreach(program IN ITEMS softdpu softdpu-nvme)
+foreach(program IN ITEMS softdpu softdpu-nvme softdpu-virtiofs)
     file(CREATE_LINK ../lib/softdpu/bin/${program} ${usr}/bin/${program} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ../softdpu/lib/cmake/SoftDPU ${usr}/lib/cmake/SoftDPU SYMBOLIC)

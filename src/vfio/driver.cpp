@@ -1,9 +1,9 @@
 #include "vfio/driver.hpp"
 
 #include <fcntl.h>
-#include <linux/pci_regs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <mutex>
 
@@ -18,42 +18,9 @@ namespace {
 using Role = lab::EmulatedFunction::Role;
 using RegionKind = lab::BarRegion::Kind;
 
-constexpr uint8_t msix_capability = 0x40;
 constexpr Duration reset_patience = 5s;
 
 }  // namespace
-
-ConfigSpace config_space_of(const lab::EmulatedFunction& function) {
-    ConfigSpace config{};
-    const auto put = [&](size_t offset, auto value) {
-        std::memcpy(&config.at(offset), &value, sizeof value);
-    };
-    const lab::PciIdentity identity = function.state().identity;
-    put(PCI_VENDOR_ID, identity.vendor);
-    put(PCI_DEVICE_ID, identity.device);
-    put(PCI_CLASS_REVISION, identity.class_code << 8 | identity.revision);
-    put(PCI_SUBSYSTEM_VENDOR_ID, identity.subsystem_vendor);
-    put(PCI_SUBSYSTEM_ID, identity.subsystem);
-    for (size_t i = 0; i < function.layout().bars.size(); ++i) {
-        const lab::Bar& bar = function.layout().bars[i];
-        if (bar.size() == 0) continue;
-        config.at(PCI_BASE_ADDRESS_0 + 4 * i) =
-            (bar.io ? PCI_BASE_ADDRESS_SPACE_IO : 0) |
-            (bar.wide ? PCI_BASE_ADDRESS_MEM_TYPE_64 : 0) |
-            (bar.prefetchable ? PCI_BASE_ADDRESS_MEM_PREFETCH : 0);
-    }
-    if (identity.vectors == 0) return config;
-    config[PCI_STATUS] = PCI_STATUS_CAP_LIST;
-    config[PCI_CAPABILITY_LIST] = msix_capability;
-    config[msix_capability] = PCI_CAP_ID_MSIX;
-    put(msix_capability + PCI_MSIX_FLAGS, static_cast<uint16_t>(identity.vectors - 1));
-    for (const lab::BarRegion& region : function.layout().regions()) {
-        const auto place = static_cast<uint32_t>(region.start | region.bar);
-        if (region.kind == RegionKind::msix_table) put(msix_capability + PCI_MSIX_TABLE, place);
-        if (region.kind == RegionKind::msix_pending) put(msix_capability + PCI_MSIX_PBA, place);
-    }
-    return config;
-}
 
 std::shared_ptr<Driver> Driver::open(std::shared_ptr<lab::EmulatedFunction> function,
                                      std::shared_ptr<device::Iommu> iommu) {
@@ -76,11 +43,12 @@ Driver::Driver(std::shared_ptr<lab::EmulatedFunction> function,
                std::shared_ptr<device::Iommu> iommu, Fd role)
     : function_(std::move(function)),
       state_(function_->state()),
+      virtio_(lab::VirtioRegisters::of(*function_)),
       iommu_(std::move(iommu)),
       role_(std::move(role)),
       controller_bell_(function_->open_bell(Role::controller)),
       own_bell_(function_->open_bell(Role::driver)),
-      config_(config_space_of(*function_)),
+      config_(*function_),
       eventfds_(std::min(state_.identity.vectors, lab::PciLayout::max_vectors)),
       opener_(getpid()) {
     state_.dma_key = 0;
@@ -144,6 +112,9 @@ void Driver::store(uint8_t bar, uint64_t offset, std::span<const std::byte> byte
             begin - offset, std::min(offset + bytes.size(), region.range().end()) - begin);
         if (region.kind == RegionKind::doorbells) {
             ring(i, begin, part);
+        } else if (region.kind == RegionKind::stateful && virtio_ != nullptr) {
+            virtio_->store(*function_, begin, part);
+            state_.regions_written |= 1U << i;
         } else if (region.kind != RegionKind::msix_pending) {
             move_bytes(function_->bar(bar) + begin, part.data(), part.size());
             if (region.kind == RegionKind::stateful) state_.regions_written |= 1U << i;
@@ -153,13 +124,20 @@ void Driver::store(uint8_t bar, uint64_t offset, std::span<const std::byte> byte
         signal_eventfd(controller_bell_.get());
 }
 
-void Driver::write_config(uint64_t offset, std::span<const std::byte> bytes) {
-    for (const std::byte byte : bytes) {
-        if (offset == PCI_COMMAND || offset == PCI_COMMAND + 1)
-            config_[offset] = static_cast<uint8_t>(byte);
-        ++offset;
+// As on a real bus, a function that has gone reads as all ones.
+void Driver::load(uint8_t bar, uint64_t offset, std::span<std::byte> bytes) const {
+    if (function_->plugged()) {
+        if (virtio_ != nullptr) virtio_->check_controller(*function_);
+        move_bytes(bytes.data(), function_->bar(bar) + offset, bytes.size());
+    } else {
+        std::ranges::fill(bytes, std::byte{0xff});
     }
-    state_.dma_key = (config_[PCI_COMMAND] & PCI_COMMAND_MASTER) != 0 ? iommu_->key() : 0;
+}
+
+void Driver::write_config(uint64_t offset, std::span<const std::byte> bytes) {
+    const bool reset_wanted = config_.write(offset, bytes);
+    state_.dma_key = config_.bus_master() ? iommu_->key() : 0;
+    if (reset_wanted) reset();
 }
 
 bool Driver::set_interrupt(uint16_t vector, int eventfd) {
@@ -169,6 +147,7 @@ bool Driver::set_interrupt(uint16_t vector, int eventfd) {
     state_.vector_eventfds[vector] = copy.get() + 1;
     ++state_.vector_generation;
     std::swap(eventfds_[vector], copy);  // The old one closes only once nobody can borrow it.
+    config_.show_msix_enabled(std::ranges::any_of(eventfds_, &Fd::operator bool));
     return true;
 }
 

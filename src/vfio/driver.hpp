@@ -4,12 +4,10 @@
 #include <span>
 
 #include "device/memory/iommu.hpp"
-#include "lab/emulated_function.hpp"
+#include "lab/virtio_function.hpp"
+#include "vfio/config_space.hpp"
 
 namespace softdpu::vfio {
-
-using ConfigSpace = std::array<uint8_t, 256>;
-ConfigSpace config_space_of(const lab::EmulatedFunction& function);
 
 class Driver {
 public:
@@ -24,6 +22,9 @@ public:
 
     /// A store by the driver. Safe in a signal handler.
     void store(uint8_t bar, uint64_t offset, std::span<const std::byte> bytes) const;
+
+    /// A load that does not go through a mapping.
+    void load(uint8_t bar, uint64_t offset, std::span<std::byte> bytes) const;
 
     const ConfigSpace& config() const { return config_; }
     void write_config(uint64_t offset, std::span<const std::byte> bytes);
@@ -42,6 +43,7 @@ private:
 
     std::shared_ptr<lab::EmulatedFunction> function_;
     lab::FunctionState& state_;
+    lab::VirtioRegisters* virtio_;  ///< Null for any other function.
     std::shared_ptr<device::Iommu> iommu_;
     Fd role_;
     Fd controller_bell_;

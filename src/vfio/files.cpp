@@ -1,10 +1,12 @@
 // VFIO's three kinds of file.
+#include <fcntl.h>
 #include <linux/vfio.h>
-#include <sys/eventfd.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstring>
+#include <filesystem>
 
 #include "preload/files.hpp"
 #include "vfio/driver.hpp"
@@ -18,9 +20,12 @@ using preload::File;
 constexpr unsigned region_shift = 40;
 constexpr uint64_t iommu_page = 4096;
 
-/// The program gets a real descriptor, so that its number is its own.
+/// The program gets a real descriptor, so that its number, position and duplicates are the
+/// kernel's. It is an empty file that cannot be written.
 long adopt(std::shared_ptr<File> file) {
-    return preload::adopt(eventfd(0, EFD_CLOEXEC), std::move(file));
+    const int fd = memfd_create("softdpu-vfio", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd >= 0) fcntl(fd, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_WRITE);
+    return preload::adopt(fd, std::move(file));
 }
 
 /// Runs `body` on an ioctl's structure, of which the caller must have at least `least` bytes.
@@ -95,7 +100,8 @@ private:
 
 class Device final : public File {
 public:
-    explicit Device(std::shared_ptr<Driver> driver) : driver_(std::move(driver)) {}
+    Device(std::shared_ptr<File> group, std::shared_ptr<Driver> driver)
+        : group_(std::move(group)), driver_(std::move(driver)) {}
 
     long ioctl(unsigned long request, void* argument) override {
         switch (request) {
@@ -115,7 +121,7 @@ public:
                 return with_argument<vfio_irq_info>(
                     argument, sizeof(vfio_irq_info), [&](auto& info) {
                         info.flags = VFIO_IRQ_INFO_EVENTFD | VFIO_IRQ_INFO_NORESIZE;
-                        info.count = info.index == VFIO_PCI_MSIX_IRQ_INDEX ? driver_->vectors() : 0;
+                        info.count = interrupt_count(info.index);
                         return info.index < VFIO_PCI_NUM_IRQS ? 0L : -EINVAL;
                     });
             case VFIO_DEVICE_SET_IRQS:
@@ -128,15 +134,21 @@ public:
 
     long transfer(bool writing, uint64_t offset, std::span<std::byte> bytes) override {
         const auto [region, at] = split(offset);
-        if (!Range{0, size_of(region)}.contains(at, bytes.size())) return -EINVAL;
+        if (bytes.empty()) return 0;
+        // Linux cuts short a transfer that runs off a BAR, and refuses one in the other space.
+        if (region == VFIO_PCI_CONFIG_REGION_INDEX &&
+            !Range{0, ConfigSpace::size}.contains(at, bytes.size()))
+            return -EFAULT;
+        if (at >= size_of(region)) return -EINVAL;
+        bytes = bytes.first(std::min(bytes.size(), size_of(region) - at));
         if (region == VFIO_PCI_CONFIG_REGION_INDEX && writing) {
             driver_->write_config(at, bytes);
         } else if (region == VFIO_PCI_CONFIG_REGION_INDEX) {
-            std::memcpy(bytes.data(), driver_->config().data() + at, bytes.size());
+            std::memcpy(bytes.data(), driver_->config().bytes().data() + at, bytes.size());
         } else if (writing) {
             driver_->store(static_cast<uint8_t>(region), at, bytes);
-        } else if (!bytes.empty()) {
-            std::memcpy(bytes.data(), driver_->function().bar(region) + at, bytes.size());
+        } else {
+            driver_->load(static_cast<uint8_t>(region), at, bytes);
         }
         return static_cast<long>(bytes.size());
     }
@@ -168,7 +180,7 @@ private:
 
     uint64_t size_of(uint64_t region) const {
         const auto& bars = driver_->function().layout().bars;
-        if (region == VFIO_PCI_CONFIG_REGION_INDEX) return driver_->config().size();
+        if (region == VFIO_PCI_CONFIG_REGION_INDEX) return ConfigSpace::size;
         return region < bars.size() ? bars[region].size() : 0;
     }
 
@@ -188,16 +200,22 @@ private:
         return 0;
     }
 
+    /// Every PCI Express function has one for errors of its link, of which ours has none.
+    uint32_t interrupt_count(uint32_t index) const {
+        if (index == VFIO_PCI_ERR_IRQ_INDEX) return 1;
+        return index == VFIO_PCI_MSIX_IRQ_INDEX ? driver_->vectors() : 0;
+    }
+
     long set_interrupts(const vfio_irq_set& set) const {
         const uint32_t data = set.flags & VFIO_IRQ_SET_DATA_TYPE_MASK;
         const size_t item = data == VFIO_IRQ_SET_DATA_EVENTFD
                                 ? sizeof(int32_t)
                                 : (data == VFIO_IRQ_SET_DATA_BOOL ? 1 : 0);
-        if (set.index != VFIO_PCI_MSIX_IRQ_INDEX ||
-            (set.flags & VFIO_IRQ_SET_ACTION_TRIGGER) == 0 ||
-            !Range{0, driver_->vectors()}.contains(set.start, set.count) ||
+        if (interrupt_count(set.index) == 0 || (set.flags & VFIO_IRQ_SET_ACTION_TRIGGER) == 0 ||
+            !Range{0, interrupt_count(set.index)}.contains(set.start, set.count) ||
             set.argsz < sizeof set + set.count * item)
             return -EINVAL;
+        if (set.index == VFIO_PCI_ERR_IRQ_INDEX) return 0;
         for (uint16_t vector = 0; set.count == 0 && vector < driver_->vectors(); ++vector)
             driver_->set_interrupt(vector, -1);
         for (uint32_t i = 0; i < set.count; ++i) {
@@ -206,6 +224,8 @@ private:
             std::memcpy(&value, set.data + i * item, item);
             if (data != VFIO_IRQ_SET_DATA_EVENTFD) {
                 if (value != 0) driver_->trigger(vector);
+            } else if (preload::find_file(value)) {
+                return -EINVAL;
             } else if (!driver_->set_interrupt(vector, value)) {
                 return -EBADF;
             }
@@ -213,13 +233,23 @@ private:
         return 0;
     }
 
+    std::shared_ptr<File> group_;  ///< Stays open, and in its container.
     std::shared_ptr<Driver> driver_;
 };
 
 class Group final : public File {
 public:
-    explicit Group(std::shared_ptr<lab::EmulatedFunction> function)
-        : function_(std::move(function)) {}
+    /// One file at a time, in all of the lab, may have a group.
+    static long open(std::shared_ptr<lab::EmulatedFunction> function) {
+        std::filesystem::create_directories(function->sysfs_path());
+        Fd lock(checked(::open(function->sysfs_path().c_str(), O_RDONLY | O_CLOEXEC),
+                        "open " + function->sysfs_path()));
+        if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) return -EBUSY;
+        return vfio::adopt(std::make_shared<Group>(std::move(function), std::move(lock)));
+    }
+
+    Group(std::shared_ptr<lab::EmulatedFunction> function, Fd lock)
+        : function_(std::move(function)), lock_(std::move(lock)) {}
     ~Group() override { leave_container(); }
 
     long ioctl(unsigned long request, void* argument) override {
@@ -264,10 +294,11 @@ private:
             return -ENODEV;
         std::shared_ptr<Driver> driver = driver_.lock();
         if (!driver) driver_ = driver = Driver::open(function_, container_->iommu);
-        return driver ? vfio::adopt(std::make_shared<Device>(driver)) : -EBUSY;
+        return driver ? vfio::adopt(std::make_shared<Device>(shared_from_this(), driver)) : -EBUSY;
     }
 
     std::shared_ptr<lab::EmulatedFunction> function_;
+    Fd lock_;
     std::shared_ptr<Container> container_;
     std::weak_ptr<Driver> driver_;
 };
@@ -284,7 +315,7 @@ std::optional<long> softdpu::preload::open_file(const char* path, int /*flags*/)
         if (name == "vfio") return vfio::adopt(std::make_shared<Container>());
         for (const auto& function : lab::EmulatedFunction::list()) {
             if (function->plugged() && name == std::to_string(function->vfio_group()))
-                return vfio::adopt(std::make_shared<Group>(function));
+                return Group::open(function);
         }
         return -ENOENT;
     });

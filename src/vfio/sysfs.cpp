@@ -1,16 +1,27 @@
-// Our copy of an emulated function's directory in sysfs.
+// Our copies of the directories in /sys and /dev that show emulated functions.
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <map>
 
+#include "diag/finding.hpp"
 #include "preload/files.hpp"
-#include "vfio/driver.hpp"
+#include "vfio/config_space.hpp"
 
 namespace softdpu::vfio {
 namespace {
+
+namespace fs = std::filesystem;
+using Functions = std::vector<std::shared_ptr<lab::EmulatedFunction>>;
+
+constexpr std::string_view devices_folder = "/sys/bus/pci/devices";
+constexpr std::string_view groups_folder = "/sys/kernel/iommu_groups";
+constexpr std::string_view nodes_folder = "/dev/vfio";
+
+/// What stands for a node in /dev/vfio in all calls but open: a character device that all may use.
+constexpr const char* any_node = "/dev/null";
 
 std::string resource_table(const lab::EmulatedFunction& function) {
     std::string table;
@@ -26,57 +37,115 @@ std::string resource_table(const lab::EmulatedFunction& function) {
     return table;
 }
 
-// The identity may change between runs, so each version of it gets a directory.
-std::string describe(const lab::EmulatedFunction& function) {
-    namespace fs = std::filesystem;
-    const ConfigSpace config = config_space_of(function);
-    const std::string_view config_text(reinterpret_cast<const char*>(config.data()), config.size());
+/// A directory that `fill` has filled. Each version gets its own, so none changes under a reader.
+template <class Fill>
+fs::path directory_for(const lab::EmulatedFunction& function, std::string_view version, Fill fill) {
     const fs::path root = function.sysfs_path();
-    const fs::path finished = root / fmt::format("{:016x}", hash(config_text));
+    fs::path finished = root / fmt::format("{:016x}", hash(version));
     if (fs::exists(finished)) return finished;
-
     const fs::path draft = root / fmt::format("draft-{}", gettid());
     fs::create_directories(draft);
-    const auto put = [&](const char* name, std::string_view text) {
-        std::ofstream(draft / name) << text;
-    };
-    const lab::PciIdentity identity = function.state().identity;
-    put("vendor", fmt::format("{:#06x}\n", identity.vendor));
-    put("device", fmt::format("{:#06x}\n", identity.device));
-    put("subsystem_vendor", fmt::format("{:#06x}\n", identity.subsystem_vendor));
-    put("subsystem_device", fmt::format("{:#06x}\n", identity.subsystem));
-    put("class", fmt::format("{:#08x}\n", identity.class_code));
-    put("revision", fmt::format("{:#04x}\n", identity.revision));
-    put("numa_node", "-1\n");
-    put("resource", resource_table(function));
-    put("config", config_text);
-    for (const auto& [link, target] :
-         {std::pair{"iommu_group", fmt::format("iommu_groups/{}", function.vfio_group())},
-          std::pair{"driver", std::string("drivers/vfio-pci")}}) {
-        fs::create_directories(root / target);
-        fs::create_directory_symlink("../" + target, draft / link);
-    }
+    fill(draft, finished);
     std::error_code beaten_to_it;
     fs::rename(draft, finished, beaten_to_it);
     fs::remove_all(draft);
     return finished;
 }
 
+std::string group_name(const lab::EmulatedFunction& function) {
+    return std::to_string(function.vfio_group());
+}
+
+// Links are absolute, because some programs resolve them as text.
+fs::path describe(const lab::EmulatedFunction& function) {
+    const ConfigSpace config(function);
+    const std::string_view config_text(reinterpret_cast<const char*>(config.bytes().data()),
+                                       ConfigSpace::size);
+    const fs::path whole =
+        directory_for(function, config_text, [&](const fs::path& draft, const fs::path& finished) {
+            const std::string address = function.host_address().text();
+            const auto put = [&](const char* name, std::string_view text) {
+                std::ofstream(draft / address / name) << text;
+            };
+            const lab::PciIdentity identity = function.state().identity;
+            fs::create_directory(draft / address);
+            put("vendor", fmt::format("{:#06x}\n", identity.vendor));
+            put("device", fmt::format("{:#06x}\n", identity.device));
+            put("subsystem_vendor", fmt::format("{:#06x}\n", identity.subsystem_vendor));
+            put("subsystem_device", fmt::format("{:#06x}\n", identity.subsystem));
+            put("class", fmt::format("{:#08x}\n", identity.class_code));
+            put("revision", fmt::format("{:#04x}\n", identity.revision));
+            put("irq", "0\n");
+            put("numa_node", "-1\n");
+            put("resource", resource_table(function));
+            put("config", config_text);
+            const fs::path group = fs::path("iommu_groups") / group_name(function);
+            fs::create_directories(draft / group / "devices");
+            fs::create_directories(draft / "drivers/vfio-pci");
+            fs::create_symlink(finished / address, draft / group / "devices" / address);
+            fs::create_symlink(finished / group, draft / address / "iommu_group");
+            fs::create_symlink(finished / "drivers/vfio-pci", draft / address / "driver");
+        });
+    return whole / function.host_address().text();
+}
+
+/// What we add to one of the three folders: each name, and what stands for it.
+std::map<std::string, fs::path> entries_of(std::string_view folder, const Functions& functions) {
+    std::map<std::string, fs::path> entries;
+    if (folder == nodes_folder) entries["vfio"] = any_node;
+    for (const auto& function : functions) {
+        if (folder == devices_folder) {
+            entries[function->host_address().text()] = describe(*function);
+        } else {
+            entries[group_name(*function)] =
+                folder == nodes_folder ? any_node : describe(*function) / "iommu_group/.";
+        }
+    }
+    return entries;
+}
+
+/// A folder of links: to our entries, and to the real folder's.
+fs::path listing(std::string_view folder, const Functions& functions) {
+    std::map<std::string, fs::path> entries = entries_of(folder, functions);
+    // Through another name, or we would be asked again.
+    const std::string real = "/proc/self/root" + std::string(folder);
+    if (fs::exists(real)) {
+        for (const std::string& name : list_directory(real))
+            entries.try_emplace(name, fs::path(folder) / name);
+    }
+    std::string version;
+    for (const auto& [name, target] : entries) version += name + target.string();
+    return directory_for(*functions.front(), version, [&](const fs::path& draft, const fs::path&) {
+        for (const auto& [name, target] : entries) fs::create_symlink(target, draft / name);
+    });
+}
+
+/// `rest` is what follows the folder's name in the path.
+std::string redirect(std::string_view folder, std::string_view rest) {
+    Functions functions = lab::EmulatedFunction::list();
+    std::erase_if(functions, [](const auto& function) { return !function->plugged(); });
+    rest.remove_prefix(std::min(rest.find_first_not_of('/'), rest.size()));
+    if (rest.empty()) return functions.empty() ? "" : listing(folder, functions).string() + "/.";
+    const std::string name(rest.substr(0, rest.find('/')));
+    const auto entries = entries_of(folder, functions);
+    const auto entry = entries.find(name);
+    return entry != entries.end() ? entry->second.string().append(rest.substr(name.size())) : "";
+}
+
 }  // namespace
 }  // namespace softdpu::vfio
 
 std::string softdpu::preload::redirected(const char* path) {
-    constexpr std::string_view devices = "/sys/bus/pci/devices/";
-    if (std::strncmp(path, devices.data(), devices.size()) != 0) return {};
-    const std::string_view rest = path + devices.size();
-    const std::string_view name = rest.substr(0, rest.find('/'));
-    try {
-        for (const auto& function : lab::EmulatedFunction::list()) {
-            if (function->plugged() && name == function->host_address().text())
-                return vfio::describe(*function) + std::string(rest.substr(name.size()));
+    using namespace vfio;
+    const std::string_view whole = path;
+    for (const std::string_view folder : {devices_folder, groups_folder, nodes_folder}) {
+        if (whole != folder && !(whole.starts_with(folder) && whole[folder.size()] == '/'))
+            continue;
+        try {
+            return redirect(folder, whole.substr(folder.size()));
+        } catch (const std::exception& error) {
+            diag::report({diag::system_failure, error.what(), 0});
         }
-    } catch (const std::exception& error) {
-        diag::report({diag::system_failure, error.what(), 0});
     }
     return {};
 }

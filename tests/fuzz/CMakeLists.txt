@@ -34,6 +34,8 @@ softdpu_fuzzer(peer_input src/doca/urom/packet.cpp)
 softdpu_fuzzer(typed_files src/doca/argp/command.cpp src/doca/argp/json_flags.cpp)
 softdpu_fuzzer(typed_lines src/doca/urom/service_file.cpp src/dpdk/eal_arguments.cpp
                tools/dpacc/options.cpp tools/nvcc/options.cpp)
+softdpu_fuzzer(virtio_rings src/doca/devemu/virtio/fuse_frame.cpp
+               src/doca/devemu/virtio/virtqueue.cpp)
 softdpu_fuzzer(verbs_rings)
 if(TARGET softdpu_verbs)
     set(runs 10000)  # Each one opens a device and makes a queue pair.

@@ -51,6 +51,26 @@ public:
         return info;
     }
 
+    /// These two reach a word of the configuration space.
+    uint32_t config(uint32_t offset) const {
+        uint32_t word = 0;
+        checked(pread(device, &word, sizeof word, config_offset(offset)), "read the configuration");
+        return word;
+    }
+
+    void configure(uint32_t offset, uint32_t word) const {
+        checked(pwrite(device, &word, sizeof word, config_offset(offset)), "configure");
+    }
+
+    /// Where the capabilities with this ID begin.
+    std::vector<uint32_t> capabilities(uint8_t id) const {
+        std::vector<uint32_t> found;
+        for (uint32_t at = config(0x34) & 0xff; at != 0; at = config(at) >> 8 & 0xff) {
+            if ((config(at) & 0xff) == id) found.push_back(at);
+        }
+        return found;
+    }
+
     template <class T = uint32_t>
     volatile T& at(size_t offset) const {
         return *reinterpret_cast<volatile T*>(bar + offset);
@@ -87,6 +107,10 @@ public:
     char* bar = nullptr;
 
 private:
+    off_t config_offset(uint32_t offset) const {
+        return static_cast<off_t>(region(VFIO_PCI_CONFIG_REGION_INDEX).offset + offset);
+    }
+
     size_t bar_size_ = 0;
 };
 

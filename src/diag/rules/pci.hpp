@@ -1,4 +1,4 @@
-// The rules about the order in which an emulated function's doorbells and resets are handled.
+// The rules about an emulated function's doorbells, resets and virtio rings.
 #pragma once
 
 #include "diag/rules/rule.hpp"
@@ -28,7 +28,22 @@ inline constexpr Rule pci_reset_incomplete{
     .hardware = "the reference requires new ones, and does not say what the old ones then do",
     .fix = "destroy them before stopping the context, and create them again once it runs"};
 
+inline constexpr Rule virtio_ring_invalid{
+    .id = "virtio-ring-invalid",
+    .severity = Severity::error,
+    .cause = "the host's driver put a bad index, chain, address or request in a virtio queue",
+    .hardware = "the device sets NEEDS_RESET, and takes no request until the driver has reset it",
+    .fix = "correct the driver; the DPU program is not to blame"};
+
+inline constexpr Rule virtio_reply_invalid{
+    .id = "virtio-reply-invalid",
+    .severity = Severity::error,
+    .cause = "a virtio request was completed with a length that does not fit its buffers",
+    .hardware = "the driver is told that length, and may read past the reply or give up the device",
+    .fix = "give the number of bytes that were written, with FUSE's header counted in"};
+
 inline constexpr std::array pci_rules{&pci_doorbell_not_bound, &pci_doorbell_read_early,
-                                      &pci_reset_incomplete};
+                                      &pci_reset_incomplete, &virtio_ring_invalid,
+                                      &virtio_reply_invalid};
 
 }  // namespace softdpu::diag

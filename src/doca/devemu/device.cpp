@@ -17,8 +17,12 @@ PciDevice::PciDevice(const PciType& type, std::shared_ptr<lab::EmulatedFunction>
 }
 
 PciDevice::~PciDevice() {
+    drop_controller();
+}
+
+void PciDevice::drop_controller() {
     if (!controller_) return;
-    controller_->stop();
+    std::exchange(controller_, nullptr)->stop();
     queue()->forget(static_cast<Context*>(this));
 }
 
@@ -61,7 +65,7 @@ void PciDevice::limit_doorbells(uint16_t count) {
 }
 
 void PciDevice::on_hotplug(Handler handler) {
-    require_idle();
+    if (!takes_late_hotplug_handler()) require_idle();
     hotplug_handler_ = {non_null(handler.function, "the handler"), handler.user_data};
 }
 
@@ -83,6 +87,21 @@ void PciDevice::on_write(uint8_t bar, uint64_t start, decltype(RegisterWriteEven
     event.user_data = user_data;
 }
 
+device::PciController::Events PciDevice::controller_events() {
+    uint32_t watched = 0;
+    for (const auto& event : write_events_) watched |= 1U << event.first;
+    const auto post = [this](bool wanted, Event event, size_t region) {
+        if (wanted) queue()->complete(notice(event, static_cast<uint32_t>(region)));
+        return wanted;
+    };
+    return {.written =
+                [=](size_t region) {
+                    return post((watched >> region & 1U) != 0, Event::written, region);
+                },
+            .reset = [post, wanted = reset_handler_.function !=
+                                     nullptr] { return post(wanted, Event::reset, 0); }};
+}
+
 bool PciDevice::on_start() {
     in_reset_ = false;
     if (const long stale = std::exchange(made_before_reset_, {}).use_count(); stale != 0) {
@@ -94,20 +113,7 @@ bool PciDevice::on_start() {
     if (controller_) {
         controller_->resend();
     } else {
-        uint32_t watched = 0;
-        for (const auto& event : write_events_) watched |= 1U << event.first;
-        const auto post = [this](bool wanted, Event event, size_t region) {
-            if (wanted) queue()->complete(notice(event, static_cast<uint32_t>(region)));
-            return wanted;
-        };
-        controller_ = device::PciController::start(
-            function, link, queue(),
-            {.written =
-                 [=](size_t region) {
-                     return post((watched >> region & 1U) != 0, Event::written, region);
-                 },
-             .reset = [post, wanted = reset_handler_.function !=
-                                      nullptr] { return post(wanted, Event::reset, 0); }});
+        controller_ = device::PciController::start(function, link, queue(), controller_events());
         if (!controller_) {
             // Only a note: trying is the one way to learn whether a function has been abandoned.
             throw Violation(diag::pci_function_busy, DOCA_ERROR_IN_USE,
@@ -120,8 +126,8 @@ bool PciDevice::on_start() {
 
 // Across a restart inside the reset's handler the function keeps its controller, or the driver
 // would go on before the handler had made its new doorbells.
-void PciDevice::on_stopping() {
-    if (!in_handler_) std::exchange(controller_, nullptr)->stop();
+void PciDevice::on_stopped() {
+    if (!in_handler_) drop_controller();
 }
 
 const std::shared_ptr<device::PciController>& PciDevice::controller() const {
@@ -157,7 +163,7 @@ bool PciDevice::finish_hotplug() {
 
 // Handlers may stop, restart and even destroy the context, and a stop there takes effect at once.
 bool PciDevice::on_notice(const device::Completion& notice) {
-    if (!running()) return false;
+    if (state() == DOCA_CTX_STATE_IDLE) return false;
     const auto event = static_cast<Event>(notice.immediate);
     if (event == Event::hotplug) return finish_hotplug();
     if (event == Event::reset) {
@@ -176,15 +182,14 @@ void PciDevice::handle_reset() {
     const auto controller = controller_;
     doca_devemu_pci_dev* const self = handle.get();
     controller->begin_reset();
+    if (!running()) return controller->end_reset();  // A virtio device, on its way up or down.
     in_reset_ = in_handler_ = true;
     made_before_reset_ = std::exchange(members_.since_reset, std::make_shared<char>());
     reset_handler_.function(self, reset_handler_.user_data);
     controller->end_reset();
     if (find<PciDevice>(self) == nullptr) return;
     in_handler_ = false;
-    if (running()) return;
-    on_stopping();
-    queue()->forget(static_cast<Context*>(this));
+    if (state() == DOCA_CTX_STATE_IDLE) drop_controller();
 }
 
 std::byte* PciDevice::registers(uint8_t bar, uint64_t offset, uint64_t size) const {

@@ -27,7 +27,7 @@ struct PciEndpoint {
     Handle<CType> handle{this};
 };
 
-class PciDevice final : public Context {
+class PciDevice : public Context {
 public:
     using CType = doca_devemu_pci_dev;
 
@@ -79,13 +79,22 @@ public:
     PciEndpoint endpoint{*this};
     Handle<CType> handle{this};
 
-private:
+protected:
     enum class Event { hotplug = 1, written, reset };
+    static constexpr int first_derived_event = 4;
 
     bool on_start() override;
-    void on_stopping() override;
+    void on_stopping() override {}
+    void on_stopped() override;
     bool on_notice(const device::Completion& notice) override;
     bool runs_on_dpa() const override { return true; }
+    virtual bool takes_late_hotplug_handler() const { return false; }
+    virtual device::PciController::Events controller_events();
+    void drop_controller();
+
+    std::shared_ptr<device::PciController> controller_;
+
+private:
     bool finish_hotplug();
     void handle_reset();
 
@@ -93,7 +102,6 @@ private:
     std::shared_ptr<void> of_type_;
     Membership members_;
     std::weak_ptr<void> made_before_reset_;
-    std::shared_ptr<device::PciController> controller_;
     Handler hotplug_handler_;
     Handler reset_handler_;
     std::map<size_t, RegisterWriteEvent> write_events_;

@@ -20,6 +20,12 @@ PciType::PciType(const char* name) {
     std::string_view(name).copy(layout_.type_name.data(), layout_.type_name.size());
 }
 
+PciType::PciType(const lab::PciLayout& layout, const Dev& manager)
+    : layout_(layout), built_in_(true) {
+    set_device(manager);
+    start();
+}
+
 void PciType::check_destroyable() const {
     require_stopped(started(), handle.subject());
 }
@@ -67,6 +73,9 @@ void PciType::start() {
 }
 
 void PciType::stop() {
+    if (built_in_)
+        refuse_state(handle.subject(), "a default type cannot be stopped",
+                     DOCA_ERROR_NOT_PERMITTED);
     require_started(started(), handle.subject());
     if (devices_.use_count() > 1) {
         warn_of_order(handle.subject(), "the type is stopped while it has a doca_devemu_pci_dev",

@@ -12,6 +12,9 @@ public:
     using CType = doca_devemu_pci_type;
 
     explicit PciType(const char* name);
+
+    /// One that the card has built in. It is started, and stays so.
+    PciType(const lab::PciLayout& layout, const Dev& manager);
     void check_destroyable() const;
 
     lab::PciLayout& configure();
@@ -43,6 +46,7 @@ private:
     void check_device_open() const;
 
     lab::PciLayout layout_;
+    bool built_in_ = false;
     std::unique_ptr<lab::RegisteredType> registered_;
     const std::shared_ptr<void> devices_ = std::make_shared<char>();
     mutable std::atomic<doca_dev_rep*> last_representor_{nullptr};

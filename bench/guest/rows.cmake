@@ -1,0 +1,5 @@
+if(TARGET softdpu-guest)
+    target_sources(bench PRIVATE guest/guest.cpp)
+    target_include_directories(bench PRIVATE .)
+    add_dependencies(bench softdpu-guest nvme virtiofs)
+endif()

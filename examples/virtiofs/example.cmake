@@ -1,0 +1,4 @@
+softdpu_example(virtiofs example_emulation)
+target_compile_definitions(virtiofs PRIVATE _GNU_SOURCE)
+set_target_properties(virtiofs PROPERTIES OUTPUT_NAME softdpu-virtiofs)
+softdpu_install_program(virtiofs bin)
