@@ -87,6 +87,12 @@ doca_dpa_dev_get_completion_user_data(doca_dpa_dev_completion_element_t element)
 #if SOFTDPU_DECLARE_SINCE(304)
 /** Ends this activation, and begins another at once. It does not return. */
 DOCA_DPA_DEV_API void doca_dpa_dev_thread_retrigger(void);
+#endif
+
+#if SOFTDPU_DECLARE_SINCE(303)
+/** Nanoseconds of the time of day for a queue of DOCA Verbs, and 0 for others. */
+DOCA_DPA_DEV_API uint64_t
+doca_dpa_dev_completion_element_get_timestamp(doca_dpa_dev_completion_element_t element);
 DOCA_DPA_DEV_API uint32_t
 doca_dpa_dev_completion_element_get_received_bytes(doca_dpa_dev_completion_element_t element);
 /** How many requests were posted to the element's queue before this one. */

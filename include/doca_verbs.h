@@ -8,6 +8,7 @@
 #include <doca_compat.h>
 #include <doca_error.h>
 #include <doca_types.h>
+#include <softdpu/verbs_dpa.h>
 
 #ifdef __cplusplus
 extern "C" {

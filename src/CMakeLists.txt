@@ -43,8 +43,6 @@ foreach(name IN ITEMS comch devemu rdma)
     softdpu_library(doca_${name} PACKAGE doca-${name} SOURCES ${sources} NEEDS doca_common doca_dpa)
 endforeach()
 
-softdpu_library(flexio PACKAGE libflexio SOURCES doca/flexio/resources.cpp NEEDS doca_common doca_dpa)
-
 add_subdirectories(.)
 add_subdirectories(doca)
 

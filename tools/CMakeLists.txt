@@ -12,11 +12,11 @@ endfunction()
 softdpu_tool(softdpu bin CLI11::CLI11 nlohmann_json::nlohmann_json)
 softdpu_tool(dpacc tools PkgConfig::libdw nlohmann_json::nlohmann_json)
 
-# softdpu_dpa_app(<target> [UNCHECKED] [PCC] SOURCES <device sources> [OPTIONS <compiler flags>])
+# softdpu_dpa_app(<target> [UNCHECKED] [PCC|FLEXIO] SOURCES <device sources> [OPTIONS <compiler flags>])
 # Compiles device code with our dpacc. The application's symbol is named <target>.
 # UNCHECKED is for tests whose kernels do on purpose what the DPA cannot. PCC is for congestion control.
 function(softdpu_dpa_app target)
-    cmake_parse_arguments(PARSE_ARGV 1 ARG "UNCHECKED;PCC" "" "SOURCES;OPTIONS")
+    cmake_parse_arguments(PARSE_ARGV 1 ARG "UNCHECKED;PCC;FLEXIO" "" "SOURCES;OPTIONS")
     set(archive ${CMAKE_CURRENT_BINARY_DIR}/lib${target}.a)
     set(options -O2 -Wall -Wextra $<$<BOOL:${SOFTDPU_WERROR}>:-Werror> ${ARG_OPTIONS})
     if(ARG_UNCHECKED)
@@ -26,6 +26,8 @@ function(softdpu_dpa_app target)
     if(ARG_PCC)
         set(library doca_pcc)
         set(device_library -device-libs=-ldoca_pcc_dev)
+    elseif(ARG_FLEXIO)
+        set(library flexio)
     endif()
     file(GLOB headers ${PROJECT_SOURCE_DIR}/include/*.h ${PROJECT_SOURCE_DIR}/include/*/*.h *.h)
     add_custom_command(OUTPUT ${archive}
@@ -35,6 +37,7 @@ function(softdpu_dpa_app target)
         DEPENDS dpacc ${library} softdpu_dpa_image ${ARG_SOURCES} ${headers}
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} VERBATIM)
     add_custom_target(${target}_archive DEPENDS ${archive})
+    add_dependencies(${target}_archive flexio)  # dpacc offers it to every image.
     add_library(${target} INTERFACE)
     target_link_libraries(${target} INTERFACE ${archive} ${library})
     add_dependencies(${target} ${target}_archive)

@@ -26,6 +26,7 @@ struct Traffic {
     uint8_t to_port = 0;
     bool tracked = false;    ///< The flows are connections, and not a basic pipe's entries.
     bool encrypted = false;  ///< The sender puts each frame in ESP.
+    bool reflected = false;  ///< The other port sends each frame back.
 };
 
 class Generator {
@@ -155,7 +156,11 @@ double openssl_rate(size_t bytes) {
 class Station {
 public:
     Station(uint8_t port, Traffic traffic, bool sends)
-        : port_(port), card_(port), receiver_(card_, count_in_batches), flow_(card_) {
+        : port_(port),
+          target_(traffic.reflected ? port : 1 - port),
+          card_(port),
+          receiver_(card_, count_in_batches),
+          flow_(card_) {
         const uint32_t flows = port == 0 ? traffic.flows : 1;
         if (traffic.flows == 1) {
             flow_.add(flow_.pipe({.forward = receiver_.forward()}));
@@ -170,7 +175,7 @@ public:
     }
 
     void step() {
-        if (Window::Direction& out = window_.to(1 - port_); generator_ && out.open()) {
+        if (Window::Direction& out = window_.to(target_); generator_ && out.open()) {
             generator_->send_batch();
             out.sent += frame_batch;
         }
@@ -187,6 +192,7 @@ public:
 
 private:
     uint8_t port_;
+    uint8_t target_;  ///< Where its frames end up.
     Card card_;
     Receiver receiver_;
     Pipeline flow_;
@@ -217,6 +223,31 @@ double received_rate(Traffic traffic, bool both_ways = false) {
     station.finish(sender);
     return frame_batch / each;
 }
+
+#ifdef REFLECTOR
+/// The frames that come back from examples/reflector.
+double reflected_rate() {
+    Program reflector({SOFTDPU_SDK "/bin/softdpu", "run", "--verbs", "--", REFLECTOR, "serve"});
+    reflector.await_line("reflecting");
+    Station station(1, {.reflected = true}, true);
+    uint64_t awaited = 0;
+    return frame_batch / microseconds_each([&] {
+               for (awaited += frame_batch; frames_received < awaited;) station.step();
+           });
+}
+
+const Rows reflector_rows([] {
+    return std::vector<Row>{
+        {"M/s",
+         {"FlexIO, 64 B, through the reflector", reflected_rate},
+         {"Ethernet, between processes", [] { return received_rate({}); }},
+         {.at_least = 0.5}},
+        {"M/s",
+         {"FlexIO, 64 B, the same", reflected_rate},
+         {"Ethernet, both ways at once", [] { return received_rate({}, true); }},
+         {.at_least = 0.5}}};
+});
+#endif
 
 // Each thread sends to its own port, whose pipe rewrites the frames and forwards them to a queue.
 double rate_of_threads(uint8_t threads) {

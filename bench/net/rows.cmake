@@ -3,3 +3,8 @@ target_link_libraries(bench PRIVATE net_support PkgConfig::flow_cipher)
 target_include_directories(bench PRIVATE .)
 target_compile_definitions(bench PRIVATE BEACON="$<TARGET_FILE:beacon>")
 add_dependencies(bench beacon)
+if(TARGET reflector)
+    set_source_files_properties(net/rates.cpp PROPERTIES
+        COMPILE_DEFINITIONS REFLECTOR="${PROJECT_BINARY_DIR}/examples/reflector")
+    add_dependencies(bench reflector)
+endif()

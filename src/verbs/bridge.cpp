@@ -7,6 +7,7 @@
 #include "device/transport/verbs_bridge.hpp"
 #include "verbs/cm/channel.hpp"
 #include "verbs/direct.hpp"
+#include "verbs/raw_queue_pair.hpp"
 
 namespace softdpu::verbs {
 namespace {
@@ -88,6 +89,11 @@ class Bridge final : public device::VerbsBridge {
     }
 
     void expect_doorbells() const override { verbs::expect_doorbells(); }
+
+    std::unique_ptr<device::RawQueuePair> make_queue_pair(
+        const device::RawQueuePair::Shape& shape) const override {
+        return make_raw_queue_pair(shape);
+    }
 
     // The library keeps an id's handle to itself, but names it in each command.
     std::unique_ptr<device::TakenRequest> take_request(

@@ -113,6 +113,10 @@ bool CompletionQueue::add(device::mlx5::Cqe& entry, bool solicited) {
     if (start_poll != nullptr || !reader->polls.load(std::memory_order_relaxed))
         entry.time =
             static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch() / 1ns);
+    if (options_.sink) {
+        options_.sink(entry);
+        return true;
+    }
     const std::lock_guard lock(ring_lock_);
     uint32_t arm_word = unarmed;
     if (overrun_ || !write(entry, arm_word)) return false;

@@ -47,6 +47,8 @@ public:
         bool ignores_overrun = false;
         bool collapsed = false;  ///< Each entry takes the ring's first place.
         Wrapper wrapper{};
+        /// If set, it gets each entry, and the ring none.
+        std::function<void(const device::mlx5::Cqe&)> sink{};
     };
 
     CompletionQueue(Context& context, Options options);

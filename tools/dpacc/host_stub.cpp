@@ -141,6 +141,15 @@ static struct doca_dpa_app softdpu_app = {{SOFTDPU_DPA_APP_MAGIC, SOFTDPU_DPA_AP
                                           {3}, softdpu_findings, &softdpu_findings_reported,
                                           softdpu_overflowing_kernels}};
 struct doca_dpa_app* softdpu_app_pointer __asm__("{0}") = &softdpu_app;
+
+/* For flexio_app_get, if the program has that library. */
+__attribute__((weak)) void softdpu_dpa_app_loaded(struct doca_dpa_app* app, int loaded);
+__attribute__((constructor)) static void softdpu_load(void) {{
+    if (softdpu_dpa_app_loaded) softdpu_dpa_app_loaded(&softdpu_app, 1);
+}}
+__attribute__((destructor)) static void softdpu_unload(void) {{
+    if (softdpu_dpa_app_loaded) softdpu_dpa_app_loaded(&softdpu_app, 0);
+}}
 )",
                         app_name, table, entries.size(), verdict.findings.size());
     return code + finding_sites(verdict);

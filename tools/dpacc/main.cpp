@@ -144,6 +144,7 @@ public:
                 deliver(objects.back(), options_.output.empty() ? name : options_.output);
         }
         if (options_.compile_only) return;
+        if (options_.library) return make_libraries(objects);
         const fs::path image = work_ / (options_.app_name + ".image.so");
         link(objects, image);
         const fs::path built = archive(image);
@@ -185,7 +186,7 @@ private:
             for (const Export& name : unit->exports) native.erase(name.symbol);
             unit->native_only.assign(native.begin(), native.end());
         }
-        if (options_.compile_only) {
+        if (options_.compile_only || options_.library) {
             warn_of(check_unit(*unit));
             save(object + ".unit", encode(*unit));
             execute(
@@ -211,11 +212,25 @@ private:
         compiler += {"-I" + (prefix_ / "include").string(), "-g", "-fPIC", "-fvisibility=hidden",
                      is_clang_ ? "-Wno-ignored-attributes" : "-Wno-attributes"};
         compiler += instrumentation_flags(is_clang_, calls_out_, !sanitizers_.empty());
+        // The card's compiler is a clang, which lets these two pass under -Werror.
+        if (!is_clang_) compiler += {"-D__FUNCTION__=__func__", "-Wno-error=maybe-uninitialized"};
         const auto with = [&](const Words& more) {
             Command command = compiler;
             return command += more;
         };
         const std::string input = as_file_argument(source);
+        const std::string preprocessed = object + ".i";
+
+        // FlexIO programs share headers between the host and the DPA, and tell the two apart by
+        // the processor. Others may have assembly for one and plain C for the rest.
+        const Words as_riscv{"-U__x86_64__", "-U__aarch64__",
+                             "-D__riscv",    "-D__riscv_xlen=64",
+                             "-isystem",     prefix_ / "include/softdpu/dpa_libc"};
+        Command probe = with(as_riscv);
+        if (!options_.dry_run && capture(probe += {"-E", input, "-o", preprocessed}).status == 0 &&
+            read_file(preprocessed).find("flexio_dev_thread_ctx") != std::string::npos)
+            compiler += as_riscv;
+
         Command plainly = with({"-c", input, "-o", object});
         if (isatty(STDERR_FILENO) != 0) plainly.insert(plainly.begin() + 1, "-fdiagnostics-color");
         if (!announce(plainly)) return;
@@ -223,7 +238,6 @@ private:
 
         // Few sources have clang's pragmas or RISC-V assembly, so only those that fail are
         // searched.
-        const std::string preprocessed = object + ".i";
         std::optional<std::string> translated;
         if (first.status != 0 && capture(with({"-E", input, "-o", preprocessed})).status == 0) {
             const std::string text = read_file(preprocessed);
@@ -270,16 +284,16 @@ private:
         Command command{options_.compiler, "-shared", "-o", image, "-Wl,-Bsymbolic,--as-needed"};
         command += objects;
         command += sanitizers_;
-        for (const std::string& flag : options_.device_libraries) {
+        for (const std::string& flag : usable_device_flags(options_.device_libraries)) {
             if (starts_with_any(flag, {"-ldoca_pcc_dev", "-ldoca_pcc_np_dev"})) {
                 command.push_back(libraries + "/libdoca_pcc.so");
-            } else if (!flag.starts_with("-ldoca_dpa_dev")) {
+            } else if (!starts_with_any(flag, {"-ldoca_dpa_dev", "-lflexio"})) {
                 command.push_back(flag);
             }
         }
         command += instrumentation_link_flags(libraries, calls_out_, !sanitizers_.empty());
         if (sanitizers_.empty()) command.emplace_back("-Wl,--no-undefined");
-        execute(command += {libraries + "/libdoca_dpa.so"});
+        execute(command += {libraries + "/libflexio.so", libraries + "/libdoca_dpa.so"});
     }
 
     fs::path archive(const fs::path& image) {
@@ -303,6 +317,18 @@ private:
         fs::remove(result);
         execute({"ar", "rcsD", result, object});
         return result;
+    }
+
+    // An application's archive has the host's symbols for every kernel that it links, so the host's
+    // half of a library has nothing to hold.
+    void make_libraries(const Words& objects) const {
+        for (const auto& [half, members] : {std::pair{"device", objects}, {"host", {}}}) {
+            const fs::path built = work_ / fmt::format("library_{}.a", half);
+            fs::remove(built);
+            Command command{"ar", "qcsD", built};
+            execute(command += members);
+            deliver(built, fmt::format("{}_{}.a", options_.output, half));
+        }
     }
 
     // Some build scripts ignore the archive, and make their own from the files that NVIDIA's dpacc
@@ -346,7 +372,10 @@ int main(int argc, char** argv) {
     try {
         Options options = Options::parse({argv + 1, argv + argc});
         if (options.help || options.version) {
-            fmt::print("{}", options.help ? usage : "dpacc (SoftDPU) " SOFTDPU_VERSION "\n");
+            // Scripts take what follows the word "version" for the number of NVIDIA's release.
+            fmt::print("{}", options.help ? usage
+                                          : "dpacc (SoftDPU) " SOFTDPU_VERSION
+                                            "\nIt stands in for dpacc version 1.11.0\n");
         } else {
             Build(std::move(options)).run();
         }

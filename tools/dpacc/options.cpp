@@ -13,7 +13,7 @@
 namespace softdpu::dpacc {
 
 const char* const usage =
-    R"(Usage: dpacc INPUT... -hostcc=COMPILER -mcpu=TARGETS -o ARCHIVE [options]
+    R"(Usage: dpacc INPUT... -hostcc=COMPILER -o ARCHIVE [options]
 
 Compiles DPA device code with the host's compiler, into a static archive for the host program.
 It also compiles it for RISC-V with clang, and warns of what the DPA could not build or run.
@@ -24,10 +24,12 @@ two, and their value after '=' or as the next word.
   -mcpu TARGETS             nv-dpa-bf3, nv-dpa-cx7, nv-dpa-cx8 or nv-dpa-cx9, separated by commas
   -o FILE                   the archive, or with -c the object
   -c                        compile each source to a device object, NAME.dpa.o
-  -app-name NAME            the struct doca_dpa_app* to define (default __dpa_a_out)
+  -gen-libs                 make a device library: -o libX gives libX_device.a, and an empty libX_host.a
+  -app-name NAME            the doca_dpa_app* or flexio_app* to define (default __dpa_a_out)
   -devicecc-options FLAGS   for device code; those that only RISC-V has are ignored
   -hostcc-options FLAGS     for the archive's host code
   -device-libs FLAGS        -L and -l flags for device code
+  -devicelink-options FLAGS the same, with any other flags for the device's linker
   -I DIR, -D NAME, -U NAME  as for the compiler
   -no-dpa-checks            do not compile for RISC-V; NVIDIA's dpacc lacks this option
   -optf FILE                read more options from FILE
@@ -121,7 +123,7 @@ public:
         };
         require(!options_.inputs.empty(), "there are no input files");
         require(!options_.compiler.empty(), "-hostcc is required");
-        require(has_target_, "-mcpu is required");
+        require(!options_.compile_only || !options_.library, "-c and -gen-libs exclude each other");
         require(options_.compile_only || !options_.output.empty(), "-o is required");
         require(!options_.compile_only || options_.output.empty() || options_.inputs.size() == 1,
                 "-c with -o takes one input");
@@ -145,13 +147,12 @@ private:
         };
     }
 
-    void read_targets(const std::string& list) {
+    static void check_targets(const std::string& list) {
         for (const std::string& target : split(list, ",")) {
             if (target != "nv-dpa-bf3" && target != "nv-dpa-cx7" && target != "nv-dpa-cx8" &&
                 target != "nv-dpa-cx9") {
                 throw std::runtime_error(fmt::format("unknown -mcpu target '{}'", target));
             }
-            has_target_ = true;
         }
     }
 
@@ -161,7 +162,6 @@ private:
     }
 
     Options options_;
-    bool has_target_ = false;
     bool keep_ = false;
     bool ignored_ = false;
     int depth_ = 0;
@@ -169,6 +169,7 @@ private:
     const std::map<std::string, bool*> switches_{
         {"c", &options_.compile_only},
         {"compile", &options_.compile_only},
+        {"gen-libs", &options_.library},
         {"h", &options_.help},
         {"help", &options_.help},
         {"V", &options_.version},
@@ -191,11 +192,12 @@ private:
         {"hostcc-options", append(options_.host_flags)},
         {"devicecc-options", append(options_.device_flags)},
         {"device-libs", append(options_.device_libraries)},
+        {"devicelink-options", append(options_.device_libraries)},
         {"I", pass_on("-I")},
         {"common-include-path", pass_on("-I")},
         {"D", pass_on("-D")},
         {"U", pass_on("-U")},
-        {"mcpu", [this](const std::string& list) { read_targets(list); }},
+        {"mcpu", check_targets},
         {"optf", [this](const std::string& path) { read_file_of_options(path); }},
         {"options-file", [this](const std::string& path) { read_file_of_options(path); }},
         {"dpa-proc-attr", [](const std::string& path) { read_text_file(path); }},

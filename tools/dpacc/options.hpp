@@ -31,6 +31,7 @@ struct Options {
     Words device_flags;
     Words device_libraries;
     bool compile_only = false;
+    bool library = false;
     bool skip_checks = false;
     bool help = false;
     bool version = false;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/transport/connection_manager.hpp"
+#include "device/transport/raw_queue_pair.hpp"
 
 struct ibv_pd;
 struct rdma_cm_id;
@@ -31,6 +32,8 @@ public:
                                                        const lab::Function& function) const = 0;
     /// A kernel has stored to what may be a doorbell register.
     virtual void expect_doorbells() const = 0;
+    virtual std::unique_ptr<RawQueuePair> make_queue_pair(
+        const RawQueuePair::Shape& shape) const = 0;
 
 protected:
     ~VerbsBridge() = default;

@@ -46,7 +46,9 @@ inline constexpr Rule dpa_thread_not_run{
     .severity = Severity::warning,
     .cause = "a completion or notification came for a DPA thread that was started but never run",
     .hardware = "the thread is never activated, and nothing is logged",
-    .fix = "call doca_dpa_thread_run once the thread's completion contexts are started"};
+    .fix =
+        "call doca_dpa_thread_run once the thread's completion contexts are started, or in FlexIO "
+        "flexio_event_handler_run"};
 
 inline constexpr Rule dpa_bad_address{
     .id = "dpa-bad-address",
@@ -57,7 +59,7 @@ inline constexpr Rule dpa_bad_address{
         "the DPA has an address space of its own: the kernel faults, or silently corrupts its heap",
     .fix =
         "copy data into the DPA heap, or reach host memory with "
-        "doca_dpa_dev_mmap_get_external_ptr"};
+        "doca_dpa_dev_mmap_get_external_ptr or a FlexIO window"};
 
 inline constexpr Rule dpa_pointer_on_host{
     .id = "dpa-pointer-on-host",

@@ -22,6 +22,7 @@ public:
     struct ThreadState {
         device::Domains device = 0;  ///< That it has set, if any.
         Windows::View window;
+        device::Key second_window = 0;  ///< FlexIO lets a thread keep one more open.
         std::unique_ptr<RaceDetector::Thread> order;
     };
 
@@ -34,6 +35,7 @@ public:
         uint32_t arrow = 0;  ///< From what woke it, in the trace.
         ThreadState* state = nullptr;
         uint64_t* virtual_clock = nullptr;  ///< In nanoseconds. Only congestion control has one.
+        void* flexio = nullptr;  ///< What FlexIO keeps for the thread, if the kernel is FlexIO's.
         // For the race check.
         const VectorClock* after = nullptr;  ///< What was known when it was launched or woken.
         bool stalls = false;                 ///< Before its first store, to let others overtake it.
@@ -143,6 +145,7 @@ public:
     /// The kernel gives a queue this range of the heap, which is not allocated.
     void check_posted(Range range);
     uint64_t open_window(device::Key key, uint64_t address);
+    void keep_window(device::Key key) { state_.second_window = key; }
     /// The kernel is about to do something after which others may look at host memory.
     void check_written_back(const char* deed) {
         if (unwritten_at_ != 0) report_unwritten(deed);

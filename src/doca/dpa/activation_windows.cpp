@@ -56,7 +56,8 @@ void Activation::check_window(Range range, bool is_store, diag::Site site) {
         }
         return;
     }
-    if (!current && is_news(diag::dpa_window_not_current, site, view.key)) {
+    if (!current && view.key != state_.second_window &&
+        is_news(diag::dpa_window_not_current, site, view.key)) {
         warn(diag::dpa_window_not_current, site, "{} {} bytes at {:#x}, in an mmap {}", deed,
              range.length, range.begin,
              state_.window.key != 0 ? "other than that of its last external pointer"

@@ -3,19 +3,12 @@
 #include "device/units/execution_units.hpp"
 #include "diag/trace.hpp"
 #include "doca/dpa/activation.hpp"
-#include "doca/dpa/protection.hpp"
 
 namespace softdpu::doca {
 namespace {
 
 constexpr uint64_t max_launch_threshold = 254;
 constexpr uint64_t most_stalled_launches = 32;
-
-/// A kernel's arguments, copied out of the host's call.
-struct PackedArguments {
-    static constexpr size_t capacity = 4096;  // dpacc refuses more.
-    alignas(64) std::array<std::byte, capacity> bytes;
-};
 
 class PendingLaunch final : public device::CompletionQueue,
                             public device::Job,
@@ -172,21 +165,16 @@ void Dpa::interrupt_on_fault(const std::shared_ptr<device::Counter>& counter) {
     if (program_) program_->interrupt_on_fault(counter);
 }
 
-// It is for an mmap, whose memory any thread may come to touch on the card's behalf.
 void Dpa::check_heap_range(Range range) const {
-    program().heap.check(range);
     program().before_mapping(range);
-    protection::open_to_host(range);
 }
 
 std::byte* Dpa::heap_to_write(uint64_t address, size_t size) const {
-    program().heap.check({address, size});
     program().before_host_write({address, size});
     return pointer_to(address);
 }
 
 const std::byte* Dpa::heap_to_read(uint64_t address, size_t size) const {
-    program().heap.check({address, size});
     program().before_host_read({address, size});
     return pointer_to(address);
 }

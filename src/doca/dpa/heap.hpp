@@ -37,6 +37,11 @@ public:
     const uint8_t* shadow() const { return reinterpret_cast<const uint8_t*>(shadow_.data()); }
     /// Takes no lock, and may say no to a good range.
     bool is_plainly_allocated(Range range) const;
+    uint64_t capacity() const { return capacity_; }
+    uint64_t used() const {
+        const std::lock_guard lock(mutex_);
+        return used_;
+    }
     uint64_t frees() const { return frees_; }
     /// Nothing if the range is not the heap's. Otherwise what is wrong with it, perhaps nothing,
     /// for a kernel that began when there had been `frees_seen` frees.

@@ -2,6 +2,7 @@
 
 #include <softdpu/dpa_app.h>
 
+#include <array>
 #include <vector>
 
 #include "base/bytes.hpp"
@@ -13,6 +14,12 @@ namespace softdpu::doca {
 struct Kernel {
     const softdpu_dpa_entry* entry = nullptr;
     void (*code)() = nullptr;
+};
+
+/// A kernel's arguments, copied out of the host's call.
+struct PackedArguments {
+    static constexpr size_t capacity = 4096;  // dpacc refuses more.
+    alignas(64) std::array<std::byte, capacity> bytes;
 };
 
 /// A private copy of an application's device code, so that its statics belong to one context.

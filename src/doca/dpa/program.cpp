@@ -137,6 +137,7 @@ std::shared_ptr<std::byte> Program::allocate_shared(size_t size) {
 }
 
 void Program::before_host_write(Range range) {
+    heap.check(range);
     if (!diag::checking()) return;
     heap.touch(range);
     if (races) races->host_wrote(range);
@@ -145,6 +146,7 @@ void Program::before_host_write(Range range) {
 }
 
 void Program::before_host_read(Range range) {
+    heap.check(range);
     if (!diag::checking() || range.length == 0) return;
     if (races) races->host_read();
     if (heap.touch(range)) {
@@ -169,8 +171,10 @@ void Program::before_host_read(Range range) {
                   load.site, subject});
 }
 
-// What the card's queues write is not seen.
+// Any thread may come to touch it on the card's behalf, and what those write is not seen.
 void Program::before_mapping(Range range) {
+    heap.check(range);
+    protection::open_to_host(range);
     const protection::DeviceRights rights;
     heap.touch(range);
     if (races) races->heap_was_mapped();

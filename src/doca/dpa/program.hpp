@@ -53,7 +53,8 @@ public:
     void release(uint64_t address);
     std::shared_ptr<std::byte> allocate_shared(size_t size);
 
-    /// The host is about to do so with allocated bytes of the heap, or to put them in an mmap.
+    /// The host is about to do so with bytes of the heap, or to let the card's queues use them.
+    /// These refuse a range that is not inside one block.
     void before_host_write(Range range);
     void before_host_read(Range range);
     void before_mapping(Range range);

@@ -21,10 +21,11 @@ void require_stopped(bool started, diag::Subject subject) {
 }
 
 ThreadRunner::ThreadRunner(std::shared_ptr<Program> program, diag::Subject subject,
-                           device::Domains domain)
+                           device::Domains domain, const char* run_call)
     : program(std::move(program)),
       domain(domain),
       subject_(subject),
+      run_call_(run_call),
       watchdog_([this] { return awaits_run() ? std::optional<uint64_t>(0) : std::nullopt; },
                 [this] {
                     std::unique_lock lock(lock_);
@@ -74,7 +75,7 @@ void ThreadRunner::describe(diag::StatusReport& report) {
     report.text("state", state);
     report.count("activations", activations_);
     if (triggered_ && started_at_ != 0)
-        report.waits_for("doca_dpa_thread_run: it has work", started_at_);
+        report.waits_for(fmt::format("{}: it has work", run_call_), started_at_);
 }
 
 void ThreadRunner::schedule(std::unique_lock<SpinLock> lock) {
@@ -106,9 +107,10 @@ void ThreadRunner::start(const Kernel& kernel, uint64_t argument, Activation::Id
     started_at_ = diag::current_call.site;
 }
 
-void ThreadRunner::allow_running() {
+void ThreadRunner::allow_running(std::optional<uint64_t> new_argument) {
     if (program->races) program->races->send(woken_after_);
     std::unique_lock lock(lock_);
+    argument_ = new_argument.value_or(argument_);
     runnable_ = true;
     started_at_ = 0;
     watchdog_.wait_ended();
@@ -122,8 +124,9 @@ void ThreadRunner::run(uint32_t /*argument*/) {
         ++activations_;
         identity_.stalls = activations_ <= most_stalled_activations;
         Activation activation(*program, *kernel_, identity_);
+        const uint64_t argument = argument_;
         lock.unlock();
-        const Activation::Exit exit = activation.run(&argument_);
+        const Activation::Exit exit = activation.run(&argument);
         lock.lock();
         finished_ = exit != Activation::Exit::returned;
         if (activation.retriggers) triggered_ = true;

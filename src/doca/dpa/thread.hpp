@@ -13,12 +13,19 @@ namespace softdpu::doca {
 /// The part of a thread that completions wake, from any thread, and that may outlive its handle.
 class ThreadRunner final : public device::Job, public std::enable_shared_from_this<ThreadRunner> {
 public:
-    ThreadRunner(std::shared_ptr<Program> program, diag::Subject subject, device::Domains domain);
+    /// `run_call` is the one with which the program lets it run.
+    ThreadRunner(std::shared_ptr<Program> program, diag::Subject subject, device::Domains domain,
+                 const char* run_call = "doca_dpa_thread_run");
 
     /// One activation follows, however many triggers come before it begins.
     void trigger();
     void start(const Kernel& kernel, uint64_t argument, Activation::Identity identity);
-    void allow_running();
+    void allow_running(std::optional<uint64_t> new_argument = std::nullopt);
+    /// Whether another activation is due.
+    bool triggered() {
+        const std::lock_guard lock(lock_);
+        return triggered_;
+    }
     bool idle() {
         const std::lock_guard lock(lock_);
         return !active_;
@@ -62,6 +69,7 @@ private:
     bool finished_ = false;
 
     diag::Subject subject_;
+    const char* run_call_;
     diag::Site started_at_ = 0;  ///< Until it is run or stopped.
     diag::Site rescheduled_at_ = 0;
     Relaxed<uint64_t> activations_;

@@ -9,6 +9,7 @@
 #include "base/limits.hpp"
 #include "device/observe/explain.hpp"
 #include "diag/rules/dpa.hpp"
+#include "diag/switches.hpp"
 #include "doca/common/object/violation.hpp"
 
 namespace softdpu::doca {

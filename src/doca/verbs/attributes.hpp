@@ -3,6 +3,9 @@
 
 #include <doca_verbs.h>
 
+#include <functional>
+
+#include "device/format/mlx5_cqe.hpp"
 #include "doca/common/object/handle.hpp"
 
 namespace softdpu::doca {
@@ -25,13 +28,16 @@ struct CqConfig {
     uint8_t ignores_overrun = 0;
     uint8_t collapsed = 0;
     uint8_t external = 0;
-    VerbsPlacement placement;
+    VerbsPlacement placement{};
+    std::function<void(const device::mlx5::Cqe&)> sink{};
 };
 
 struct QpConfig {
     doca_verbs_pd* pd = nullptr;
     doca_verbs_cq* send_cq = nullptr;
     doca_verbs_cq* receive_cq = nullptr;
+    doca_dpa_completion* send_dpa_completion = nullptr;
+    doca_dpa_completion* receive_dpa_completion = nullptr;
     uint32_t type = DOCA_VERBS_QP_TYPE_RC;
     uint32_t sends = 0;
     uint32_t receives = 0;

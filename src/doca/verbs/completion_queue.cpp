@@ -28,7 +28,8 @@ VerbsCq::VerbsCq(const VerbsContext& context, const CqConfig& config)
                                           .record = memory.record,
                                           .ignores_overrun = config.ignores_overrun != 0,
                                           .collapsed = config.collapsed != 0,
-                                          .wrapper = context.wrapper(handle)})),
+                                          .wrapper = context.wrapper(handle),
+                                          .sink = config.sink})),
       context_(context.users.add()) {
     if (config.collapsed != 0 && config.external == 0)
         refuse_argument("a collapsed queue must have an external data path");

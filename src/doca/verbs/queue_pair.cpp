@@ -49,13 +49,15 @@ verbs::QueuePair::Options shape_of(const QpConfig& config, const VerbsContext& c
 
 }  // namespace
 
-VerbsQp::VerbsQp(const VerbsContext& context, const QpConfig& config)
-    : config(config),
+VerbsQp::VerbsQp(const VerbsContext& context, const QpConfig& given)
+    : for_dpa(context, given),
+      config(for_dpa.filled_in(given)),
       send_cq(completions_for(config.sends, config.send_cq, config, context, "the send_cq")),
       receive_cq(
           completions_for(config.receives, config.receive_cq, config, context, "the receive_cq")),
       options_(shape_of(config, context)),
-      memory(config.placement, options_.ring_bytes(), config.external != 0) {
+      memory(for_dpa.placement(config.placement, options_.ring_bytes()), options_.ring_bytes(),
+             config.external != 0) {
     const VerbsCq& for_sends = send_cq != nullptr ? *send_cq : *receive_cq;
     const VerbsCq& for_receives = receive_cq != nullptr ? *receive_cq : *send_cq;
     uses_ = {context.users.add(), for_sends.users.add(), for_receives.users.add()};
@@ -75,8 +77,8 @@ VerbsQp::~VerbsQp() {
 }
 
 void VerbsQp::start_work_queues() {
+    if (config.external == 0 || for_dpa.any()) work_queues_.emplace(*pair, config);
     if (config.external != 0) return;
-    work_queues_.emplace(*pair, config);
     for (VerbsCq* cq : {send_cq, receive_cq}) {
         if (cq != nullptr) cq->attach(pair->number, *work_queues_);
     }
@@ -102,7 +104,7 @@ QpChange VerbsQp::query() const {
 }
 
 WorkQueues& VerbsQp::work_queues(doca_verbs_qp_state from) {
-    if (!work_queues_)
+    if (config.external != 0)
         refuse_state(handle.subject(), "the queue pair has an external data path",
                      DOCA_ERROR_NOT_PERMITTED);
     if (asked_state_ < from) {
@@ -110,6 +112,12 @@ WorkQueues& VerbsQp::work_queues(doca_verbs_qp_state from) {
                      fmt::format("the queue pair has not reached {}",
                                  from == DOCA_VERBS_QP_STATE_RTS ? "RTS" : "INIT"));
     }
+    return *work_queues_;
+}
+
+WorkQueues& VerbsQp::queues_for_dpa() {
+    if (!for_dpa.any())
+        refuse_state(handle.subject(), "the queue pair has no DPA completion context");
     return *work_queues_;
 }
 

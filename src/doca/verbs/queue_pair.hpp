@@ -1,6 +1,7 @@
 #pragma once
 
 #include "doca/verbs/completion_queue.hpp"
+#include "doca/verbs/dpa_data_path.hpp"
 #include "doca/verbs/work_queues.hpp"
 
 namespace softdpu::doca {
@@ -25,8 +26,11 @@ public:
     QpChange query() const;
     /// Refuses a queue pair that has an external data path, or cannot take such requests yet.
     WorkQueues& work_queues(doca_verbs_qp_state from);
+    /// Refuses a queue pair without DPA completions.
+    WorkQueues& queues_for_dpa();
 
     Handle<CType> handle{this};
+    const DpaCompletions for_dpa;
     const QpConfig config;
     /// Null for a queue of size 0.
     VerbsCq* const send_cq;
@@ -44,6 +48,7 @@ public:
     const QueueMemory memory;
     std::shared_ptr<verbs::QueuePair> pair;
     std::weak_ptr<KernelDataPath> kernels;
+    std::shared_ptr<KernelDataPath> dpa_path;
 
 private:
     std::optional<WorkQueues> work_queues_;

@@ -183,9 +183,7 @@ bool WorkQueues::post(ibv_send_wr*& next, diag::Site site) {
     while (next != nullptr && sends_posted_ - sends_completed_ < most_sends_) {
         write(*next);
         next = next->next;
-        pair_.will_send(site);
-        write_record(sends_.record, blocks_posted_);
-        pair_.take_sends();
+        start_sends(site);
     }
     return next == nullptr;
 }
@@ -205,10 +203,31 @@ bool WorkQueues::post(ibv_recv_wr*& next, diag::Site site) {
     while (next != nullptr && receives_posted_ - receives_completed_ < receives_.entries) {
         write(*next);
         next = next->next;
-        write_record(receives_.record, receives_posted_);
-        pair_.take_receives(site);
+        start_receives(site);
     }
     return next == nullptr;
+}
+
+uint16_t WorkQueues::stage(const ibv_send_wr& request) {
+    const uint16_t counter = blocks_posted_;
+    write(request);
+    return counter;
+}
+
+uint16_t WorkQueues::stage(const ibv_recv_wr& request) {
+    write(request);
+    return static_cast<uint16_t>(receives_posted_ - 1);
+}
+
+void WorkQueues::start_sends(diag::Site site) {
+    pair_.will_send(site);
+    write_record(sends_.record, blocks_posted_);
+    pair_.take_sends();
+}
+
+void WorkQueues::start_receives(diag::Site site) {
+    write_record(receives_.record, receives_posted_);
+    pair_.take_receives(site);
 }
 
 ibv_wc WorkQueues::complete(const mlx5::Cqe& entry) {

@@ -22,6 +22,12 @@ public:
     bool post(ibv_send_wr*& next, diag::Site site);
     bool post(ibv_recv_wr*& next, diag::Site site);
 
+    // For DPA kernels, which see completions themselves. `stage` returns the request's counter.
+    uint16_t stage(const ibv_send_wr& request);
+    uint16_t stage(const ibv_recv_wr& request);
+    void start_sends(diag::Site site);
+    void start_receives(diag::Site site);
+
     ibv_wc complete(const device::mlx5::Cqe& entry);
 
 private:

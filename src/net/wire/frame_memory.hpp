@@ -11,7 +11,7 @@ class FrameMemory {
 public:
     using Status = device::Status;
 
-    explicit FrameMemory(device::Domains domain) : domain_(domain) {}
+    explicit FrameMemory(device::Domain domain) : domain_(domain) {}
 
     /// `needs_owner` unless it is plain memory of this process. The caller may then wait for
     /// `device::read_memory`, once it holds no lock.
@@ -36,7 +36,7 @@ public:
 
 private:
     fabric::Peer& self_ = fabric::self();
-    device::Domains domain_;
+    device::Domain domain_;
 };
 
 }  // namespace softdpu::net

@@ -12,11 +12,12 @@ namespace {
 
 class Transmission {
 public:
-    Transmission(Port& port, const device::WorkView& work)
+    Transmission(Port& port, const device::WorkView& work, VerbsKeys keys)
         : port_(port),
-          memory_(port.domain()),
+          memory_({port.domain(), keys.domain_number}),
           source_(work.segments),
-          origin_(work.request.origin) {}
+          origin_(work.request.origin),
+          fault_(keys.fault) {}
 
     bool send_whole(const OutgoingFrame& outgoing) {
         if (!gather(outgoing, scratch_.frame.reset(outgoing.length))) return false;
@@ -56,9 +57,13 @@ private:
     [[gnu::noinline]] bool read_slowly(device::Status status, uint8_t* into) {
         burst_.reset();
         if (status == device::Status::needs_owner) status = device::read_memory(*source_, into);
-        if (status != device::Status::ok)
+        if (status == device::Status::ok) return true;
+        if (fault_ != nullptr) {
+            *fault_ = {status, *source_};
+        } else {
             diag::report(device::explain({status, *source_}, "send", origin_));
-        return status == device::Status::ok;
+        }
+        return false;
     }
 
     [[gnu::always_inline]] void send(const OutgoingFrame& outgoing) {
@@ -75,6 +80,7 @@ private:
     const FrameMemory memory_;
     const device::Segment* source_;
     diag::Site origin_;
+    device::Fault* fault_;
     BurstScratch& scratch_ = BurstScratch::of_this_thread();
     Pause pause_;
     std::optional<Burst> burst_;
@@ -84,8 +90,8 @@ private:
 }  // namespace
 
 size_t transmit(Port& port, const device::WorkView& work, std::span<const OutgoingFrame> frames,
-                Bytes headers) {
-    Transmission transmission(port, work);
+                Bytes headers, VerbsKeys keys) {
+    Transmission transmission(port, work, keys);
     for (const OutgoingFrame& frame : frames) {
         if (frame.mss == 0 ? !transmission.send_whole(frame)
                            : !transmission.send_segments(frame, headers.first(frame.header_bytes)))

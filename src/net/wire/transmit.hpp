@@ -1,7 +1,7 @@
 // Executes the work requests that send frames, whether a task, a kernel or DPDK posted them.
 #pragma once
 
-#include "device/queue/work_request.hpp"
+#include "device/transport/requester.hpp"
 #include "net/wire/port.hpp"
 
 namespace softdpu::net {
@@ -17,12 +17,18 @@ struct OutgoingFrame {
     bool l4_checksum = false;
 };
 
+/// For a queue whose keys are libibverbs', and not DOCA's.
+struct VerbsKeys {
+    uint16_t domain_number = 0;
+    device::Fault* fault = nullptr;  ///< Gets the source that cannot be read, in place of a report.
+};
+
 /// Sends `frames` through the port's egress pipes. `headers` has those of the large sends, one
 /// after another. Returns how many it sent: it stops at a source that cannot be read, and reports
 /// that.
 ///
 /// It waits for receivers that are behind, so the caller must hold no lock that receiving needs.
 size_t transmit(Port& port, const device::WorkView& work, std::span<const OutgoingFrame> frames,
-                Bytes headers = {});
+                Bytes headers = {}, VerbsKeys keys = {});
 
 }  // namespace softdpu::net

@@ -152,6 +152,14 @@ uint32_t doca_dpa_dev_completion_element_get_wqe_counter(
     return element_at(element).index;
 }
 
+uint64_t doca_dpa_dev_completion_element_get_timestamp(doca_dpa_dev_completion_element_t element) {
+    begin_device_call(__func__);
+    const device::Completion& completion = element_at(element);
+    const bool of_verbs =
+        completion.queue == 0 && completion.kind != device::Completion::Kind::notice;
+    return of_verbs ? completion.value : 0;
+}
+
 void doca_dpa_dev_hash_table_add(doca_dpa_dev_hash_table_t table, uint32_t key, uint64_t value) {
     device_call(__func__, [&] { hash_table(table).add(key, value); });
 }

@@ -3,7 +3,6 @@
 #include <libflexio/flexio.h>
 
 #include "doca/common/object/entry.hpp"
-#include "doca/dpa/app.hpp"
 
 namespace {
 
@@ -11,12 +10,6 @@ constexpr std::string_view resource_files =
     "FlexIO resource files; every execution unit is available without one";
 
 }  // namespace
-
-const char* flexio_app_get_name(flexio_app* app) {
-    using namespace softdpu::doca;
-    return entry_value(__func__,
-                       [&] { return checked_app(reinterpret_cast<doca_dpa_app*>(app)).name; });
-}
 
 flexio_status flexio_resources_create(const char* /*key*/, const char* /*text*/, size_t /*length*/,
                                       flexio_resource** /*resource*/) {

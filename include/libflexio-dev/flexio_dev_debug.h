@@ -1,0 +1,2 @@
+/* Programs include this for flexio_dev_print. */
+#include <libflexio-dev/flexio_dev.h>

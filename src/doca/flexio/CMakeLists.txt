@@ -1,0 +1,2 @@
+sources_in(sources .)
+softdpu_library(flexio PACKAGE libflexio SOURCES ${sources} NEEDS doca_common doca_dpa softdpu_net)
