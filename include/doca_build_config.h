@@ -28,6 +28,9 @@ __asm__(
     "\n"
     ".asciz \"SoftDPU\"\n"
     ".popsection");
+#if defined(DOCA_ARCH_DPU) && defined(__x86_64__)
+#include <softdpu/arm_counter.h>
+#endif
 #endif
 
 #endif

@@ -32,6 +32,31 @@ TEST_F(ArmSide, ACompilerNamedByItsPathGetsTheFlagFromPkgConfig) {
               "is unsigned\n");
 }
 
+TEST_F(ArmSide, TheCycleCounterTellsTheTime) {
+    write_file("clock.c", R"(#include <doca_build_config.h>
+        #include <time.h>
+        static double now(void) {
+            struct timespec time;
+            clock_gettime(CLOCK_MONOTONIC, &time);
+            return time.tv_sec + 1e-9 * time.tv_nsec;
+        }
+        static double counted(void) {
+            unsigned long count, frequency;
+            __asm__ volatile("mrs %0, cntfrq_el0" : "=r"(frequency));
+            __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+            return (double)count / frequency;
+        }
+        int main(void) {
+            const double before = counted(), start = now();
+            while (now() < start + 0.002) {}
+            return counted() - before < 0.001;
+        })");
+    for (const char* compiler : {"gcc", "clang"}) {
+        output_of(run({compiler, "-O2", "clock.c"}, {"--side", "dpu"}));
+        EXPECT_EQ(capture({"./a.out"}).status, 0);
+    }
+}
+
 TEST_F(ArmSide, ABuildKeepsItsOwnFlags) {
     write_file("Makefile", "CFLAGS ?= -DOWN\nsign: sign.c\n\t$(CC) $(CFLAGS) $< -o $@\n");
     EXPECT_THAT(output_of(run({"env", "-u", "CFLAGS", "make"}, {"--side", "dpu"})),
