@@ -14,10 +14,12 @@
 #include <numeric>
 #include <set>
 
+#include "base/os.hpp"
 #include "base/text.hpp"
 #include "diag/finding.hpp"
 #include "lab/card.hpp"
 #include "lab/settings.hpp"
+#include "lab/static_functions.hpp"
 
 namespace softdpu::lab {
 namespace {
@@ -66,12 +68,15 @@ public:
                   {"model", [&](const toml::node& node) { read_model(node); }},
                   {"multiport", [&](const toml::node& node) { read_multiport(node); }},
                   {"gpu", [&](const toml::node& node) { read_gpu(node); }},
+                  {"emulation", [&](const toml::node& node) { read_emulation(node); }},
                   {"limits", [&](const toml::node& node) { read_limits(node); }},
                   {"link", [&](const toml::node& node) { read_link(node); }},
                   {"network", [&](const toml::node& node) { read_network(node); }},
               });
         require_distinct_representors(root);
     }
+
+    unsigned virtio_fs_functions() const { return virtio_fs_functions_; }
 
     [[noreturn]] void refuse(const toml::source_region& where, std::string_view why) const {
         throw diag::Failure(diag::config_invalid,
@@ -250,6 +255,13 @@ private:
               {{"pci", [&](const toml::node& node) { topology_.gpu = read_pci(node); }}});
     }
 
+    void read_emulation(const toml::node& table) {
+        const auto read_count = [&](const toml::node& node) {
+            virtio_fs_functions_ = static_cast<unsigned>(read_numbers(node, 0, false).size());
+        };
+        visit(table, "emulation", {{"virtio_fs_functions", read_count}});
+    }
+
     void read_limits(const toml::node& table) {
         Keys keys;
         for (const LimitKey& limit : limit_keys) {
@@ -331,6 +343,7 @@ private:
 
     const std::string& path_;
     Topology& topology_;
+    unsigned virtio_fs_functions_ = 0;
 };
 
 // toml++ 3.3 has undefined behaviour on many other characters, and no key or value needs them.
@@ -348,15 +361,31 @@ std::string only_ascii(std::string_view text, const ConfigReader& reader) {
     return result;
 }
 
-}  // namespace
-
-void apply_config(std::string_view text, const std::string& path, Topology& topology) {
+ConfigReader read_config(std::string_view text, const std::string& path, Topology& topology) {
     ConfigReader reader(path, topology);
     try {
         reader.read(toml::parse(only_ascii(text, reader)));
     } catch (const toml::parse_error& error) {
         reader.refuse(error.source(), error.description());
     }
+    return reader;
+}
+
+}  // namespace
+
+void apply_config(std::string_view text, const std::string& path, Topology& topology) {
+    read_config(text, path, topology);
+}
+
+unsigned declared_virtio_fs_functions() {
+    static const unsigned count = [] {
+        const std::string path = environment("SOFTDPU_CONFIG");
+        Topology topology(settings().node);
+        return path.empty()
+                   ? 0
+                   : read_config(read_text_file(path), path, topology).virtio_fs_functions();
+    }();
+    return count;
 }
 
 }  // namespace softdpu::lab

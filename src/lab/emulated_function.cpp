@@ -11,6 +11,8 @@
 #include "base/limits.hpp"
 #include "diag/finding.hpp"
 #include "lab/settings.hpp"
+#include "lab/static_functions.hpp"
+#include "lab/virtio_function.hpp"
 
 namespace softdpu::lab {
 namespace {
@@ -60,6 +62,48 @@ Fd lock_byte(const std::string& path, short type, off_t byte) {
     return file;
 }
 
+/// The caller excludes other changes.
+std::shared_ptr<EmulatedFunction> add_function(const Directory& directory, const PciLayout& layout,
+                                               const RegisterDefaults& defaults,
+                                               bool plugged_for_good) {
+    for (unsigned slot = 0; slot < EmulatedFunction::max_per_node; ++slot) {
+        const std::string path = function_path(directory, slot);
+        if (std::filesystem::exists(path + "/state")) continue;
+        std::filesystem::remove_all(path);
+        std::filesystem::create_directory(path);
+        if (plugged_for_good) open_for_update(path + "/static", O_CREAT).reset();
+        Fd file = open_for_update(path + "/draft", O_CREAT);
+        resize_file(file, EmulatedFunction::bar_offset(layout, layout.bars.size()), "size " + path);
+        reserve_bytes(file, {0, sizeof(FunctionState)});
+        for (const BarRegion& region : layout.regions())
+            reserve_bytes(file, {EmulatedFunction::bar_offset(layout, region.bar) + region.start,
+                                 region.size});
+        const Mapping memory = Mapping::shared(file.get(), 0, sizeof(FunctionState));
+        new (memory.data()) FunctionState{
+            function_format, static_cast<uint32_t>(random_word()),         layout, layout.identity,
+            defaults,        plugged_for_good ? Hotplug::on : Hotplug::off};
+        auto function = std::make_shared<EmulatedFunction>(path, slot, std::move(file));
+        function->reset_registers();
+        std::filesystem::rename(path + "/draft", path + "/state");
+        return function;
+    }
+    return nullptr;
+}
+
+using Functions = std::vector<std::shared_ptr<EmulatedFunction>>;
+
+Functions functions_in(const Directory& directory) {
+    Functions functions;
+    for (unsigned slot = 0; slot < EmulatedFunction::max_per_node; ++slot) {
+        const std::string path = function_path(directory, slot);
+        Fd file(open((path + "/state").c_str(), O_RDWR | O_CLOEXEC));
+        if (!file && errno != ENOENT) throw_errno("open " + path);
+        if (file)
+            functions.push_back(std::make_shared<EmulatedFunction>(path, slot, std::move(file)));
+    }
+    return functions;
+}
+
 }  // namespace
 
 uint64_t EmulatedFunction::bar_offset(const PciLayout& layout, size_t index) {
@@ -70,40 +114,32 @@ uint64_t EmulatedFunction::bar_offset(const PciLayout& layout, size_t index) {
 
 std::shared_ptr<EmulatedFunction> EmulatedFunction::create(const PciLayout& layout,
                                                            const RegisterDefaults& defaults) {
+    list();  // Static functions take the first addresses.
     const Directory directory(settings().lab);
     const Fd exclusive = directory.exclude_other_changes();
-    for (unsigned slot = 0; slot < max_per_node; ++slot) {
-        const std::string path = function_path(directory, slot);
-        if (std::filesystem::exists(path + "/state")) continue;
-        std::filesystem::remove_all(path);
-        std::filesystem::create_directory(path);
-        Fd file = open_for_update(path + "/draft", O_CREAT);
-        resize_file(file, bar_offset(layout, layout.bars.size()), "size " + path);
-        reserve_bytes(file, {0, sizeof(FunctionState)});
-        for (const BarRegion& region : layout.regions())
-            reserve_bytes(file, {bar_offset(layout, region.bar) + region.start, region.size});
-        const Mapping memory = Mapping::shared(file.get(), 0, sizeof(FunctionState));
-        new (memory.data()) FunctionState{function_format, static_cast<uint32_t>(random_word()),
-                                          layout, layout.identity, defaults};
-        auto function = std::make_shared<EmulatedFunction>(path, slot, std::move(file));
-        function->reset_registers();
-        std::filesystem::rename(path + "/draft", path + "/state");
-        return function;
-    }
-    return nullptr;
+    return add_function(directory, layout, defaults, false);
 }
 
 std::vector<std::shared_ptr<EmulatedFunction>> EmulatedFunction::list() {
     const Directory directory(settings().lab);
-    std::vector<std::shared_ptr<EmulatedFunction>> functions;
-    for (unsigned slot = 0; slot < max_per_node; ++slot) {
-        const std::string path = function_path(directory, slot);
-        Fd file(open((path + "/state").c_str(), O_RDWR | O_CLOEXEC));
-        if (!file && errno != ENOENT) throw_errno("open " + path);
-        if (file)
-            functions.push_back(std::make_shared<EmulatedFunction>(path, slot, std::move(file)));
-    }
-    return functions;
+    const auto missing = [](const Functions& functions) {
+        return declared_virtio_fs_functions() -
+               std::ranges::count_if(functions, [](const auto& one) { return is_static(*one); });
+    };
+    Functions functions = functions_in(directory);
+    if (declared_virtio_fs_functions() == 0 || missing(functions) <= 0) return functions;
+
+    const Fd exclusive = directory.exclude_other_changes();
+    const auto defaults = std::make_unique<RegisterDefaults>();
+    VirtioRegisters::make_defaults(*defaults, {});
+    for (auto count = missing(functions_in(directory)); count > 0; --count)
+        add_function(directory, VirtioRegisters::layout(), *defaults, true);
+    return functions_in(directory);
+}
+
+bool is_static(const EmulatedFunction& function) {
+    return std::filesystem::exists(function_path(Directory(settings().lab), function.slot()) +
+                                   "/static");
 }
 
 EmulatedFunction::EmulatedFunction(std::string path, unsigned slot, Fd file)
@@ -164,12 +200,15 @@ std::unique_ptr<RegisteredType> RegisteredType::open(const PciLayout& layout) {
     const Fd file = open_for_update(path, O_CREAT);
     reserve_bytes(file, {0, sizeof(TypeFile)});
     Mapping memory = Mapping::shared(file.get(), 0, sizeof(TypeFile));
-    const auto functions = EmulatedFunction::list();
+    const Functions functions = functions_in(directory);
     const bool in_use = byte_locked(file, 0) ||
                         std::any_of(functions.begin(), functions.end(), [&](const auto& function) {
                             return function->layout().type_name == layout.type_name;
                         });
-    if (!in_use) new (memory.data()) TypeFile{layout, {}};
+    // A static function is there before its type has ever been started.
+    const bool blank =
+        reinterpret_cast<const TypeFile*>(memory.data())->layout.type_name[0] == '\0';
+    if (!in_use || blank) new (memory.data()) TypeFile{layout, {}};
     if (reinterpret_cast<const TypeFile*>(memory.data())->layout != layout) return nullptr;
     return std::make_unique<RegisteredType>(lock_byte(path, F_RDLCK, 0), std::move(memory));
 }

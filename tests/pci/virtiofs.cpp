@@ -1,4 +1,5 @@
 // The example that serves a folder, under a driver that sends what Linux never would.
+#include <doca_devemu_vfs.h>
 #include <sys/stat.h>
 
 #include "pci/virtio_driver.hpp"
@@ -106,6 +107,35 @@ TEST_F(Virtiofs, MakesNoDeviceAndNoPrivilegedProgram) {
     EXPECT_EQ(fs::status("served/program").permissions(), fs::perms{0755});
     EXPECT_EQ(ask(FUSE_MKNOD, 1, bytes_of(fuse_mknod_in{S_IFIFO | 0666}) + "pipe\0"s), 0);
     EXPECT_EQ(ask(FUSE_OPEN, node_of("pipe"), bytes_of(fuse_open_in{})), EACCES);
+}
+
+TEST_F(Virtiofs, AStaticFunctionIsThereFromTheStartAndStays) {
+    const std::vector<std::string> variables{
+        "SOFTDPU_LAB=static", "SOFTDPU_SIDE=dpu",
+        "SOFTDPU_CONFIG=" +
+            write_file(here + "/lab.toml", "[emulation]\nvirtio_fs_functions = 1\n")};
+    EXPECT_THAT(output_of(capture({softdpu_tool, "devices", "--side", "host"}, {variables})),
+                HasSubstr(Host::address));
+    Child program(
+        [](const Channel&) {
+            const Card card;
+            auto* type = query(doca_devemu_vfs_find_default_vfs_type_by_dev, card.dev);
+            doca_devinfo_rep** list = nullptr;
+            ASSERT_EQ(query(doca_devemu_pci_type_create_rep_list,
+                            doca_devemu_vfs_type_as_pci_type(type), &list),
+                      1);
+            EXPECT_EQ(query(doca_devinfo_rep_get_is_hotplug, list[0]), 0);
+            const Own representor(query(doca_dev_rep_open, list[0]), doca_dev_rep_close);
+            OK(doca_devinfo_rep_destroy_list(list));
+            const Own device(query(doca_devemu_vfs_dev_create, type, representor, card.pe),
+                             doca_devemu_vfs_dev_destroy);
+            OK(doca_ctx_start(doca_devemu_vfs_dev_as_ctx(device)));
+            EXPECT_REFUSED(doca_devemu_pci_dev_hotunplug(doca_devemu_vfs_dev_as_pci_dev(device)),
+                           DOCA_ERROR_NOT_PERMITTED, "object-state");
+            OK(doca_ctx_stop(doca_devemu_vfs_dev_as_ctx(device)));
+        },
+        variables);
+    EXPECT_EQ(program.finish(), 0);
 }
 
 }  // namespace

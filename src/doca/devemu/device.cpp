@@ -3,6 +3,7 @@
 #include "base/guarded.hpp"
 #include "device/transport/responder.hpp"
 #include "diag/rules/pci.hpp"
+#include "lab/static_functions.hpp"
 
 namespace softdpu::doca {
 
@@ -146,6 +147,8 @@ void PciDevice::plug() {
 
 void PciDevice::unplug() {
     require_running();
+    if (lab::is_static(*function))
+        refuse_state(subject(), "a static function cannot be unplugged", DOCA_ERROR_NOT_PERMITTED);
     if (function->state().hotplug < lab::Hotplug::plugging)
         refuse_state(subject(), "the function is not plugged in");
     function->state().hotplug = lab::Hotplug::unplugging;

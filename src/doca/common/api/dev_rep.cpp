@@ -3,6 +3,7 @@
 #include "doca/common/dev/dev.hpp"
 #include "doca/common/dev/device_search.hpp"
 #include "doca/common/object/entry.hpp"
+#include "lab/static_functions.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;
@@ -107,8 +108,10 @@ doca_error_t doca_devinfo_rep_get_pci_func_type(const doca_devinfo_rep* devinfo,
 }
 
 doca_error_t doca_devinfo_rep_get_is_hotplug(const doca_devinfo_rep* devinfo, uint8_t* hotplug) {
-    return entry(__func__,
-                 [&] { out(hotplug) = live<DevInfoRep>(devinfo).represented.emulated != nullptr; });
+    return entry(__func__, [&] {
+        const auto& function = live<DevInfoRep>(devinfo).represented.emulated;
+        out(hotplug) = function && !lab::is_static(*function);
+    });
 }
 
 doca_error_t doca_devinfo_rep_get_host_index(const doca_devinfo_rep* devinfo, uint32_t* index) {

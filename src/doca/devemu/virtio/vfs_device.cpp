@@ -111,7 +111,8 @@ bool VfsDevice::on_start() {
                                   "urgent one, so no driver can use it",
                                   offer_.queues, offer_.device.request_queues),
                       diag::current_call.site, subject(), diag::Severity::note,
-                      "set one queue more than there are request queues"});
+                      "set one queue more than there are request queues",
+                      "the host's driver refuses the device"});
     }
     lab::VirtioRegisters::make_defaults(function->state().defaults, offer_);
     registers.set_offer(offer_);
