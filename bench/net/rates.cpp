@@ -227,7 +227,8 @@ double received_rate(Traffic traffic, bool both_ways = false) {
 #ifdef REFLECTOR
 /// The frames that come back from examples/reflector.
 double reflected_rate() {
-    Program reflector({SOFTDPU_SDK "/bin/softdpu", "run", "--verbs", "--", REFLECTOR, "serve"});
+    const std::string command = SOFTDPU_SDK "/bin/softdpu";
+    Program reflector({command, "run", "--verbs", "--", REFLECTOR, "serve"});
     reflector.await_line("reflecting");
     Station station(1, {.reflected = true}, true);
     uint64_t awaited = 0;

@@ -83,7 +83,8 @@ static void write_frame(uint8_t* frame, const uint8_t* to, const uint8_t* from, 
     memset(frame, 0, PROBE_BYTES);
     memcpy(frame, to, 6);
     memcpy(frame + 6, from, 6);
-    memcpy(frame + 12, "\x88\xb5", 2);  // The EtherType for experiments.
+    frame[12] = 0x88;  // The EtherType for experiments.
+    frame[13] = 0xb5;
     memcpy(frame + SERIAL_AT, &serial, sizeof serial);
 }
 

@@ -129,7 +129,7 @@ flexio_dev_swqe_seg_eth_set(union flexio_dev_sqe_seg* segment, uint16_t checksum
     segment->eth.mss = cpu_to_be16(mss);
     segment->eth.rsvd2 = 0;
     segment->eth.inline_hdr_bsz = cpu_to_be16(header_bytes);
-    if (headers != NULL) {
+    if (headers) {
         segment->eth.inline_hdrs[0] = headers[0];
         segment->eth.inline_hdrs[1] = headers[1];
     }

@@ -1,8 +1,6 @@
 // FlexIO's Ethernet queues on the first port, and DOCA Eth's on the second.
 #pragma once
 
-#include <ranges>
-
 #include "flexio/fixture.hpp"
 #include "net/support/ethernet.hpp"
 
@@ -49,7 +47,7 @@ protected:
     }
 
     ~FlexioPorts() override {
-        for (const auto& undo : std::views::reverse(undoings_)) EXPECT_EQ(undo(), 0);
+        for (; !undoings_.empty(); undoings_.pop_back()) EXPECT_EQ(undoings_.back()(), 0);
     }
 
     /// It is destroyed at the end of the test.

@@ -152,8 +152,8 @@ protected:
     }
 
     alignas(64) std::array<uint64_t, 24> words{};
-    ibv_mr* first = ibv_reg_mr(pd, words.data(), 64, IBV_ACCESS_LOCAL_WRITE);
-    ibv_mr* second = ibv_reg_mr(pd, &words[16], 64, IBV_ACCESS_LOCAL_WRITE);
+    ibv_mr* first = ibv_reg_mr(pd, words.data(), 64, int{IBV_ACCESS_LOCAL_WRITE});
+    ibv_mr* second = ibv_reg_mr(pd, &words[16], 64, int{IBV_ACCESS_LOCAL_WRITE});
     uint32_t id = 0;
 };
 

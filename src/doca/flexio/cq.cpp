@@ -135,10 +135,28 @@ void Cq::report_overrun(const Cqe& lost) {
                       "completions that it does not take"});
 }
 
+// Several are encoded before any is copied, since a copy of fresh fields waits for their stores.
+void Cq::write(uint32_t index, std::span<const Cqe> entries) const {
+    std::array<Cqe::Bytes, 32> encoded;
+    while (!entries.empty()) {
+        const size_t count = std::min(entries.size(), encoded.size());
+        for (uint32_t i = 0; i < count; ++i)
+            new (&encoded[i])
+                Cqe::Bytes(entries[i].encode((index + i) >> std::countr_zero(entries_)));
+        for (const Cqe::Bytes& bytes : std::span(encoded).first(count)) {
+            auto* place = pointer_to<uint8_t>(ring_ + (index++ & (entries_ - 1)) * cqe_bytes);
+            std::memcpy(place, bytes.data(), cqe_bytes - 1);
+            __atomic_store_n(place + cqe_bytes - 1, static_cast<uint8_t>(bytes.back()),
+                             __ATOMIC_RELEASE);
+        }
+        entries = entries.subspan(count);
+    }
+}
+
 void Cq::add(std::span<const Cqe> entries) {
     std::unique_lock lock(lock_);
     if (overrun_) return;
-    uint32_t produced = produced_;
+    const uint32_t produced = produced_;
     if (produced == 0 && thread_ && diag::checking()) check_preset();
     const size_t room = ignores_overrun_ ? entries.size() : entries_ - std::min(unread(), entries_);
     if (room < entries.size()) report_overrun(entries[room]);
@@ -146,15 +164,7 @@ void Cq::add(std::span<const Cqe> entries) {
     if (entries.empty()) return;
     if (entries.front().kind != Cqe::Kind::request) receives_ = true;
     produced_ = produced + static_cast<uint32_t>(entries.size());
-    std::ignore = guarded::run([&] {
-        for (const Cqe& entry : entries) {
-            const Cqe::Bytes bytes = entry.encode(produced >> std::countr_zero(entries_));
-            auto* place = pointer_to<uint8_t>(ring_ + (produced++ & (entries_ - 1)) * cqe_bytes);
-            std::memcpy(place, bytes.data(), cqe_bytes - 1);
-            __atomic_store_n(place + cqe_bytes - 1, static_cast<uint8_t>(bytes.back()),
-                             __ATOMIC_RELEASE);
-        }
-    });
+    std::ignore = guarded::run([&] { write(produced, entries); });
     if (!thread_) return;
     const bool fires = armed_.load(std::memory_order_relaxed);
     armed_.store(always_armed_, std::memory_order_relaxed);

@@ -48,6 +48,7 @@ private:
     static constexpr uint32_t index_mask = 0xff'ffff;
 
     void add(std::span<const device::mlx5::Cqe> entries);
+    void write(uint32_t index, std::span<const device::mlx5::Cqe> entries) const;
     uint32_t unread() const;
     void check_preset() const;
     void report_overrun(const device::mlx5::Cqe& lost);

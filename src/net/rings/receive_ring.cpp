@@ -107,8 +107,8 @@ Drop ReceiveRing::receive(Frame& frame) {
     constexpr size_t most_segments = longest_entry / device::mlx5::segment_bytes;
     alignas(8) std::array<std::byte, longest_entry> entry;
     union Room {
-        Room() {
-        }  // NOLINT(modernize-use-equals-default): clearing it would cost more than its use.
+        // NOLINTNEXTLINE(modernize-use-equals-default): clearing it would cost more than its use.
+        Room() {}
         std::array<device::Segment, most_segments> segments;
     } room;
     const uint64_t address =
@@ -131,8 +131,11 @@ Drop ReceiveRing::receive(Frame& frame) {
         if (status != device::Status::ok) return fail(status, part);
         done += part.length;
     }
-    completions_.push_back(
-        {.kind = device::mlx5::Cqe::Kind::send, .index = index, .length = frame.length()});
+    // In place, since a copy would wait for the frame's stores.
+    device::mlx5::Cqe& completion = completions_.emplace_back();
+    completion.kind = device::mlx5::Cqe::Kind::send;
+    completion.index = index;
+    completion.length = frame.length();
     taken_ = taken_ + 1;
     return Drop::none;
 }

@@ -181,7 +181,9 @@ SendRing::Mistake SendRing::add_frame(std::span<const std::byte> wqe, bool large
         length += bytes;
         if (count == bytes) {
             const auto address = load_big<uint64_t>(&wqe[at + 8]);
-            if (bytes != 0) sources_.push_back({address, bytes, load_big<uint32_t>(&wqe[at + 4])});
+            if (bytes != 0)
+                device::copy_segment(sources_.emplace_back(),
+                                     {address, bytes, load_big<uint32_t>(&wqe[at + 4])});
             at += segment_bytes;
         } else if (at + sizeof count + bytes <= wqe.size()) {
             if (bytes != 0) add_inline(at + sizeof count, bytes);

@@ -26,9 +26,8 @@ void leave_handler(Activation* activation, Activation::Exit exit) {
 }  // namespace
 
 int flexio_dev_get_thread_ctx(flexio_dev_thread_ctx** context) {
-    store_for_kernel(context, device_call_value(__func__, [] {
-                         return reinterpret_cast<flexio_dev_thread_ctx*>(&own_context());
-                     }));
+    store_for_kernel(reinterpret_cast<void**>(context),
+                     device_call_value(__func__, []() -> void* { return &own_context(); }));
     return 0;
 }
 
