@@ -1,4 +1,4 @@
-// Debian's perftest on the verbs device, and what idle queue pairs cost.
+// Debian's perftest on the verbs device, a kernel's put, and what idle queue pairs cost.
 #include <fmt/format.h>
 #include <sys/uio.h>
 
@@ -34,6 +34,10 @@ double verbs_perftest(const char* program, uint64_t size, uint64_t count, int co
 constexpr int average_latency = 5;
 constexpr int average_mebibytes = 3;
 
+double write_latency() {
+    return verbs_perftest("ib_write_lat", 8, 200'000, average_latency);
+}
+
 volatile uint64_t bare_word = 0;
 
 std::string bare_word_address() {
@@ -68,7 +72,7 @@ double bare_write_latency() {
 }
 
 double idle_percent(int pairs) {
-    test::Program idle(with_verbs({IDLE_PAIRS, std::to_string(pairs)}));
+    test::Program idle(with_verbs({PROGRAMS "/bench_idle_pairs", std::to_string(pairs)}));
     idle.await_line("idle");
     clockid_t clock{};
     clock_getcpuclockid(idle.pid(), &clock);
@@ -85,7 +89,7 @@ double idle_percent(int pairs) {
 /// It includes libmlx5's own memory for each: a page of rings, and about 2 KiB more.
 double kibibytes_for_each_pair() {
     const auto held = [](int pairs) {
-        test::Program idle(with_verbs({IDLE_PAIRS, std::to_string(pairs)}));
+        test::Program idle(with_verbs({PROGRAMS "/bench_idle_pairs", std::to_string(pairs)}));
         idle.await_line("idle");
         return static_cast<double>(test::kibibytes_of(idle.pid()));
     };
@@ -100,10 +104,14 @@ const Rows verbs_rows([] {
          {"tag_lat", [] { return ucx_latency_microseconds(); }},
          {.at_most = 1.5}},
         {"µs",
-         {"Verbs, ib_write_lat, 8 B",
-          [] { return verbs_perftest("ib_write_lat", 8, 200'000, average_latency); }},
+         {"Verbs, ib_write_lat, 8 B", write_latency},
          {"process_vm_writev", bare_write_latency},
          {.at_most = 1.5}},
+        {"µs",
+         {"GPUNetIO Verbs, a kernel's put, 8 B",
+          [] { return figure_in(capture({PROGRAMS "/bench_gpu_put"}).output, "([0-9.]+) us"); }},
+         {"ib_write_lat", write_latency},
+         {.at_most = 3}},
         {"GB/s",
          {"Verbs, ib_write_bw, 1 MiB",
           [] { return verbs_perftest("ib_write_bw", MiB, 8000, average_mebibytes) * MiB / 1e9; }},

@@ -98,7 +98,10 @@ __device__ inline int await_entry(doca_gpu_dev_verbs_cq* cq, uint64_t index, uin
     if (result != EBUSY) return result;
     store(cq->softdpu_site, uint64_t{site});
     store(cq->softdpu_awaited, index + 1);
-    while ((result = look_for_entry(cq, index)) == EBUSY) wait_a_little();
+    // The next entry is worth some looks, since a turn for each other thread takes far longer.
+    for (unsigned looks = 1; (result = look_for_entry(cq, index)) == EBUSY; ++looks) {
+        if (looks % 64 == 0 || index > load(cq->cqe_ci) + 2) wait_a_little();
+    }
     worked();
     return result;
 }

@@ -202,11 +202,13 @@ uint64_t polling_round() {
 
 DoorbellPage::DoorbellPage(Context& context)
     : Object(context, kind),
-      index_(static_cast<uint32_t>(std::ranges::find(context.page_handles, 0U) -
-                                   context.page_handles.begin())) {
+      // Programs take the number 0 for a failure.
+      index_(static_cast<uint32_t>(
+          std::find(context.page_handles.begin() + 1, context.page_handles.end(), 0U) -
+          context.page_handles.begin())) {
     if (index_ == Context::doorbell_pages) {
         throw Refusal(ENOMEM, diag::limit_exceeded,
-                      fmt::format("this context already has {} doorbell pages", index_));
+                      fmt::format("this context already has {} doorbell pages", index_ - 1));
     }
     context.page_handles[index_] = handle();
 }

@@ -160,11 +160,13 @@ void QueuePair::enter(ibv_qp_state from, ibv_qp_state to) {
     if (to == IBV_QPS_RESET) {
         if (from == IBV_QPS_RESET) return;
         close_engine(device::Flushed::dropped);
+        const RingMemory receives =
+            own_receives_ ? own_receives_->record() : sends_.record_memory();
+        own_receives_.reset();
         // The library clears the records only once we have returned.
         const uint32_t zero = 0;
+        std::ignore = receives.write(0, &zero, sizeof zero);
         std::ignore = sends_.record_memory().write(0, &zero, sizeof zero);
-        if (own_receives_) std::ignore = own_receives_->record().write(0, &zero, sizeof zero);
-        own_receives_.reset();
         sends_.reset();
         attributes_ = {};
         far_end_ = {};

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/mlx5-abi.h>
+#include <rdma/mlx5_user_ioctl_cmds.h>
 #include <rdma/rdma_user_cm.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 #include <sys/ioctl.h>
@@ -82,6 +83,7 @@ private:
         if (number < 60) return run(number, common, words(), static_cast<uint16_t>(255 - take(1)));
         if (number < 85) return write_to_manager(number - 60, common);
         if (number < 90) return send_method(common);
+        if (number < 96) return send_devx(number - 90, common);
         std::memcpy(scratch() + common[0] * uint64_t{64} % (scratch_bytes - sizeof common),
                     &common[1], sizeof common - 4);
     }
@@ -127,6 +129,38 @@ private:
         }
         if (id(words[0]) != UVERBS_OBJECT_DEVICE || id(words[1]) != UVERBS_METHOD_INVOKE_WRITE)
             call(id(words[0]), id(words[1]), attributes);
+    }
+
+    /// A firmware command with a real opcode, whose fields are mostly 0 or live numbers.
+    void send_devx(uint32_t kind, const Words& words) {
+        static constexpr std::array opcodes{0x100, 0x760, 0x400, 0x500, 0x502, 0x503,
+                                            0x504, 0x505, 0x507, 0x50a, 0x50b, 0x50e};
+        constexpr uint16_t first = 1U << UVERBS_ID_NS_SHIFT;  // Of methods, and of attributes.
+        Words command{};
+        Words reply{};
+        for (size_t i = 2; i + 1 < 30; i += 2)
+            command[words[i] % command.size()] |= htobe32(words[i + 1]);
+        command[0] = htobe32(static_cast<uint32_t>(opcodes[words[0] % opcodes.size()]) << 16);
+        const auto length = static_cast<uint16_t>(sizeof command - take(1));
+        const auto mailbox = [&](int attribute, const Words& bytes) {
+            return ib_uverbs_attr{.attr_id = static_cast<uint16_t>(first + attribute),
+                                  .len = length,
+                                  .data = address_of(&bytes)};
+        };
+        if (kind == 4) {
+            call(MLX5_IB_OBJECT_DEVX, first, {mailbox(0, command), mailbox(1, reply)});
+        } else if (kind == 5) {
+            call(MLX5_IB_OBJECT_DEVX_UMEM, first,
+                 {{.attr_id = first},
+                  {.attr_id = first + 1, .data = address_of(scratch())},
+                  {.attr_id = first + 2, .data = scratch_bytes},
+                  {.attr_id = first + 3},
+                  mailbox(4, reply)});
+            if (reply[0] != 0) made_.push_back(reply[0]);
+        } else {
+            call(MLX5_IB_OBJECT_DEVX_OBJ, static_cast<uint16_t>(first + kind),
+                 {{.attr_id = first, .data = words[1]}, mailbox(1, command), mailbox(2, reply)});
+        }
     }
 
     long call(uint16_t object, uint16_t method, const std::vector<ib_uverbs_attr>& attributes) {

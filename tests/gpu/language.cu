@@ -205,5 +205,56 @@ TEST(CudaLanguage, EveryKindOfLoopOnAVolatileLetsOtherThreadsRun) {
     EXPECT_THAT(last.read(), Each(3));
 }
 
+struct __attribute__((packed, aligned(8))) Packed {
+    uint64_t count;
+    uint8_t tag;
+    uint32_t unaligned;
+};
+static_assert(sizeof(Packed) == 16 && alignof(Packed) == 8 && offsetof(Packed, unaligned) == 9);
+
+__device__ void add_one(uint64_t& count) {
+    ++count;
+}
+
+__global__ void use_ptx(uint64_t* words, Packed* packed) {
+    unsigned lane = 0;
+    asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
+    if (lane == 0) {
+        uint32_t flag = 0;
+        while (flag == 0)
+            asm volatile("ld.acquire.gpu.global.u32 %0, [%1+56];" : "=r"(flag) : "l"(words));
+        int signed_byte = 0;
+        asm volatile("ld.relaxed.sys.global.s8 %0, [%1];"
+                     : "=r"(signed_byte)
+                     : "l"(words)
+                     : "memory");
+        words[3] = static_cast<uint64_t>(signed_byte);
+        return add_one(packed->count);
+    }
+    uint64_t word = 0x8899'aabb'ccdd'eeff;
+    asm("{\n\t.reg .b32 low, high;\n\t"
+        "mov.b64 {low, high}, %0;  // Each half is turned round.\n\t"
+        "prmt.b32 low, low, 0, 0x0123; prmt.b32 high, 0, high, 0x4567;\n\t"
+        "mov.b64 %0, {high, low};\n\t}"
+        : "+l"(word));
+    uint32_t signs = 0;
+    asm("{ prmt.b32 %0, %1, 0, 0x1098; xor.b32 %0, %0, %2; }"
+        : "=r"(signs)
+        : "r"(0x017f80U), "n"(0x100));
+    asm volatile("st.global.v2.b64 [%0], {%1, %2};" ::"l"(words), "l"(word), "l"(uint64_t{signs})
+                 : "memory");
+    asm volatile("fence.acq_rel.gpu;");
+    asm volatile("st.release.gpu.global.u32 [%0], 1;" : : "l"(words + 7) : "memory");
+}
+
+TEST(CudaAssembly, PtxMovesBytesAndWaitsForThem) {
+    const DeviceArray<uint64_t> words(8);
+    const DeviceArray<Packed> packed(1);
+    use_ptx<<<1, 2>>>(words, packed);
+    EXPECT_THAT(words.read(), testing::ElementsAre(0xffee'ddcc'bbaa'9988, 0x7f80'01ff, 0,
+                                                   0xffff'ffff'ffff'ff88, 0, 0, 0, 1));
+    EXPECT_EQ(packed.read()[0].count, 1);
+}
+
 }  // namespace
 }  // namespace softdpu::test

@@ -45,7 +45,13 @@ TEST_F(Nvcc, WhatIsNotSupportedIsNamed) {
         HasSubstr("CUDA graphs"));
     EXPECT_THAT(
         compile("__device__ void f(int x) { asm(\"add.s32 %0, %0, 1;\" : \"+r\"(x)); }").output,
-        HasSubstr("inline PTX"));
+        HasSubstr("the inline PTX `add.s32 %0, %0, 1`"));
+    for (const std::string statement : {"ld.shared.b32 %0, [%0]", "mov.b32 %1, %0", "mov.b24 %0, 1",
+                                        "@p mov.b32 %0, 1", "ld.v2.b32 %0, [%0]"}) {
+        EXPECT_THAT(
+            compile("__device__ void f(int x) { asm(\"" + statement + ";\" : \"+r\"(x)); }").output,
+            HasSubstr(statement));
+    }
     EXPECT_EQ(compile("__device__ void f(long* x) { asm volatile(\"mov.u64 %0, %globaltimer;\" : "
                       "\"=l\"(*x)); }")
                   .status,

@@ -39,6 +39,14 @@ add_custom_target(real_gpu DEPENDS real_gpu_tests real_beacon softdpu)
 add_test(NAME real_gpu/tests CONFIGURATIONS gpu COMMAND real_gpu_tests --gtest_brief=1)
 add_test(NAME real_gpu/beacon CONFIGURATIONS gpu
          COMMAND softdpu run --gpu cuda --check strict -- $<TARGET_FILE:real_beacon> burst 3 100)
+if(TARGET doca_verbs)
+    nvidia_program(real_baton ${PROJECT_SOURCE_DIR}/examples/baton/main.cu)
+    target_link_libraries(real_baton PRIVATE baton_link)
+    add_dependencies(real_gpu real_baton)
+    add_test(NAME real_gpu/baton CONFIGURATIONS gpu
+             COMMAND softdpu run --gpu cuda --check strict -- $<TARGET_FILE:real_baton> 10)
+    set_tests_properties(real_gpu/baton PROPERTIES TIMEOUT 300)
+endif()
 # Loading a kernel at its first launch would wait for a resident one.
 set_tests_properties(real_gpu/tests real_gpu/beacon PROPERTIES TIMEOUT 300
     ENVIRONMENT "SOFTDPU_GPU=cuda;CUDA_MODULE_LOADING=EAGER")

@@ -3,7 +3,12 @@ if(NOT TARGET softdpu_verbs)
 endif()
 
 # Linking the library has the same effect as preloading it.
-softdpu_suite(verbs ROUTES shared,direct owner deferred NEEDS softdpu_verbs ibverbs mlx5 rdmacm)
+softdpu_suite(verbs ROUTES shared,direct owner deferred NEEDS softdpu_verbs ibverbs mlx5 rdmacm doca_verbs doca_gpunetio)
+softdpu_cuda_sources(verbs_tests verbs/gpu_kernels.cu OPTIONS -O0 -DSOFTDPU_EITHER_SIDE)
+
+# Here the host cannot touch device memory, so the card reaches the rings as it would a real GPU's.
+add_test(NAME verbs/gpu/strict COMMAND verbs_tests --gtest_brief=1 --gtest_filter=GpuVerbs.*)
+set_tests_properties(verbs/gpu/strict PROPERTIES TIMEOUT 900 ENVIRONMENT SOFTDPU_CHECK=strict)
 
 if(COMMAND two_machines_test)
     add_dependencies(verbs_tests softdpu_network)

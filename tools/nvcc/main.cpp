@@ -191,7 +191,8 @@ private:
         if (!(std::ofstream(path) << text << std::flush)) throw_errno("write " + path);
         // Kernels pun the headers of packets, and findings need their lines.
         return joined({compiler(),
-                       {"-c", "-g1", "-fno-strict-aliasing", "-Wno-unknown-pragmas"},
+                       {"-c", "-g1", "-fno-strict-aliasing", "-Wno-unknown-pragmas",
+                        "-Wno-address-of-packed-member"},
                        options_.compiling,
                        {path, "-o", object}});
     }

@@ -26,10 +26,10 @@ private:
         return at;
     }
 
-    /// The pragma would also reach inner types, bit fields, and members with an alignment.
+    /// The pragma would also reach inner types, bit fields, and members with attributes.
     bool is_plain_member_word(size_t at) const {
         return at < tokens_.size() && text(at).find_first_of("{:") == std::string_view::npos &&
-               text(at).find("align") == std::string_view::npos;
+               text(at) != "__attribute__" && text(at) != "alignas";
     }
 
     void rewrite(size_t keyword) {

@@ -53,6 +53,19 @@ TEST_F(VerbsProgram, FailsStrictWithTheLinesOfItsPostAndItsQueuePair) {
     }
 }
 
+TEST_F(VerbsProgram, NeedsNoOptionIfItLinksDocaVerbsItself) {
+    output_of(
+        run({"sh", "-c", "cc own.c -Wl,--no-as-needed $(pkg-config --libs doca-verbs) -libverbs"}));
+    EXPECT_EQ(output_of(run({"./a.out"}, {"--check", "strict"})), "success\n");
+
+    write_file(
+        "late.c",
+        "#include <dlfcn.h>\nint main(void) { return !dlopen(\"libdoca_verbs.so\", RTLD_NOW); }");
+    output_of(capture({"cc", "late.c"}));
+    EXPECT_THAT(output_of(run({"./a.out"})), HasSubstr("run the program with --verbs"));
+    EXPECT_EQ(output_of(run({"./a.out"}, {"--verbs"})), "");
+}
+
 TEST_F(VerbsProgram, HasSchedulesFaultsAndTraces) {
     EXPECT_EQ(output_of(run({"./own"}, {"--verbs", "--schedule", "late"})), "success\n");
     EXPECT_THAT(output_of(run({"./own"}, {"--verbs", "--fault", "rdma:nth=1"})),
