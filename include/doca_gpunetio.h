@@ -95,4 +95,9 @@ DOCA_EXPERIMENTAL doca_error_t doca_gpu_semaphore_get_custom_info_addr(
 }
 #endif
 
+/* From 3.1 on, programs expect this header to bring the formats too. */
+#if SOFTDPU_API >= 301 && __has_include(<infiniband/mlx5dv.h>)
+#include <doca_gpunetio_verbs_def.h>
+#endif
+
 #endif

@@ -499,6 +499,17 @@ bool deserted() {
     return running_block().deserted();
 }
 
+const void* zeroes_for_null_load() {
+    alignas(64) static constexpr std::array<std::byte, 64> zeroes{};
+    diag::report({.rule = diag::gpu_fault,
+                  .message = "__ldg reads through a null pointer, and is given 0",
+                  .site = SOFTDPU_CUDA_SITE,
+                  .severity = diag::Severity::warning,
+                  .fix = "test the pointer before the load",
+                  .hardware = "the launch fails, unless the compiler has moved the load past a test"});
+    return zeroes.data();
+}
+
 void trap(uintptr_t site) {
     running_block().abandon(cudaErrorLaunchFailure, "called __trap", "", site);
 }

@@ -97,6 +97,18 @@ TEST_F(CudaFaults, AnOverflowOfTheStackIsNamed) {
 }
 #endif
 
+__global__ void load_before_the_test(const int* source, int* word) {
+    const int value = __ldg(source + 1);
+    *word = source != nullptr ? value : -1;
+}
+
+TEST_F(CudaFaults, ALoadThatNvidiasCompilerWouldMoveIsOnlyAWarning) {
+    load_before_the_test<<<1, 1>>>(nullptr, &word);
+    CUDA_OK(error_until_reset());
+    EXPECT_EQ(word, -1);
+    EXPECT_THAT(await_finding("gpu-fault"), HasSubstr("__ldg reads through a null pointer"));
+}
+
 TEST_F(CudaFaults, AFailedAssertionHasItsOwnError) {
     insist<<<2, 2>>>(2);
     EXPECT_EQ(error_until_reset(), cudaErrorAssert);

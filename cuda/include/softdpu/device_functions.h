@@ -195,13 +195,21 @@ SOFTDPU_CUDA_CALLED T __shfl_xor_sync(unsigned mask, T value, int flipped, int w
 
 // ---- Loads and stores with a hint for the cache ----
 
+// NVIDIA's compiler moves this load to where its value is used. So programs get away with one
+// that comes before their test for a null pointer.
+template <class T>
+__attribute__((always_inline)) inline T __ldg(const T* address) {
+    if (__builtin_expect(reinterpret_cast<uintptr_t>(address) < 4096, 0))
+        address = static_cast<const T*>(softdpu::cuda::zeroes_for_null_load());
+    return *address;
+}
+
 #define SOFTDPU_CUDA_LOAD(name, after) \
     template <class T>                 \
     T name(const T* address) {         \
         after;                         \
         return *address;               \
     }
-SOFTDPU_CUDA_LOAD(__ldg, (void)0)
 SOFTDPU_CUDA_LOAD(__ldca, (void)0)
 SOFTDPU_CUDA_LOAD(__ldcs, (void)0)
 SOFTDPU_CUDA_LOAD(__ldlu, (void)0)

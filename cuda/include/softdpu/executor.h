@@ -215,6 +215,8 @@ volatile T* polled(T* address) {
     return address;
 }
 
+/// Warns of the caller, and gives it 64 bytes to read instead.
+const void* zeroes_for_null_load();
 [[noreturn]] void trap(uintptr_t site);
 /// Stands for the C library's __assert_fail in device code.
 [[noreturn]] void fail_assertion(const char* text, const char* file, unsigned line,
