@@ -14,15 +14,6 @@ __global__ void store_from(unsigned thread, int* word) {
     if (threadIdx.x == thread) *word = 1;
 }
 
-__device__ __noinline__ int recurse(volatile int* depth) {
-    volatile int next = *depth + 1;
-    return next < 0 ? 0 : recurse(&next) + next;
-}
-
-__global__ void overflow(int* word) {
-    *word = recurse(word);
-}
-
 __global__ void insist(int value) {
     assert(value == 1);
 }
@@ -90,6 +81,15 @@ TEST_F(CudaFaults, ACrashFailsTheLaunchAndNotTheProcess) {
 }
 
 #ifndef __SANITIZE_THREAD__  // Its own record of the calls overflows first.
+__device__ __noinline__ int recurse(volatile int* depth) {
+    volatile int next = *depth + 1;
+    return next < 0 ? 0 : recurse(&next) + next;
+}
+
+__global__ void overflow(int* word) {
+    *word = recurse(word);
+}
+
 TEST_F(CudaFaults, AnOverflowOfTheStackIsNamed) {
     overflow<<<1, 1>>>(&word);
     EXPECT_EQ(error_until_reset(), cudaErrorIllegalAddress);
