@@ -31,6 +31,7 @@ struct dpa_link {
     struct channel up, down;
     struct doca_pe* sending;  // Apart, so that a handler can wait for room.
 
+    bool closing;
     uint16_t generation;
     struct doca_devemu_pci_db* doorbells[DOORBELLS];
     struct doca_devemu_pci_msix* vectors[QUEUES];
@@ -41,6 +42,10 @@ static void on_ring(struct doca_comch_consumer_task_post_recv* task, union doca_
                     union doca_data data) {
     (void)unused;
     struct drive* drive = data.ptr;
+    if (drive->link->closing) {
+        doca_task_free(doca_comch_consumer_task_post_recv_as_task(task));
+        return;
+    }
     struct ring ring;
     memcpy(&ring, doca_comch_consumer_task_post_recv_get_imm_data(task), sizeof ring);
     CHECK(doca_task_submit(doca_comch_consumer_task_post_recv_as_task(task)));
@@ -145,6 +150,7 @@ static void close_channel(const struct channel* channel, struct doca_pe* pe) {
 
 void close_dpa_link(struct drive* drive) {
     struct dpa_link* link = drive->link;
+    link->closing = true;
     CHECK(doca_dpa_thread_stop(link->thread));
     close_channel(&link->up, drive->pe);
     close_channel(&link->down, link->sending);

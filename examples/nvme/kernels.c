@@ -8,6 +8,15 @@
 
 static void raise_interrupts(struct relay* relay);
 
+/// A send needs a slot in our queue, and a receive at the CPU.
+static int may_send(struct relay* relay) {
+    doca_dpa_dev_completion_element_t sent;
+    for (; doca_dpa_dev_get_completion(relay->sent, &sent); --relay->unfinished_sends)
+        doca_dpa_dev_completion_ack(relay->sent, 1);
+    return relay->unfinished_sends < LINK_DEPTH &&
+           !doca_dpa_dev_comch_producer_is_consumer_empty(relay->to_cpu, relay->cpu_consumer);
+}
+
 static void forward_rings(struct relay* relay) {
     doca_dpa_dev_devemu_pci_db_completion_element_t element;
     while (doca_dpa_dev_devemu_pci_get_db_completion(relay->rings, &element)) {
@@ -21,16 +30,11 @@ static void forward_rings(struct relay* relay) {
         doca_dpa_dev_devemu_pci_db_request_notification(doorbell);
         const struct ring ring = {doca_dpa_dev_devemu_pci_db_get_value(doorbell), (uint16_t)tag,
                                   (uint16_t)(tag >> 16)};
-        while (doca_dpa_dev_comch_producer_is_consumer_empty(relay->to_cpu, relay->cpu_consumer)) {
-            raise_interrupts(relay);
-        }
+        while (!may_send(relay)) raise_interrupts(relay);
+        ++relay->unfinished_sends;
         doca_dpa_dev_comch_producer_post_send_imm_only(relay->to_cpu, relay->cpu_consumer,
                                                        (const uint8_t*)&ring, sizeof ring,
                                                        DOCA_DPA_DEV_SUBMIT_FLAG_FLUSH);
-
-        doca_dpa_dev_completion_element_t sent;
-        while (doca_dpa_dev_get_completion(relay->sent, &sent))
-            doca_dpa_dev_completion_ack(relay->sent, 1);
     }
     doca_dpa_dev_devemu_pci_db_completion_request_notification(relay->rings);
 }

@@ -32,6 +32,7 @@ struct relay {
     uint64_t from_cpu;
     uint64_t arrivals;
     uint32_t cpu_consumer;
+    uint32_t unfinished_sends;
     uint32_t barriers;
 };
 

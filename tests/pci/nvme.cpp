@@ -239,26 +239,26 @@ TEST_F(Nvme, CountsItsWorkAndTellsOfEvents) {
     EXPECT_EQ(host.finish(), 0);
 }
 
-TEST_F(Nvme, OutlivesResetsThatComeWhileRingsAreOnTheirWay) {
+TEST_F(Nvme, OutlivesResetsAndEndsCleanlyWhileRingsAreOnTheirWay) {
     EXPECT_EQ(drive->kill(SIGTERM), 0);
-    drive.emplace(Command{softdpu_tool, "run", "--fault", "pci-reset:rate=0.2", "--",
-                          sdk + "/bin/softdpu-nvme", "disk"});
+    drive.emplace(Command{softdpu_tool, "run", "--check", "strict", "--schedule", "late", "--fault",
+                          "pci-reset:rate=0.2", "--", sdk + "/bin/softdpu-nvme", "disk"});
     drive->await_line(drive_url);
     Child host([](const Channel& parent) {
         const Host function;
-        for (int resets = 0; resets < 100; ++resets) {
-            function.at(0x24) = 1;
-            eventually([&] {
-                for (size_t bell = 0; bell < 18; ++bell) function.at(0x1000 + 4 * bell) = 0;
-                return function.at(0x24) == 0;
-            });
+        const std::array<uint32_t, 18> every_doorbell{};
+        for (int resets = 0; !parent.has_message();) {
+            if (function.at(0x24) == 0) {
+                function.at(0x24) = 1;
+                if (++resets == 10) parent.send("enough");
+            }
+            checked(pwrite(function.device, every_doorbell.data(), sizeof every_doorbell, 0x1000),
+                    "ring");
         }
-        parent.meet();
     });
-    host.meet();
+    host.receive();
+    EXPECT_EQ(drive->kill(SIGTERM), 0) << drive->output;
     EXPECT_EQ(host.finish(), 0);
-    EXPECT_EQ(drive->kill(SIGTERM), 0);
-    EXPECT_THAT(drive->output, Not(HasSubstr("softdpu: error")));
     plug_in();
 }
 
