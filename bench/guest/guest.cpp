@@ -50,8 +50,9 @@ double read_from_example() {
 
 // Unless we are root, it needs a user namespace to confine itself in.
 double read_from_virtiofsd() {
-    const test::Program server({"unshare", "--map-root-user", "/usr/lib/qemu/virtiofsd",
-                                "--socket-path=socket", "-o", "source=.,sandbox=chroot"});
+    const test::Program server(
+        {"unshare", "--map-root-user", "/usr/lib/qemu/virtiofsd", "--socket-path=socket", "-o",
+         "sandbox=chroot,source=" + std::filesystem::current_path().string()});
     test::eventually([] { return std::filesystem::exists("socket"); });
     Command options{"--module", "virtiofs"};
     for (const char* word :

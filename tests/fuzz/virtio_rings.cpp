@@ -1,5 +1,4 @@
 // A virtio driver's memory: its rings, and the FUSE requests in them.
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -10,15 +9,24 @@ using namespace softdpu::virtio;
 
 namespace {
 
-// Small numbers are addresses, so that zeroes make a sound ring.
 constexpr uint16_t ring_size = 4;
 constexpr lab::VirtioQueueSetting setting{
     .descriptors = 16, .available = 0, .used = 512, .size = ring_size};
 
 class FlatMemory final : public DriverMemory {
 public:
-    explicit FlatMemory(std::span<const std::byte> input) {
-        std::ranges::copy(input.first(std::min(input.size(), bytes_.size())), bytes_.begin());
+    /// Two sound chains, one of them indirect, with the same request. Each pair of bytes of the
+    /// input then changes one byte of that, since few inputs would get so far by themselves.
+    explicit FlatMemory(std::span<const uint8_t> input) {
+        constexpr uint16_t has_next = 1, writable = 2, indirect = 4;
+        const Descriptor request{128, 80, has_next, 1}, reply{1024, 64, writable, 0};
+        put(setting.available, std::array<uint16_t, 4>{0, 2, 0, 2});
+        put(setting.descriptors, std::array{request, reply, Descriptor{80, 32, indirect, 0}});
+        put(80, std::array{request, reply});
+        constexpr std::array<uint32_t, 5> opcodes{FUSE_READ, FUSE_INIT, FUSE_BATCH_FORGET,
+                                                  FUSE_GETXATTR, FUSE_SETXATTR};
+        put(request.address, fuse_in_header{.opcode = opcodes[input.size() % opcodes.size()]});
+        for (; input.size() >= 2; input = input.subspan(2)) bytes_[input[0]] = std::byte{input[1]};
     }
 
     bool holds(Range range) const {
@@ -37,7 +45,19 @@ public:
     }
 
 private:
-    std::vector<std::byte> bytes_ = std::vector<std::byte>(65536);
+    struct Descriptor {
+        uint64_t address;
+        uint32_t length;
+        uint16_t flags;
+        uint16_t next;
+    };
+
+    template <class T>
+    void put(uint64_t address, const T& value) {
+        std::memcpy(&bytes_.at(address), &value, sizeof value);
+    }
+
+    std::vector<std::byte> bytes_ = std::vector<std::byte>(2048);
 };
 
 void require_sound(const FlatMemory& memory, const Pieces& pieces) {
@@ -69,7 +89,7 @@ void answer(FlatMemory& memory, const Chain& chain) {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-    FlatMemory memory(std::as_bytes(std::span(data, size)));
+    FlatMemory memory({data, size});
     try {
         Virtqueue queue(memory, setting, ring_size, size % 8 != 0, size % 3 == 0);
         for (int i = 0; i < 4 * ring_size; ++i) {

@@ -1,4 +1,6 @@
-// Linux's own drivers on the examples. A boot takes seconds, so one test does all that needs one.
+// Linux's own drivers on the examples. A boot takes seconds, so few tests have one.
+#include <pty.h>
+
 #include "support/shell.hpp"
 
 namespace softdpu::test {
@@ -110,6 +112,19 @@ TEST_F(Guest, LinuxKeepsFilesOnBothExamplesThroughResetsAKillAndANewBoot) {
                                            read_file("served/folder/after") +
                                            read_file("served/flushed") + read_file("input"));
     EXPECT_EQ(drive->kill(SIGTERM), 0) << drive->output;
+}
+
+TEST_F(Guest, ATerminalGetsAShell) {
+    int ours = -1, theirs = -1;
+    ASSERT_EQ(openpty(&ours, &theirs, nullptr, nullptr, nullptr), 0);
+    const Fd terminal(ours);
+    const pid_t guest = spawn(patient_guest, {.input = theirs, .output = theirs});
+    close(theirs);
+    std::string shown;
+    for (char letter = 0; !shown.ends_with("# ") && read(ours, &letter, 1) == 1;) shown += letter;
+    EXPECT_THAT(shown, Not(HasSubstr("job control")));
+    write_all(ours, "test -t 0 && exit 3\n");
+    EXPECT_EQ(wait_for_exit(guest), 3);
 }
 
 TEST_F(Guest, OneThatHangsIsEnded) {

@@ -37,7 +37,8 @@ void QueueStatsList::populate(doca_devemu_virtio_queue_stats_list_populate_done_
 
 void QueueStatsList::fill(VfsDevice& device) {
     const std::shared_ptr<virtio::Session> session = device.dispatcher->session();
-    for (uint16_t id = 0; id < size(); ++id) {
+    const auto count = static_cast<uint16_t>(size());
+    for (uint16_t id = 0; id < count; ++id) {
         const lab::VirtioQueueSetting setting = device.registers.queue(id);
         queues_[id].values = {id, setting.size != 0 ? setting.size : device.offer().queue_size,
                               setting.enabled != 0,
