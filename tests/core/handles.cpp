@@ -70,8 +70,10 @@ TEST(Handles, EveryFunctionSurvivesANullDestroyedOrForeignOne) {
         if (call == nullptr && is_left_out(function)) continue;
         ASSERT_NE(call, nullptr) << function.name << " is declared and not exported";
         std::smatch type;
-        if (!std::regex_match(function.first_parameter, type, handle) ||
-            type[2].str().starts_with("doca_flow_header_") || type[2] == "doca_flow_meta")
+        if (!std::regex_match(function.first_parameter, type, handle)) continue;
+        // These are the program's own structures, and not handles.
+        if (type[2].str().starts_with("doca_flow_header_") || type[2] == "doca_flow_meta" ||
+            type[2] == "doca_verbs_async_event")
             continue;
 
         const void* wrong_type = type[2] == "doca_pe" ? static_cast<void*>(card.dev) : card.pe;
