@@ -37,6 +37,11 @@ public:
         std::erase_if(gpu_records_, [&](const auto& each) { return each.first.reader == &reader; });
     }
 
+    void poll_now() {
+        const std::unique_lock lock = interrupt();
+        poll_records();
+    }
+
     void review_all() {
         review_all_ = true;
         review_at({});
@@ -190,6 +195,10 @@ void RecordReader::review_at(Time when) {
 
 void expect_doorbells() {
     doorbell_thread.get().stir();
+}
+
+void answer_doorbells() {
+    if (DoorbellThread* thread = doorbell_thread.find()) thread->poll_now();
 }
 
 void review_all_queues() {

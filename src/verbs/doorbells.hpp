@@ -34,6 +34,9 @@ private:
 
 /// The program is likely to write a ring by hand soon. From any thread, with any lock.
 void expect_doorbells();
+/// Starts what has been rung by hand, as a card would have by now. For a command that is about to
+/// take away something that such a request needs. The caller holds no lock of any queue.
+void answer_doorbells();
 /// Has the polling thread review every queue. From any thread, with any lock.
 void review_all_queues();
 
@@ -55,7 +58,7 @@ private:
     uint32_t index_;
 };
 
-/// How often the polling thread has gone through all records. Only it may ask.
+/// How often all records have been gone through. Only a `RecordReader`'s calls may ask.
 uint64_t polling_round();
 /// The last of those rounds in which it found a register of that page written.
 uint64_t last_rung(std::byte* page);

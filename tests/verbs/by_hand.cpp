@@ -70,6 +70,20 @@ TEST_F(VerbsByHand, ARequestMayMixInlineAndRegisteredData) {
     EXPECT_EQ(b.memory.substr(0, 8), "by hand.");
 }
 
+TEST_F(VerbsByHand, WhatHasBeenRungStartsBeforeItsKeyOrQueuePairGoes) {
+    if (environment("SOFTDPU_ROUTES") == "deferred") GTEST_SKIP() << "no request ends at once";
+    ring(write());
+    a.region.reset();
+    EXPECT_EQ(b.memory.substr(0, 8), "by hand.");
+
+    a.region = hold(ibv_reg_mr(a.port.pd.get(), a.memory.data(), a.memory.size(), 0), ibv_dereg_mr);
+    Write& second = write();
+    second.inline_bytes = {'m', 'y'};
+    ring(second);
+    a.qp.reset();
+    EXPECT_EQ(b.memory.substr(0, 8), "my hand.");
+}
+
 TEST_F(VerbsByHand, ARecordWithoutADoorbellIsReportedAndOneWithIsNot) {
     ring(write());
     EXPECT_EQ(complete(), 0);

@@ -2,6 +2,7 @@
 #include <rdma/mlx5-abi.h>
 
 #include "verbs/commands/commands.hpp"
+#include "verbs/doorbells.hpp"
 #include "verbs/memory.hpp"
 
 namespace softdpu::verbs {
@@ -62,6 +63,7 @@ void rereg_mr(const Command& command) {
 }
 
 void dereg_mr(const Command& command) {
+    answer_doorbells();
     command.context.destroy(command.context.live<MemoryRegion>(
         command.request<ib_uverbs_dereg_mr>().mr_handle, no_such_object));
 }

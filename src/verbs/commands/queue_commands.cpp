@@ -215,6 +215,7 @@ void query_qp(const Command& command) {
 }
 
 void destroy_qp(const Command& command) {
+    answer_doorbells();
     auto& pair = command.context.live<QueuePair>(command.request<ib_uverbs_destroy_qp>().qp_handle,
                                                  no_such_object);
     pair.close();

@@ -42,6 +42,7 @@ void create_object(Context& context, const Method& method) {
 }
 
 void destroy_object(Context& context, const Method& method) {
+    answer_doorbells();
     const uint32_t handle = method.word(MLX5_IB_ATTR_DEVX_OBJ_DESTROY_HANDLE);
     const Object* found = Object::find(handle);
     if (found != nullptr && found->is(QueuePair::kind))
