@@ -9,9 +9,9 @@
 namespace softdpu::test {
 namespace {
 
-__global__ void store_from(unsigned thread, int* word) {
+__global__ void store_from(unsigned thread, int* words) {
     __syncthreads();
-    if (threadIdx.x == thread) *word = 1;
+    if (threadIdx.x == thread) words[blockIdx.x] = 1;
 }
 
 __global__ void insist(int value) {
