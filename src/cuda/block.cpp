@@ -501,12 +501,13 @@ bool deserted() {
 
 const void* zeroes_for_null_load() {
     alignas(64) static constexpr std::array<std::byte, 64> zeroes{};
-    diag::report({.rule = diag::gpu_fault,
-                  .message = "__ldg reads through a null pointer, and is given 0",
-                  .site = SOFTDPU_CUDA_SITE,
-                  .severity = diag::Severity::warning,
-                  .fix = "test the pointer before the load",
-                  .hardware = "the launch fails, unless the compiler has moved the load past a test"});
+    diag::report(
+        {.rule = diag::gpu_fault,
+         .message = "__ldg reads through a null pointer, and is given 0",
+         .site = SOFTDPU_CUDA_SITE,
+         .severity = diag::Severity::warning,
+         .fix = "test the pointer before the load",
+         .hardware = "the launch fails, unless the compiler has moved the load past a test"});
     return zeroes.data();
 }
 

@@ -122,7 +122,8 @@ TEST_F(DpaQueuePairs, ACompletionWakesItsThread) {
 TEST_F(DpaQueuePairs, APostWaitsForItsCommit) {
     connect(received);
     post(QP_SENDS, queue, access(DOCA_DPA_DEV_VERBS_SEND_WR_OPCODE_WRITE, 64));
-    EXPECT_THAT(await_finding("verbs-doorbell-not-rung"), HasSubstr("doca_dpa_dev_verbs_qp_commit_send"));
+    EXPECT_THAT(await_finding("verbs-doorbell-not-rung"),
+                HasSubstr("doca_dpa_dev_verbs_qp_commit_send"));
     EXPECT_NE(word(64), word(0));
     commit(QP_SENDS, queue);
     next(sent);
