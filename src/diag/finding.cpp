@@ -14,6 +14,7 @@
 #include "base/text.hpp"
 #include "base/wait.hpp"
 #include "diag/json.hpp"
+#include "diag/report_count.hpp"
 #include "diag/source_line.hpp"
 #include "diag/suppressions.hpp"
 #include "diag/trace.hpp"
@@ -25,6 +26,8 @@ constinit thread_local Call current_call;
 void (*check_at_exit)() = nullptr;
 
 namespace {
+
+constinit thread_local uint64_t own_reports = 0;
 
 std::string describe(const SourceLine& where) {
     std::string text = where.place();
@@ -191,7 +194,12 @@ void with_reporter(const Rule& rule, Act act) noexcept {
 
 }  // namespace
 
+uint64_t reports_by_this_thread() {
+    return own_reports;
+}
+
 void report(const Finding& finding) noexcept {
+    ++own_reports;
     with_reporter(finding.rule, [&](Reporter& active) { active.report(finding); });
 }
 

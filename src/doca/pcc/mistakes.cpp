@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "diag/report_count.hpp"
 #include "diag/rules/pcc.hpp"
 
 namespace softdpu::doca::pcc {
@@ -39,6 +40,7 @@ Duration Mistakes::read_clock(link::Event::Type type) const {
 }
 
 void Mistakes::before(const link::Event& event) {
+    reports_before_ = diag::reports_by_this_thread();
     began_ = read_clock(event.type);
 }
 
@@ -56,7 +58,8 @@ void Mistakes::check_time(link::Event::Type type) {
 }
 
 void Mistakes::after(const link::Event& event, const Outcome& outcome, uint32_t masked_types) {
-    if (!outcome.printed) check_time(event.type);
+    if (!outcome.printed && diag::reports_by_this_thread() == reports_before_)
+        check_time(event.type);
     if (!used_slots_[event.slot] || !own_code_ran_) check_slot(event, outcome.left_to_built_in);
     if (!event.negotiated && event.slot != DOCA_PCC_DEV_ALGO_SLOT_INTERNAL &&
         is_first(diag::pcc_slot_assumed)) {

@@ -48,6 +48,7 @@ private:
     bool own_code_ran_ = false;
     diag::WaitFinding no_slot_used_;
     Duration began_{};
+    uint64_t reports_before_ = 0;
     std::array<uint32_t, 16> slow_in_a_row_{};  ///< For each type of event.
 };
 
