@@ -45,7 +45,7 @@ const lab::Function& function_of(const ibv_context* context) {
     uint64_t verbs_device = 0;
     std::array<char, 65> name{};
     guarded::prepare();
-    if (guarded::move(&verbs_device, context, sizeof verbs_device) &&
+    if (context != nullptr && guarded::move(&verbs_device, context, sizeof verbs_device) &&
         guarded::move(name.data(), pointer_to(verbs_device + name_offset), name.size() - 1)) {
         for (const lab::Function& function : own_functions()) {
             if (function.name == name.data()) return function;
