@@ -157,7 +157,8 @@ private:
             const std::string first = word.find('+') != std::string::npos
                                           ? "::softdpu::cuda::ptx::bits_of(" + name + "_out)"
                                           : "0";
-            additions_.emplace(next + 1, section == 1 ? "; " + declared + first + "; " : "; ");
+            additions_.emplace(next + 1,
+                               section == 1 ? fmt::format("; {}{}; ", declared, first) : "; ");
         }
         try {
             tokens_[close].text =
