@@ -3,7 +3,7 @@ if(NOT TARGET doca_verbs)
 endif()
 
 add_library(baton_link STATIC baton/link.c)
-target_include_directories(baton_link PUBLIC baton PRIVATE ${PROJECT_SOURCE_DIR}/cuda/include)
+target_include_directories(baton_link PUBLIC baton PRIVATE ${PROJECT_SOURCE_DIR}/cuda-headers)
 target_link_libraries(baton_link PUBLIC example_common doca_verbs doca_gpunetio ibverbs)
 
 add_executable(baton)

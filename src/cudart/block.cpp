@@ -1,4 +1,4 @@
-#include "cuda/block.hpp"
+#include "cudart/block.hpp"
 
 #include <fmt/format.h>
 
@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/wait.hpp"
-#include "cuda/crashes.hpp"
-#include "cuda/limits.hpp"
+#include "cudart/crashes.hpp"
+#include "cudart/limits.hpp"
 #include "device/observe/gpu_guard.hpp"
 #include "device/transport/verbs_bridge.hpp"
 #include "diag/rules/gpu.hpp"

@@ -1,5 +1,5 @@
 // The runtime's allocations. They are listed with GPUNetIO's, so each side knows the other's.
-#include "cuda/memory.hpp"
+#include "cudart/memory.hpp"
 
 #include <dlfcn.h>
 #include <softdpu/executor.h>
@@ -9,7 +9,7 @@
 #include <bit>
 
 #include "base/fork.hpp"
-#include "cuda/call.hpp"
+#include "cudart/call.hpp"
 #include "device/observe/gpu_guard.hpp"
 
 using namespace softdpu;

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstring>
 
-#include "cuda/block.hpp"
+#include "cudart/block.hpp"
 
 namespace softdpu::cuda {
 

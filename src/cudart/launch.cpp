@@ -5,9 +5,9 @@
 #include <thread>
 
 #include "base/fork.hpp"
-#include "cuda/block.hpp"
-#include "cuda/call.hpp"
-#include "cuda/limits.hpp"
+#include "cudart/block.hpp"
+#include "cudart/call.hpp"
+#include "cudart/limits.hpp"
 #include "diag/freed_gpu_memory.hpp"
 #include "diag/trace.hpp"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cuda/call.hpp"
+#include "cudart/call.hpp"
 
 using namespace softdpu::cudart;
 

@@ -3,7 +3,7 @@
 
 #include "base/bytes.hpp"
 #include "base/fork.hpp"
-#include "cuda/call.hpp"
+#include "cudart/call.hpp"
 
 using namespace softdpu;
 using namespace softdpu::cudart;

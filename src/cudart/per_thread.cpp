@@ -2,7 +2,7 @@
 // them.
 #include <cuda.h>
 
-#include "cuda/streams.hpp"
+#include "cudart/streams.hpp"
 
 using softdpu::cudart::PerThreadDefault;
 

@@ -3,10 +3,10 @@
 
 #include <cstring>
 
-#include "cuda/call.hpp"
-#include "cuda/fiber.hpp"
-#include "cuda/limits.hpp"
-#include "cuda/memory.hpp"
+#include "cudart/call.hpp"
+#include "cudart/fiber.hpp"
+#include "cudart/limits.hpp"
+#include "cudart/memory.hpp"
 #include "lab/settings.hpp"
 
 using namespace softdpu;

@@ -1,8 +1,8 @@
 // Copies and memsets, and which of them the host waits for.
 #include <cstring>
 
-#include "cuda/call.hpp"
-#include "cuda/memory.hpp"
+#include "cudart/call.hpp"
+#include "cudart/memory.hpp"
 
 using namespace softdpu;
 using namespace softdpu::cudart;

@@ -1,4 +1,4 @@
-#include "cuda/fiber.hpp"
+#include "cudart/fiber.hpp"
 
 #include <sys/mman.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/bytes.hpp"
-#include "cuda/block.hpp"
+#include "cudart/block.hpp"
 
 namespace softdpu::cudart {
 

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <string>
 
-#include "cuda/fiber.hpp"
+#include "cudart/fiber.hpp"
 #include "diag/finding.hpp"
 
 namespace softdpu::cudart {

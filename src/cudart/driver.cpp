@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "cuda/call.hpp"
-#include "cuda/memory.hpp"
+#include "cudart/call.hpp"
+#include "cudart/memory.hpp"
 #include "device/memory/dmabuf.hpp"
 
 using namespace softdpu;

@@ -1,4 +1,4 @@
-#include "cuda/streams.hpp"
+#include "cudart/streams.hpp"
 
 #include <algorithm>
 

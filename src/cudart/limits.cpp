@@ -1,4 +1,4 @@
-#include "cuda/limits.hpp"
+#include "cudart/limits.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 // What every entry point of the runtime is made of.
 #pragma once
 
-#include "cuda/streams.hpp"
+#include "cudart/streams.hpp"
 #include "diag/finding.hpp"
 
 namespace softdpu::cudart {
