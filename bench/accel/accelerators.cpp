@@ -7,6 +7,8 @@
 #include <openssl/evp.h>
 #include <xxhash.h>
 
+#include <memory>
+
 #include "row.hpp"
 
 namespace softdpu::bench {

@@ -1,5 +1,6 @@
 // Copies and memsets, and which of them the host waits for.
 #include <cstring>
+#include <utility>
 
 #include "cudart/call.hpp"
 #include "cudart/memory.hpp"

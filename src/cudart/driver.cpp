@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/os.hpp"
 #include "cudart/call.hpp"
 #include "cudart/memory.hpp"
 #include "device/memory/dmabuf.hpp"

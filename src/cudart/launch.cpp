@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 #include "base/fork.hpp"
 #include "cudart/block.hpp"

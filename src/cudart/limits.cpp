@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "diag/rules/gpu.hpp"
 #include "diag/source_line.hpp"

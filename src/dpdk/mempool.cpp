@@ -1,5 +1,7 @@
 #include "dpdk/mempool.hpp"
 
+#include "doca/common/object/violation.hpp"
+
 namespace softdpu::dpdk {
 
 Mempool::Mempool(const rte_mempool& mbufs) {

@@ -2,6 +2,8 @@
 
 #include <rte_version.h>
 
+#include <algorithm>
+
 #include "net/wire/datapath.hpp"
 
 namespace softdpu::dpdk {

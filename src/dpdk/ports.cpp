@@ -1,9 +1,11 @@
 #include "dpdk/ports.hpp"
 
+#include <fmt/format.h>
 #include <rte_eth_ring.h>
 
 #include "base/fork.hpp"
 #include "doca/common/dev/representor_names.hpp"
+#include "doca/common/object/violation.hpp"
 
 namespace softdpu::dpdk {
 namespace {

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/fd.hpp"
 #include "base/fork.hpp"
+#include "base/os.hpp"
 #include "diag/source_line.hpp"
 #include "fabric/device_thread.hpp"
 

@@ -6,6 +6,7 @@
 #include "doca/flow/definitions.hpp"
 #include "doca/flow/pipe.hpp"
 #include "net/pipeline/custom_headers.hpp"
+#include "net/pipeline/frame.hpp"
 #include "net/wire/tables.hpp"
 
 namespace softdpu::doca {
@@ -176,7 +177,7 @@ void check_match(const FlowPipe& pipe, const neutral::Match& match, const neutra
 }
 
 void check_sampled(const FlowPipe& pipe, const net::Field& field) {
-    if (field.layer != Layer::sampled && field.layer != Layer::sample_present) return;
+    if (field.layer != net::Layer::sampled && field.layer != net::Layer::sample_present) return;
     if (const net::TableReading reading; net::has_sampler(field.option)) return;
     diag::report(
         {.rule = diag::flow_resource_unconfigured,

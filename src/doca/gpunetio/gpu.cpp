@@ -7,6 +7,7 @@
 #include "device/observe/gpu_guard.hpp"
 #include "diag/freed_gpu_memory.hpp"
 #include "doca/common/dev/dev.hpp"
+#include "doca/common/object/violation.hpp"
 #include "fabric/local/shareable_memory.hpp"
 
 namespace softdpu::doca {

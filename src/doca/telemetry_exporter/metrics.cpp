@@ -3,6 +3,7 @@
 #include <doca_telemetry_exporter.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "diag/json.hpp"

@@ -2,6 +2,7 @@
 // been posted, and we read it only when those that we know of are used up.
 #pragma once
 
+#include "base/relaxed.hpp"
 #include "net/rings/ring_owner.hpp"
 #include "net/wire/frame_memory.hpp"
 #include "net/wire/queue_watch.hpp"

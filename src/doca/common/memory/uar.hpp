@@ -2,6 +2,8 @@
 
 #include <doca_uar.h>
 
+#include <memory>
+
 #include "base/os.hpp"
 #include "doca/common/object/handle.hpp"
 

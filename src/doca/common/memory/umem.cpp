@@ -1,6 +1,7 @@
 #include "doca/common/memory/umem.hpp"
 
 #include "doca/common/memory/mmap.hpp"
+#include "doca/common/object/violation.hpp"
 
 namespace softdpu::doca {
 

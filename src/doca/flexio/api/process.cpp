@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "base/guarded.hpp"
+#include "base/scope_exit.hpp"
 #include "doca/dpa/protection.hpp"
 #include "doca/flexio/memory.hpp"
 
