@@ -4,6 +4,7 @@
 
 #include "diag/rules/net.hpp"
 #include "doca/eth/chosen_id.hpp"
+#include "net/wire/capture.hpp"
 #include "net/wire/tables.hpp"
 
 namespace softdpu::doca {
@@ -11,6 +12,10 @@ namespace {
 
 /// A sleep ends late by about this much, so the end of a wait is spun.
 constexpr std::chrono::nanoseconds spun_wait = 300us;
+
+/// After a sleep the caches are cold, and a frame takes microseconds to get ready. So its way
+/// begins this long before its time, and it waits for the rest at the port.
+constexpr std::chrono::nanoseconds head_start = 20us;
 
 Time wait_until_card_time(uint64_t time) {
     for (uint64_t now = net::card_time(); now < time; now = net::card_time()) {
@@ -71,8 +76,9 @@ std::function<device::Status(const device::WorkView&)> SendQueue::accelerator() 
         return [this](const device::WorkView& work) {
             net::OutgoingFrame frame{.length = static_cast<uint32_t>(work.request.length)};
             set_offloads(frame, config_.offloads);
-            return net::transmit(*port_, work, {&frame, 1}) == 1 ? device::Status::ok
-                                                                 : device::Status::refused;
+            return net::transmit(*port_, work, {&frame, 1}, {}, {}, not_before_) == 1
+                       ? device::Status::ok
+                       : device::Status::refused;
         };
     }
     return [](const device::WorkView& work) {
@@ -147,6 +153,7 @@ void SendQueue::post_for_kernel(const softdpu_gpu_work& work, uint32_t position)
     std::ignore = work_queue().post({request, &source});
     // The kernel's slot is free once this returns, and the kernel may then reuse the buffer.
     work_queue().hurry();
+    not_before_ = 0;
 }
 
 Time SendQueue::execute_for_kernel(const softdpu_gpu_work& work, uint32_t position) try {
@@ -159,9 +166,12 @@ Time SendQueue::execute_for_kernel(const softdpu_gpu_work& work, uint32_t positi
         refuse_state(subject(),
                      "a kernel waits for a time, but doca_eth_txq_set_wait_on_time_offload "
                      "was not called");
-    const Time again = wait_until_card_time(work.source);
-    if (again == device::GpuRing::done && (work.flags & SOFTDPU_GPU_NOTIFY) != 0)
-        report_sent(position);
+    const bool notifies = (work.flags & SOFTDPU_GPU_NOTIFY) != 0;
+    const uint64_t early = notifies ? 0 : std::min<uint64_t>(head_start.count(), work.source);
+    const Time again = wait_until_card_time(work.source - early);
+    if (again != device::GpuRing::done) return again;
+    not_before_ = std::max<uint64_t>(not_before_, work.source);
+    if (notifies) report_sent(position);
     return again;
 } catch (const diag::Failure&) {
     tell(Event::failed, position);

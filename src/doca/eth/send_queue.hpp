@@ -90,6 +90,7 @@ private:
     std::shared_ptr<net::Port> port_;
     std::shared_ptr<device::GpuRing> for_kernels_;
     std::atomic<uint32_t> rung_{0};  ///< A proxied queue sends what is before this position.
+    Relaxed<uint64_t> not_before_;   ///< The time of a wait that no frame has followed yet.
     SentEvent sent_;
     SendErrorEvent failed_;
 };

@@ -30,6 +30,10 @@ constinit thread_local uint32_t own_scratch_epoch = 0;
     pthread_setspecific(owner, own_scratch);
 }
 
+void spin_until(uint64_t time) {
+    while (time != 0 && card_time() < time) continue;
+}
+
 }  // namespace
 
 BurstScratch& BurstScratch::of_this_thread() {
@@ -80,25 +84,29 @@ void Burst::arrive(Port& port) {
     if (unwanted && !std::exchange(told_of_loss_, true)) datapath().queue_watch.lost_at(port);
 }
 
-void Burst::transmit(Port& port) {
+void Burst::transmit(Port& port, uint64_t not_before) {
     const uint32_t length = frame().length();
     const bool steered = port.steering.egress || port.steering.in_switch;
+    if (steered) spin_until(not_before);
     Drop drop = Drop::runt;
-    if (length >= min_frame) drop = steered ? steer_egress(*this, port) : put_on_wire(port);
+    if (length >= min_frame)
+        drop = steered ? steer_egress(*this, port) : put_on_wire(port, not_before);
     if (drop != Drop::none) dropped_.count(port.drops(drop), length);
 }
 
-Drop Burst::put_on_wire(Port& port) {
+Drop Burst::put_on_wire(Port& port, uint64_t not_before) {
     const Bytes bytes = frame().bytes();
     sent_.count(port.sent, frame().length());
+    const LinuxLink* link = port.link();
+    Recorder* recorder = datapath().recorder();
+    spin_until(not_before);
     if (diag::on(diag::tracing)) diag::trace::Span("frame", "send").detail("bytes", bytes.size());
-    if (Recorder* recorder = datapath().recorder()) {
+    if (recorder != nullptr) {
         hold(*recorder);
         recorder->record(bytes);
     }
     if (diag::fault_strikes(diag::FaultKind::frame)) return Drop::injected;
-    if (const LinuxLink* link = port.link())
-        return link->send(bytes) ? Drop::none : Drop::congested;
+    if (link != nullptr) return link->send(bytes) ? Drop::none : Drop::congested;
     return switch_frame();
 }
 

@@ -34,11 +34,12 @@ public:
     /// The frame has come from the wire, and goes through the port's ingress pipes.
     void arrive(Port& port);
 
-    /// The frame is the program's, and goes through the port's egress pipes.
-    void transmit(Port& port);
+    /// The frame is the program's, and goes through the port's egress pipes. It leaves no earlier
+    /// than the `card_time` of `not_before`.
+    void transmit(Port& port, uint64_t not_before = 0);
 
     /// These two are where pipelines end.
-    Drop put_on_wire(Port& port);
+    Drop put_on_wire(Port& port, uint64_t not_before = 0);
     Drop deliver(Receiver& receiver) {
         hold(receiver);
         return receiver.receive(frame());

@@ -12,12 +12,13 @@ namespace {
 
 class Transmission {
 public:
-    Transmission(Port& port, const device::WorkView& work, VerbsKeys keys)
+    Transmission(Port& port, const device::WorkView& work, VerbsKeys keys, uint64_t not_before)
         : port_(port),
           memory_({port.domain(), keys.domain_number}),
           source_(work.segments),
           origin_(work.request.origin),
-          fault_(keys.fault) {}
+          fault_(keys.fault),
+          not_before_(not_before) {}
 
     bool send_whole(const OutgoingFrame& outgoing) {
         if (!gather(outgoing, scratch_.frame.reset(outgoing.length))) return false;
@@ -72,7 +73,7 @@ private:
             frame.fill_checksums(outgoing.l3_checksum, outgoing.l4_checksum);
         store(frame.meta.words.data(), 4, outgoing.metadata);
         if (!burst_) burst_.emplace(pause_);
-        burst_->transmit(port_);
+        burst_->transmit(port_, not_before_);
         if (++count_ % burst_size == 0 || pause_) end_burst();
     }
 
@@ -81,6 +82,7 @@ private:
     const device::Segment* source_;
     diag::Site origin_;
     device::Fault* fault_;
+    uint64_t not_before_;
     BurstScratch& scratch_ = BurstScratch::of_this_thread();
     Pause pause_;
     std::optional<Burst> burst_;
@@ -90,8 +92,8 @@ private:
 }  // namespace
 
 size_t transmit(Port& port, const device::WorkView& work, std::span<const OutgoingFrame> frames,
-                Bytes headers, VerbsKeys keys) {
-    Transmission transmission(port, work, keys);
+                Bytes headers, VerbsKeys keys, uint64_t not_before) {
+    Transmission transmission(port, work, keys, not_before);
     for (const OutgoingFrame& frame : frames) {
         if (frame.mss == 0 ? !transmission.send_whole(frame)
                            : !transmission.send_segments(frame, headers.first(frame.header_bytes)))

@@ -28,7 +28,8 @@ struct VerbsKeys {
 /// that.
 ///
 /// It waits for receivers that are behind, so the caller must hold no lock that receiving needs.
+/// No frame leaves until the `card_time` is `not_before`. That wait is spun, so it must be short.
 size_t transmit(Port& port, const device::WorkView& work, std::span<const OutgoingFrame> frames,
-                Bytes headers = {}, VerbsKeys keys = {});
+                Bytes headers = {}, VerbsKeys keys = {}, uint64_t not_before = 0);
 
 }  // namespace softdpu::net
