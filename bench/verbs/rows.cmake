@@ -1,6 +1,6 @@
 if(TARGET softdpu_verbs)
     add_executable(bench_idle_pairs verbs/idle_pairs.c)
-    target_link_libraries(bench_idle_pairs PRIVATE ibverbs)
+    target_link_libraries(bench_idle_pairs PRIVATE ibverbs mlx5)
     add_executable(bench_gpu_put)
     softdpu_cuda_sources(bench_gpu_put verbs/gpu_put.cu OPTIONS -O2)
     target_link_libraries(bench_gpu_put PRIVATE baton_link)

@@ -86,12 +86,12 @@ double idle_percent(int pairs) {
     return (seconds_after(2s) - before) / 2 * 100;
 }
 
-/// It includes libmlx5's own memory for each: a page of rings, and about 2 KiB more.
+/// The process's growth, less what libmlx5 is known to take on a card too.
 double kibibytes_for_each_pair() {
     const auto held = [](int pairs) {
         test::Program idle(with_verbs({PROGRAMS "/bench_idle_pairs", std::to_string(pairs)}));
-        idle.await_line("idle");
-        return static_cast<double>(test::kibibytes_of(idle.pid()));
+        const double theirs = pairs * std::stod(idle.await_line("idle")) / KiB;
+        return static_cast<double>(test::kibibytes_of(idle.pid())) - theirs;
     };
     return (held(1001) - held(1)) / 1000;
 }
@@ -121,7 +121,7 @@ const Rows verbs_rows([] {
          {"Verbs, 1,000 idle queue pairs", [] { return idle_percent(1000); }},
          {"one", [] { return idle_percent(1); }}},
         {"KiB",
-         {"Verbs, memory for each queue pair", kibibytes_for_each_pair},
+         {"Verbs, our memory for each queue pair", kibibytes_for_each_pair},
          {"its budget", [] { return 16.0; }},
          {.at_most = 1}},
     };
