@@ -14,6 +14,13 @@ list(TRANSFORM SOFTDPU_VERSIONS REPLACE "[.][0-9]+$" "" OUTPUT_VARIABLE SOFTDPU_
 list(FIND SOFTDPU_RELEASES ${SOFTDPU_DEFAULT_RELEASE} row)
 list(GET SOFTDPU_VERSIONS ${row} DOCA_VERSION)
 
+# Tells a tool that has softdpu/release.cpp which releases there are.
+function(softdpu_name_releases target)
+    list(JOIN SOFTDPU_RELEASES " " releases)
+    target_compile_definitions(${target} PRIVATE SOFTDPU_RELEASES="${releases}"
+        SOFTDPU_DEFAULT_RELEASE="${SOFTDPU_DEFAULT_RELEASE}" SOFTDPU_TREES="${SOFTDPU_TREES}")
+endfunction()
+
 function(softdpu_version_files tree version)
     foreach(file IN ITEMS VERSION applications/VERSION)
         file(CONFIGURE OUTPUT ${tree}/${file} CONTENT "${version}\n")

@@ -20,7 +20,7 @@ sources_in(sources base diag lab)
 add_library(softdpu_base OBJECT ${sources})
 target_link_libraries(softdpu_base PUBLIC softdpu_internal ${CMAKE_DL_LIBS}
                       PRIVATE nlohmann_json::nlohmann_json)
-target_include_directories(softdpu_base SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
+target_include_directories(softdpu_base SYSTEM PRIVATE ${TOML_INCLUDE_DIR} ${VALGRIND_INCLUDE_DIR})
 # These two parse heavy headers and rarely change.
 set_source_files_properties(diag/json.cpp lab/config_file.cpp PROPERTIES
     SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -Og)

@@ -9,45 +9,30 @@ function(softdpu_tool name folder)
     softdpu_install_program(${name} ${folder})
 endfunction()
 
-softdpu_tool(softdpu bin CLI11::CLI11 nlohmann_json::nlohmann_json)
+softdpu_tool(softdpu bin CLI11::CLI11 nlohmann_json::nlohmann_json pugixml::pugixml)
 softdpu_tool(dpacc tools PkgConfig::libdw nlohmann_json::nlohmann_json)
+add_executable(SoftDPU::softdpu ALIAS softdpu)
+add_executable(SoftDPU::dpacc ALIAS dpacc)
+add_dependencies(dpacc doca_dpa softdpu_dpa_image)  # It links them into device images.
 
-# softdpu_dpa_app(<target> [UNCHECKED] [PCC|FLEXIO] SOURCES <device sources> [OPTIONS <compiler flags>])
-# Compiles device code with our dpacc. The application's symbol is named <target>.
-# UNCHECKED is for tests whose kernels do on purpose what the DPA cannot. PCC is for congestion control.
+set_property(GLOBAL PROPERTY SoftDPU_PREFIX ${SDK})
+include(${PROJECT_SOURCE_DIR}/packaging/SoftDPUFunctions.cmake)
+
+# softdpu_add_dpa_app, with our warnings. UNCHECKED is for tests whose kernels do on purpose what the
+# DPA cannot.
 function(softdpu_dpa_app target)
-    cmake_parse_arguments(PARSE_ARGV 1 ARG "UNCHECKED;PCC;FLEXIO" "" "SOURCES;OPTIONS")
-    set(archive ${CMAKE_CURRENT_BINARY_DIR}/lib${target}.a)
-    set(options -O2 -Wall -Wextra $<$<BOOL:${SOFTDPU_WERROR}>:-Werror> ${ARG_OPTIONS})
+    cmake_parse_arguments(PARSE_ARGV 1 ARG UNCHECKED "" "")
+    set(libraries softdpu_dpa_image)
+    if("PCC" IN_LIST ARGN)
+        list(APPEND libraries doca_pcc flexio)
+    elseif("FLEXIO" IN_LIST ARGN)
+        list(APPEND libraries flexio)
+    endif()
     if(ARG_UNCHECKED)
-        set(checks -no-dpa-checks)
+        set(checks DPACC_OPTIONS -no-dpa-checks)
     endif()
-    set(library doca_dpa)
-    if(ARG_PCC)
-        set(library doca_pcc)
-        set(device_library -device-libs=-ldoca_pcc_dev)
-    elseif(ARG_FLEXIO)
-        set(library flexio)
-    endif()
-    file(GLOB headers ${PROJECT_SOURCE_DIR}/include/*.h ${PROJECT_SOURCE_DIR}/include/*/*.h *.h)
-    add_custom_command(OUTPUT ${archive}
-        COMMAND dpacc ${ARG_SOURCES} -o ${archive} -hostcc=${CMAKE_C_COMPILER} -mcpu=nv-dpa-bf3
-                --app-name=${target} ${checks} ${device_library}
-                "--devicecc-options=$<JOIN:${options}, >"
-        DEPENDS dpacc ${library} softdpu_dpa_image ${ARG_SOURCES} ${headers}
-        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} VERBATIM)
-    add_custom_target(${target}_archive DEPENDS ${archive})
-    add_dependencies(${target}_archive flexio)  # dpacc offers it to every image.
-    add_library(${target} INTERFACE)
-    target_link_libraries(${target} INTERFACE ${archive} ${library})
-    add_dependencies(${target} ${target}_archive)
-
-    # Never built: it puts the sources in the compilation database, for the linter and editors.
-    add_library(${target}_lint OBJECT EXCLUDE_FROM_ALL ${ARG_SOURCES})
-    target_include_directories(${target}_lint PRIVATE ${PROJECT_SOURCE_DIR}/include)
-    set(definitions ${ARG_OPTIONS})
-    list(FILTER definitions INCLUDE REGEX ^-D)
-    target_compile_definitions(${target}_lint PRIVATE __DPA__ __dpa_global__= __dpa_rpc__= ${definitions})
+    softdpu_add_dpa_app(${target} OPTIONS -O2 -Wall -Wextra $<$<BOOL:${SOFTDPU_WERROR}>:-Werror>
+                        DEPENDS ${libraries} ${checks} ${ARG_UNPARSED_ARGUMENTS})
 endfunction()
 
 file(GLOB tools CONFIGURE_DEPENDS */tool.cmake)

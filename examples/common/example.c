@@ -25,6 +25,16 @@ struct doca_dev* open_first_device(void) {
     return dev;
 }
 
+struct doca_dev_rep* open_first_representor(struct doca_dev* dev) {
+    struct doca_devinfo_rep** list = NULL;
+    struct doca_dev_rep* representor = NULL;
+    uint32_t count = 0;
+    CHECK(doca_devinfo_rep_create_list(dev, DOCA_DEVINFO_REP_FILTER_NET, &list, &count));
+    CHECK(count != 0 ? doca_dev_rep_open(list[0], &representor) : DOCA_ERROR_NOT_FOUND);
+    CHECK(doca_devinfo_rep_destroy_list(list));
+    return representor;
+}
+
 struct doca_mmap* map_memory(struct doca_dev* dev, void* address, size_t length, uint32_t access) {
     struct doca_mmap* mmap = NULL;
     CHECK(doca_mmap_create(&mmap));

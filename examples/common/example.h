@@ -15,6 +15,8 @@ void check_result(doca_error_t result, const char* call, const char* file, int l
 void* allocate(size_t size);
 
 struct doca_dev* open_first_device(void);
+/// On the DPU: what stands for the host's first function.
+struct doca_dev_rep* open_first_representor(struct doca_dev* dev);
 
 /// A started mmap over memory of this process.
 struct doca_mmap* map_memory(struct doca_dev* dev, void* address, size_t length, uint32_t access);

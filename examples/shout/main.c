@@ -97,13 +97,7 @@ static void capitalise(struct doca_mmap* remote) {
 }
 
 static void serve(void) {
-    struct doca_devinfo_rep** list = NULL;
-    struct doca_dev_rep* host = NULL;
-    uint32_t count = 0;
-    CHECK(doca_devinfo_rep_create_list(dev, DOCA_DEVINFO_REP_FILTER_NET, &list, &count));
-    CHECK(count != 0 ? doca_dev_rep_open(list[0], &host) : DOCA_ERROR_NOT_FOUND);
-    CHECK(doca_devinfo_rep_destroy_list(list));
-
+    struct doca_dev_rep* host = open_first_representor(dev);
     struct doca_comch_server* server = NULL;
     CHECK(doca_comch_server_create(dev, host, "shout", &server));
     CHECK(doca_comch_server_task_send_set_conf(server, on_sent, on_sent, 1));
@@ -111,6 +105,8 @@ static void serve(void) {
     CHECK(doca_comch_server_event_connection_status_changed_register(server, on_connection_change,
                                                                      on_connection_change));
     start_context(pe, doca_comch_server_as_ctx(server), NULL);
+    puts("listening");
+    fflush(stdout);
     while (peer == NULL) doca_pe_progress(pe);
 
     struct doca_mmap* remote = NULL;

@@ -69,6 +69,8 @@ int main(void) {
                                                    on_ended));
     start_context(pe, doca_rdma_as_ctx(rdma), NULL);
     CHECK(doca_rdma_start_listen_to_port(rdma, OFFICE_PORT));
+    puts("listening");
+    fflush(stdout);
     while (visitor == NULL) doca_pe_progress(pe);
 
     struct doca_rdma_task_send* send = NULL;

@@ -11,6 +11,7 @@
 #include "base/fatal_fault.hpp"
 #include "base/os.hpp"
 #include "base/signals.hpp"
+#include "base/tsan.hpp"
 
 #ifdef SOFTDPU_SHORT_MOVE
 // guarded::detail::move_short and fold. Saving a way back would cost more than their work, so they
@@ -201,6 +202,7 @@ bool guarded::recover(const siginfo_t& fault, void* context) {
 }
 
 bool guarded::detail::call(void (*body)(const void*), const void* argument) {
+    const tsan::Watching stands_for_the_card(false);
     sigjmp_buf here;
     sigjmp_buf* const outer = way_back;
     if (sigsetjmp(here, 0) != 0) {

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include <system_error>
 
 #include "base/scope_exit.hpp"
+#include "base/valgrind.hpp"
 
 namespace softdpu {
 namespace {
@@ -107,6 +109,12 @@ bool write_all(int fd, std::string_view bytes) {
 
 void write_to_stderr(std::string_view text) {
     if (has_stderr) write_all(STDERR_FILENO, text);
+}
+
+bool is_mapped(Range range) {
+    const uint64_t first = align_down(range.begin, page_size());
+    const valgrind::Unjudged whole_pages;
+    return msync(pointer_to(first), range.end() - first, MS_ASYNC) == 0 || errno != ENOMEM;
 }
 
 size_t page_size() {

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/bytes.hpp"
 #include "base/fd.hpp"
 #include "base/mapping.hpp"
 #include "base/threads.hpp"
@@ -41,6 +42,9 @@ bool write_all(int fd, std::string_view bytes);
 
 /// Writes nothing if the process began without that stream: descriptor 2 is then some other file.
 void write_to_stderr(std::string_view text);
+
+/// Whether every page that `range` touches is mapped, with any rights.
+bool is_mapped(Range range);
 
 size_t page_size();
 uint64_t random_word();

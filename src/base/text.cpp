@@ -44,11 +44,16 @@ std::string from_utf16(std::string wide, const std::string& path) {
 }  // namespace
 
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
-    const auto best = std::min_element(candidates.begin(), candidates.end(),
-                                       [&](const std::string& a, const std::string& b) {
-                                           return edit_distance(word, a) < edit_distance(word, b);
-                                       });
-    return best == candidates.end() ? "" : *best;
+    constexpr size_t longest_name = 64;  // The rest of a longer word could only take time.
+    std::string best;
+    size_t least = SIZE_MAX;
+    for (const std::string& candidate : candidates) {
+        const size_t distance = edit_distance(word.substr(0, longest_name), candidate);
+        if (distance >= least) continue;
+        least = distance;
+        best = candidate;
+    }
+    return best;
 }
 
 std::string printable(std::string_view text) {

@@ -18,6 +18,7 @@
 #include "base/limits.hpp"
 #include "base/os.hpp"
 #include "base/scope_exit.hpp"
+#include "base/valgrind.hpp"
 #include "base/wait.hpp"
 
 namespace softdpu {
@@ -106,6 +107,7 @@ void start_thread(const char* name, std::function<void()> body) {
     const int error = pthread_create(
         &thread, &attributes,
         [](void* argument) -> void* {
+            const tsan::Watching stands_for_the_card(false);
             const std::unique_ptr<Start> own(static_cast<Start*>(argument));
             pthread_setname_np(pthread_self(), own->first);
             own->second();
@@ -130,6 +132,8 @@ void with_stack_room(size_t room, const std::function<void()>& body) {
     };
     static constinit thread_local Call* starting = nullptr;
     const Mapping stack = Mapping::anonymous(room);
+    const unsigned known_as = valgrind::add_stack({address_of(stack.data()), stack.size()});
+    const ScopeExit forget([&] { valgrind::remove_stack(known_as); });
     const auto call = std::make_unique<Call>(Call{body});
     checked(getcontext(&call->callee), "change stacks");
     call->callee.uc_stack = {.ss_sp = stack.data(), .ss_flags = 0, .ss_size = stack.size()};

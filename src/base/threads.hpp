@@ -8,7 +8,8 @@ namespace softdpu {
 
 /// Starts a detached thread that takes none of the program's signals, only its own faults. Its
 /// name must begin with "softdpu-": such threads do not keep the process alive once the main
-/// thread has left by pthread_exit and the program's others have ended.
+/// thread has left by pthread_exit and the program's others have ended. A program's
+/// ThreadSanitizer does not watch it.
 void start_thread(const char* name, std::function<void()> body);
 
 /// Runs `body` on this thread with at least `room` bytes of stack, however small the caller's is.

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <mutex>
 
+#include "base/tsan.hpp"
+
 namespace softdpu {
 
 using Clock = std::chrono::steady_clock;
@@ -71,14 +73,21 @@ private:
 /// A lock for sections that are short and rarely contended. Never shared between processes.
 class SpinLock {
 public:
-    void lock() {
+    [[gnu::always_inline]] void lock() {
         if (held_.exchange(true, std::memory_order_acquire)) wait();
+        tsan::acquire(this);
     }
-    bool try_lock() {
-        return !held_.load(std::memory_order_relaxed) &&
-               !held_.exchange(true, std::memory_order_acquire);
+    [[gnu::always_inline]] bool try_lock() {
+        if (held_.load(std::memory_order_relaxed) ||
+            held_.exchange(true, std::memory_order_acquire))
+            return false;
+        tsan::acquire(this);
+        return true;
     }
-    void unlock() { held_.store(false, std::memory_order_release); }
+    [[gnu::always_inline]] void unlock() {
+        tsan::release(this);
+        held_.store(false, std::memory_order_release);
+    }
 
 private:
     void wait();

@@ -38,9 +38,9 @@ bool is_programs(const diag::SourceLine& where) {
         return text.find(part) != std::string::npos;
     };
     return where.line != 0 && !has(where.binary, "/libc.so") &&
-           !has(where.binary, "/libsoftdpu_") && !has(where.file, "/cuda/include/") && !has(where.file, "/cuda-headers/") &&
-           !has(where.file, "/include/softdpu/") && !has(where.file, "/doca_gpunetio_dev_") &&
-           !has(where.file, "/usr/include/");
+           !has(where.binary, "/libsoftdpu_") && !has(where.file, "/cuda/include/") &&
+           !has(where.file, "/cuda-headers/") && !has(where.file, "/include/softdpu/") &&
+           !has(where.file, "/doca_gpunetio_dev_") && !has(where.file, "/usr/include/");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/fork.hpp"
+#include "base/valgrind.hpp"
 
 // Weak, because the program may have a sanitizer though we were built without.
 extern "C" {
@@ -57,7 +58,8 @@ Stack::~Stack() {
     if (spare.all.size() < most_spare_stacks) spare.all.push_back(std::move(memory_));
 }
 
-Fiber::Fiber(void (*body)()) : body_(body) {
+Fiber::Fiber(void (*body)())
+    : body_(body), valgrind_stack_(valgrind::add_stack({address_of(stack_.data()), Stack::size})) {
     // Staggered, or the tops of all stacks would compete for the same cache sets.
     const size_t size =
         Stack::size - address_of(stack_.data()) / (Stack::guard + Stack::size) % 64 * 320;
@@ -66,6 +68,7 @@ Fiber::Fiber(void (*body)()) : body_(body) {
 }
 
 Fiber::~Fiber() {
+    valgrind::remove_stack(valgrind_stack_);
     if (tsan_fiber_ != nullptr) __tsan_destroy_fiber(tsan_fiber_);
 }
 

@@ -48,6 +48,7 @@ private:
     boost::context::detail::fcontext_t caller_ = nullptr;
     const void* caller_stack_ = nullptr;
     size_t caller_stack_size_ = 0;
+    unsigned valgrind_stack_;
     void* tsan_fiber_ = nullptr;
     void* tsan_caller_ = nullptr;
 };

@@ -5,6 +5,7 @@
 #include "base/bytes.hpp"
 #include "base/fork.hpp"
 #include "base/os.hpp"
+#include "base/tsan.hpp"
 #include "device/observe/gpu_guard.hpp"
 
 namespace softdpu::cudart {
@@ -101,7 +102,7 @@ void Streams::serve(cudaStream_t key) {
         step_finished_.wait(lock, [&] { return all_finished(step.after); });
         step.after.clear();
         lock.unlock();
-        if (step.work) step.work(lasting_error);
+        if (const tsan::Watching programs_work(true); step.work) step.work(lasting_error);
         step.work = nullptr;
         lock.lock();
         step.finished = true;

@@ -15,8 +15,9 @@
 namespace softdpu::diag {
 namespace {
 
-constexpr std::array<std::string_view, 9> fault_names{
-    "dma", "rdma", "comch", "accelerator", "connection", "frame", "alloc", "pci-reset", "entry"};
+constexpr std::array<std::string_view, 11> fault_names{
+    "dma",   "rdma",      "comch", "accelerator", "connection",  "frame",
+    "alloc", "pci-reset", "entry", "dpa-fatal",   "dpa-watchdog"};
 
 template <class Number>
 bool read_setting(std::string_view text, std::string_view name, Number& value) {
@@ -26,10 +27,11 @@ bool read_setting(std::string_view text, std::string_view name, Number& value) {
     return error == std::errc{} && end == last;
 }
 
-FaultPlan parse_fault(std::string_view text) {
+FaultPlan parse_fault(std::string_view whole, size_t begin) {
+    const std::string_view text = whole.substr(begin);
     const auto refuse = [&](const std::string& why) {
         return Failure(config_invalid,
-                       fmt::format("--fault (SOFTDPU_FAULT) has '{}', but {}", text, why));
+                       fmt::format("--fault (SOFTDPU_FAULT) has '{}', but {}", whole, why));
     };
     const std::string_view name = text.substr(0, text.find(':'));
     const auto* known = std::find(fault_names.begin(), fault_names.end(), name);
@@ -48,7 +50,11 @@ PerProcess<std::array<std::atomic<uint64_t>, fault_names.size()>> fault_counts;
 
 std::vector<FaultPlan> parse_faults(std::string_view text) {
     std::vector<FaultPlan> plans;
-    for (const std::string& item : split(text, ", ")) plans.push_back(parse_fault(item));
+    for (const std::string& item : split(text, ", ")) {
+        const bool names_side = item.starts_with("host:") || item.starts_with("dpu:");
+        const FaultPlan plan = parse_fault(item, names_side ? item.find(':') + 1 : 0);
+        if (!names_side || item.starts_with(own_side())) plans.push_back(plan);
+    }
     return plans;
 }
 

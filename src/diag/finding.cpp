@@ -1,11 +1,9 @@
 #include "diag/finding.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <pthread.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <map>
 #include <set>
 
@@ -14,8 +12,10 @@
 #include "base/text.hpp"
 #include "base/wait.hpp"
 #include "diag/json.hpp"
+#include "diag/json_lines.hpp"
 #include "diag/report_count.hpp"
 #include "diag/source_line.hpp"
+#include "diag/stats.hpp"
 #include "diag/suppressions.hpp"
 #include "diag/trace.hpp"
 #include "diag/verdict.hpp"
@@ -55,15 +55,6 @@ std::string as_text(const Finding& finding, Severity severity, const SourceLine&
                               finding.fix.empty() ? finding.rule.fix : finding.fix);
 }
 
-std::string as_json(const Finding& finding, Severity severity, const SourceLine& where,
-                    std::string_view more = "") {
-    return fmt::format(
-        R"({{"rule":"{}","severity":"{}","message":{},"file":{},"line":{},"pid":{}{}}})"
-        "\n",
-        finding.rule.id, to_string(severity), json_quoted(finding.message), json_quoted(where.file),
-        where.line, getpid(), more);
-}
-
 class Reporter {
 public:
     Reporter() {
@@ -93,19 +84,24 @@ public:
             suppressed_.insert(cause);
             return false;
         }
-        if (severity != Severity::note) count(1);
-        return severity != Severity::note;
+        if (severity == Severity::note) return false;
+        count(1);
+        const Place place{finding.rule.id, finding.site};
+        if (++standing_[place] == 1 && counts_[cause] != 1)  // The report has it as ended.
+            append(finding, severity, source_line(finding.site));
+        return true;
     }
 
     void withdraw(const Rule& rule, Site site) {
         const std::lock_guard lock(mutex_);
         count(-1);
-        if (!withdrawn_.emplace(rule.id, site, Severity::note).second) return;
+        if (--standing_[{rule.id, site}] != 0) return;
         const Finding note{rule, "that wait has ended by itself, and does not count as a failure",
                            site};
         const SourceLine where = source_line(site);
-        write_to_stderr(heading(note, Severity::note, where));
-        if (!path_.empty()) append(as_json(note, Severity::note, where, R"(,"ended":true)"));
+        if (withdrawn_.emplace(rule.id, site).second)
+            write_to_stderr(heading(note, Severity::note, where));
+        append(note, Severity::note, where, R"(,"ended":true)");
     }
 
     void divert(std::function<void(const Finding&)> observer) {
@@ -132,7 +128,7 @@ private:
         if (trace::Span span("finding", finding.rule.id.data()); span)
             span.detail("message", finding.message);
         write_to_stderr(as_text(finding, severity, where));
-        if (!path_.empty()) append(as_json(finding, severity, where));
+        append(finding, severity, where);
         return true;
     }
 
@@ -140,12 +136,13 @@ private:
         if (check_ == "strict") count_against_verdict(change);
     }
 
-    // One write to a file opened for appending, so that lines of several processes never mix.
-    void append(const std::string& line) const {
-        const Fd file(open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-        if (file && write_all(file.get(), line)) return;
-        write_to_stderr(fmt::format("softdpu: cannot write the report {}: {}\n", printable(path_),
-                                    std::strerror(errno)));
+    void append(const Finding& finding, Severity severity, const SourceLine& where,
+                std::string_view more = "") const {
+        if (path_.empty()) return;
+        append_json_line(
+            path_, fmt::format(R"("rule":"{}","severity":"{}","message":{},"file":{},"line":{}{})",
+                               finding.rule.id, to_string(severity), json_quoted(finding.message),
+                               json_quoted(where.file), where.line, more));
     }
 
     std::mutex mutex_;
@@ -155,7 +152,9 @@ private:
     using Cause = std::tuple<std::string_view, Site, Severity>;
     std::map<Cause, uint64_t> counts_;
     std::set<Cause> suppressed_;
-    std::set<Cause> withdrawn_;
+    using Place = std::pair<std::string_view, Site>;
+    std::map<Place, int64_t> standing_;  ///< Warnings and errors, less the waits that have ended.
+    std::set<Place> withdrawn_;
     std::function<void(const Finding&)> observer_;
 };
 
@@ -167,6 +166,7 @@ PerProcess<Reporter> reporter;
         [](int status, void*) {
             if (status == 0 && check_at_exit != nullptr && checking()) check_at_exit();
             trace::flush();
+            stats::write();
             if (Reporter* active = reporter.find()) active->show_repeats();
             if (judged_exit_status(status) == status) return;
             std::fflush(nullptr);

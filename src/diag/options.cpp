@@ -48,7 +48,14 @@ Options Options::from_environment() {
     if (!result.faults.empty()) result.switches |= Switch::faults;
     result.trace_path = environment("SOFTDPU_TRACE");
     if (!result.trace_path.empty()) result.switches |= tracing;
+    result.stats_path = environment("SOFTDPU_STATS");
+    // It is the checks that see a kernel's accesses. Under --check off they then run in silence.
+    if (!result.stats_path.empty()) result.switches |= counting | checks;
     return result;
+}
+
+std::string_view own_side() {
+    return environment("SOFTDPU_SIDE") == "dpu" ? "dpu" : "host";
 }
 
 const Options& options() {

@@ -13,6 +13,7 @@ enum Switch : uint32_t {
     faults = 8,
     delays = 16,  ///< --schedule is late or random.
     lateness = 32,
+    counting = 64,  ///< --stats.
 };
 
 extern uint32_t switches;

@@ -19,7 +19,6 @@
 #include "diag/finding.hpp"
 #include "lab/card.hpp"
 #include "lab/settings.hpp"
-#include "lab/static_functions.hpp"
 
 namespace softdpu::lab {
 namespace {
@@ -75,8 +74,6 @@ public:
               });
         require_distinct_representors(root);
     }
-
-    unsigned virtio_fs_functions() const { return virtio_fs_functions_; }
 
     [[noreturn]] void refuse(const toml::source_region& where, std::string_view why) const {
         throw diag::Failure(diag::config_invalid,
@@ -257,7 +254,8 @@ private:
 
     void read_emulation(const toml::node& table) {
         const auto read_count = [&](const toml::node& node) {
-            virtio_fs_functions_ = static_cast<unsigned>(read_numbers(node, 0, false).size());
+            topology_.virtio_fs_functions =
+                static_cast<unsigned>(read_numbers(node, 0, false).size());
         };
         visit(table, "emulation", {{"virtio_fs_functions", read_count}});
     }
@@ -343,7 +341,6 @@ private:
 
     const std::string& path_;
     Topology& topology_;
-    unsigned virtio_fs_functions_ = 0;
 };
 
 // toml++ 3.3 has undefined behaviour on many other characters, and no key or value needs them.
@@ -361,31 +358,15 @@ std::string only_ascii(std::string_view text, const ConfigReader& reader) {
     return result;
 }
 
-ConfigReader read_config(std::string_view text, const std::string& path, Topology& topology) {
+}  // namespace
+
+void apply_config(std::string_view text, const std::string& path, Topology& topology) {
     ConfigReader reader(path, topology);
     try {
         reader.read(toml::parse(only_ascii(text, reader)));
     } catch (const toml::parse_error& error) {
         reader.refuse(error.source(), error.description());
     }
-    return reader;
-}
-
-}  // namespace
-
-void apply_config(std::string_view text, const std::string& path, Topology& topology) {
-    read_config(text, path, topology);
-}
-
-unsigned declared_virtio_fs_functions() {
-    static const unsigned count = [] {
-        const std::string path = environment("SOFTDPU_CONFIG");
-        Topology topology(settings().node);
-        return path.empty()
-                   ? 0
-                   : read_config(read_text_file(path), path, topology).virtio_fs_functions();
-    }();
-    return count;
 }
 
 }  // namespace softdpu::lab

@@ -99,6 +99,18 @@ Directory::Directory(const std::string& lab, Format format) {
     if (format == Format::ours) require_our_format(fd_.get(), lab);
 }
 
+std::vector<Directory> Directory::find_all(const std::string& prefix) {
+    const std::string root = labs_root();
+    const Fd labs = open_private_directory(AT_FDCWD, root, root);
+    std::vector<Directory> found;
+    for (const std::string& name : list_directory(root)) {
+        if (!name.starts_with(prefix)) continue;
+        Fd lab(openat(labs.get(), name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+        if (lab) found.push_back({fmt::format("{}/{}", root, name), std::move(lab)});
+    }
+    return found;
+}
+
 // Held for a few system calls, so that a sweep cannot remove a file that is being claimed. The
 // kernel releases it if the holder dies.
 Fd Directory::exclude_other_changes() const {

@@ -25,6 +25,9 @@ public:
     /// Creates the lab's directory if need be, and refuses one that another user could enter.
     explicit Directory(const std::string& lab, Format format = Format::ours);
 
+    /// The labs that exist, and whose names begin with `prefix`.
+    static std::vector<Directory> find_all(const std::string& prefix);
+
     /// A name that this process holds until the claim is destroyed or the process dies. The file's
     /// lock is what counts, so a file left behind by `kill -9` blocks nobody.
     class Claim {
@@ -60,11 +63,14 @@ public:
     /// Removes the directory with all that is in it.
     void remove() const;
     const std::string& path() const { return path_; }
+    std::string name() const { return path_.substr(path_.rfind('/') + 1); }
 
     /// Until the result is destroyed, no other process creates or removes entries.
     Fd exclude_other_changes() const;
 
 private:
+    Directory(std::string path, Fd fd) : path_(std::move(path)), fd_(std::move(fd)) {}
+
     std::string path_;
     Fd fd_;
 };

@@ -11,7 +11,6 @@
 #include "base/limits.hpp"
 #include "diag/finding.hpp"
 #include "lab/settings.hpp"
-#include "lab/static_functions.hpp"
 #include "lab/virtio_function.hpp"
 
 namespace softdpu::lab {
@@ -123,11 +122,11 @@ std::shared_ptr<EmulatedFunction> EmulatedFunction::create(const PciLayout& layo
 std::vector<std::shared_ptr<EmulatedFunction>> EmulatedFunction::list() {
     const Directory directory(settings().lab);
     const auto missing = [](const Functions& functions) {
-        return declared_virtio_fs_functions() -
+        return settings().topology.virtio_fs_functions -
                std::ranges::count_if(functions, [](const auto& one) { return is_static(*one); });
     };
     Functions functions = functions_in(directory);
-    if (declared_virtio_fs_functions() == 0 || missing(functions) <= 0) return functions;
+    if (settings().topology.virtio_fs_functions == 0 || missing(functions) <= 0) return functions;
 
     const Fd exclusive = directory.exclude_other_changes();
     const auto defaults = std::make_unique<RegisterDefaults>();

@@ -113,4 +113,8 @@ private:
     Mapping memory_;
 };
 
+/// A static function is one that the configuration declares. The host has it from the start, and it
+/// cannot be unplugged. The first to list the lab's functions makes it.
+bool is_static(const EmulatedFunction& function);
+
 }  // namespace softdpu::lab

@@ -10,7 +10,7 @@ namespace softdpu::lab {
 
 /// The ways in which this process may reach another's memory. Asking the owner always works.
 struct Routes {
-    bool shared = true;     ///< Move exported pages onto a memory file, and map them.
+    bool shared = true;     ///< Map the file of memory that is born shareable.
     bool direct = true;     ///< process_vm_readv and process_vm_writev.
     bool deferred = false;  ///< Ask the owner for everything, even when it is this process.
     bool network = false;   ///< RDMA goes over the network, even within this process.

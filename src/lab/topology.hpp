@@ -177,7 +177,8 @@ struct Topology {
     PciAddress gpu{.bus = 0xca};
     Limits limits;
     Model model = Model::any;
-    bool multiport = false;  ///< Both ports are in one switch.
+    bool multiport = false;            ///< Both ports are in one switch.
+    unsigned virtio_fs_functions = 0;  ///< The static ones.
     Network network;
     std::optional<Link> link;  ///< If the configuration asks for one.
 };

@@ -93,6 +93,7 @@ bool CompletionQueue::write(device::mlx5::Cqe& entry, uint32_t& arm_word) {
         const device::mlx5::Cqe::Bytes bytes =
             entry.encode(number >> std::countr_zero(ring.entries));
         const uint64_t place = options_.collapsed ? 0 : number & (ring.entries - 1);
+        tsan::release(&produced_);
         produced_.store(number + 1, std::memory_order_release);
         if (store((place + 1) * ring.entry_bytes - bytes.size(), bytes, arm_word)) return true;
     }

@@ -67,7 +67,10 @@ public:
     /// The program is about to look at the ring.
     void poll();
     /// It has taken entries, and with them the sight of all that they announce.
-    void acquire() const { std::ignore = produced_.load(std::memory_order_acquire); }
+    void acquire() const {
+        std::ignore = produced_.load(std::memory_order_acquire);
+        tsan::acquire(&produced_);
+    }
     void notice_arming();
 
     void attach(QueuePair& user, const std::shared_ptr<Progress>& shared_receives);

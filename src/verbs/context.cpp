@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/guarded.hpp"
+#include "diag/stats.hpp"
 #include "verbs/commands/commands.hpp"
 #include "verbs/memory.hpp"
 #include "verbs/queue_pair.hpp"
@@ -14,6 +15,7 @@ namespace softdpu::verbs {
 
 long Context::open(const lab::Function& function) {
     guarded::prepare();
+    diag::stats::begin();
     const uint64_t clock_page = (uint64_t{MLX5_IB_MMAP_CLOCK_INFO} << 8) * page_size();
     const Fd file = make_memory_file("softdpu-verbs", clock_page + page_size());
     // A completion's time is in nanoseconds since 1970, so converting it changes nothing.

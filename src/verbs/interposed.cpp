@@ -1,4 +1,5 @@
-// The C library's calls by which libibverbs and librdmacm reach the kernel.
+// The C library's calls by which libibverbs and librdmacm reach the kernel, and the list of
+// devices.
 #include "preload/interposed.hpp"
 
 #include <fmt/format.h>
@@ -6,6 +7,9 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
 
 #include "fabric/remote/transport.hpp"
 #include "verbs/cm/channel.hpp"
@@ -45,6 +49,25 @@ INTERPOSED int socket(int domain, int type, int protocol) noexcept {
         return ORIGINAL(socket)(domain, type, protocol);
     asked_for_netlink = true;
     return static_cast<int>(to_errno(-EPROTONOSUPPORT));
+}
+
+// The library lists them as the lab's file system does, and programs take the first.
+INTERPOSED ibv_device** ibv_get_device_list(int* count) {
+    // Not the next definition, since a plugin may have loaded the library only for itself.
+    static void* const library = dlopen("libibverbs.so.1", RTLD_NOW);
+    int found = 0;
+    errno = ENOSYS;
+    ibv_device** list =
+        library == nullptr
+            ? nullptr
+            : reinterpret_cast<decltype(&ibv_get_device_list)>(dlsym(library, __func__))(&found);
+    if (list != nullptr) {
+        std::sort(list, list + found, [](const ibv_device* a, const ibv_device* b) {
+            return strverscmp(a->dev_name, b->dev_name) < 0;
+        });
+    }
+    if (count != nullptr) *count = found;
+    return list;
 }
 
 INTERPOSED ssize_t read(int fd, void* bytes, size_t count) {

@@ -284,7 +284,7 @@ void QueuePair::take_sends() {
 void QueuePair::take_receives(diag::Site site) {
     last_receive_ = site;
     const std::lock_guard lock(receive_lock_);
-    if (own_receives_) own_receives_->queue()->refill();
+    if (own_receives_) own_receives_->queue()->top_up();
 }
 
 // A program that has heard of a send's completion expects to find the receive's at its first look.
@@ -292,7 +292,7 @@ void QueuePair::poll() {
     if (const std::unique_lock lock(receive_lock_, std::try_to_lock); lock) {
         device::ReceiveQueue& receives =
             *(shared_receives_ ? shared_receives_->ring() : *own_receives_).queue();
-        if (receives.has_message()) receives.refill();
+        if (receives.has_message()) receives.top_up();
     }
     if (!sends_.has_new() || posting_) return;
     if (const std::unique_lock lock(send_lock_, std::try_to_lock); lock) drain();

@@ -253,6 +253,7 @@ bool SendRing::drain(device::QueuePair& engine, uint32_t own_q_key, diag::Site s
         draft.request.cookie = std::bit_cast<uint64_t>(
             SendCookie{taken_, control.opcode, refusal, blocks, control.signalled});
         taken_ += blocks;
+        if (taken_ != posted) draft.request.flags |= WorkRequest::chained;
         draft.marks.solicited = control.solicited ? 1 : 0;
         device::WorkView work{draft.request, draft.segments.data()};
         std::optional<device::ImmediateData> note;

@@ -81,7 +81,7 @@ private:
         if (rights == 0 || map.size == 0 || (map.iova | map.vaddr | map.size) % iommu_page != 0 ||
             map.iova + map.size < map.iova)
             return -EINVAL;
-        if (msync(pointer_to(map.vaddr), map.size, MS_ASYNC) != 0) return -EFAULT;
+        if (!is_mapped({map.vaddr, map.size})) return -EFAULT;
         return -iommu->map({map.iova, map.size, map.vaddr, rights});
     }
 

@@ -117,6 +117,28 @@ TEST_F(Faults, TheNthCopyFailsAndStopsItsContext) {
     EXPECT_FINDINGS("fault-injected");
 }
 
+TEST_F(Faults, TheNthKernelMakesItsContextFatal) {
+    if (ran_again_with({"SOFTDPU_FAULT=dpa-fatal:nth=2"})) return;
+    uint64_t result = 0;
+    OK(doca_dpa_rpc(dpa.dpa, use_stack, &result, uint64_t{8}));
+    OK(doca_dpa_peek_at_last_error(dpa.dpa));
+    EXPECT_EQ(doca_dpa_rpc(dpa.dpa, use_stack, &result, uint64_t{8}), DOCA_ERROR_DRIVER);
+    EXPECT_EQ(doca_dpa_peek_at_last_error(dpa.dpa), DOCA_ERROR_BAD_STATE);
+    EXPECT_FINDINGS("fault-injected");
+}
+
+TEST_F(Faults, AThreadHangsUntilTheWatchdogEndsItsContext) {
+    if (ran_again_with({"SOFTDPU_FAULT=dpa-watchdog:nth=2"})) return;
+    OK(doca_dpa_thread_run(copy_server(ARM_LAST)));
+    const auto start = std::chrono::steady_clock::now();
+    uint64_t result = 0;
+    doca_dpa_rpc(dpa.dpa, copy, &result, operations, text.dpa_handle(), text.address(), flush_flag);
+    eventually([&] { return doca_dpa_peek_at_last_error(dpa.dpa) != DOCA_SUCCESS; });
+    EXPECT_GE(std::chrono::steady_clock::now() - start, std::chrono::seconds(1));
+    EXPECT_EQ(query(doca_sync_event_get, handled), 0);
+    EXPECT_FINDINGS("fault-injected");
+}
+
 TEST_F(Faults, AKernelsSendEndsInAnErrorElement) {
     if (ran_again_with({"SOFTDPU_FAULT=rdma:nth=1"})) return;
     Rdma cpu(card);

@@ -119,6 +119,23 @@ void receive_late() {
     OK(card.wait(send));
 }
 
+void wait_twice() {
+    static constexpr diag::Site site = 1;
+    diag::WaitFinding first;
+    diag::WaitFinding second;
+    first.report({diag::rdma_no_receive, "first", site});
+    first.wait_ended();
+    second.report({diag::rdma_no_receive, "second", site});
+    if (ends()) second.wait_ended();
+}
+
+TEST_F(Verdict, TheReportAgreesWhenAWaitComesAgainAtTheSameLine) {
+    for (const auto& [wait, status] : {std::pair{"WAIT=ends", 0}, {"WAIT=lasts", 86}}) {
+        EXPECT_EQ(judge<wait_twice>({wait}), status);
+        EXPECT_EQ(softdpu({"findings", "report"}).status, status);
+    }
+}
+
 void connect_late() {
     const Card card;
     Memory memory(card, "ab");

@@ -73,6 +73,10 @@ TEST_F(CommandLine, AFindingHasTheUsersLineAndIsShownOnce) {
     EXPECT_EQ(finding["rule"], "handle-invalid");
     EXPECT_EQ(finding["severity"], "error");
     EXPECT_EQ(finding["line"], 3);
+    EXPECT_EQ(finding["side"], "host");
+    EXPECT_EQ(finding["program"], "a.out");
+    EXPECT_THAT(finding["time"].get<std::string>(),
+                testing::MatchesRegex("[0-9-]{10}T[0-9:]{8}[.][0-9]{6}Z"));
 
     EXPECT_EQ(run(program, {"--check", "strict"}).status, 86);
     EXPECT_EQ(output_of(run(program, {"--check", "off"})), "");

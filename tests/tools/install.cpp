@@ -9,6 +9,8 @@ namespace fs = std::filesystem;
 
 const std::string packaging = SOURCE_DIRECTORY "/packaging";
 
+const std::string tutorial = SOURCE_DIRECTORY "/tests/installed/tutorial";
+
 class Install : public InScratch {
 protected:
     static std::string shell(const std::string& line) {
@@ -54,6 +56,7 @@ TEST_F(Install, TheTarballWorksWhereverItIsUnpacked) {
     pack("TGZ");
     shell("mkdir 'any where' && tar -xf softdpu-*.tar.gz --strip-components=1 -C 'any where'");
     expect_a_project_to_work_with(here + "/any where");
+    output_of(capture({tutorial, here + "/any where/bin/softdpu"}));
 }
 
 TEST_F(Install, TheDebianPackageNamesWhatItNeedsAndWorksThroughItsLinks) {
@@ -65,6 +68,9 @@ TEST_F(Install, TheDebianPackageNamesWhatItNeedsAndWorksThroughItsLinks) {
     EXPECT_THAT(shell("dpkg-deb --extract softdpu_*.deb root && root/usr/bin/softdpu api"),
                 HasSubstr("doca_dma_create"));
     expect_a_project_to_work_with(here + "/root/usr");
+    output_of(capture({tutorial, here + "/root/usr/bin/softdpu"}));
+    EXPECT_THAT(shell("root/usr/lib/softdpu/libexec/examples/collatz"),
+                HasSubstr("the host agrees"));
 }
 
 TEST_F(Install, CompletionOffersVerbsOptionsValuesAndRules) {
@@ -82,7 +88,7 @@ TEST_F(Install, CompletionOffersVerbsOptionsValuesAndRules) {
 TEST_F(Install, TheManPageAndTheManualHaveEveryVerbAndOption) {
     std::vector<std::string> names = split(completions("''"), " ");
     ASSERT_GT(names.size(), 10);
-    for (const char* verb : {"build", "pair", "link", "devices"}) {
+    for (const char* verb : {"build", "pair", "link", "devices", "findings", "explain"}) {
         for (const std::string& option : split(completions(verb + std::string(" --")), " "))
             names.push_back(option);
     }

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace softdpu::test {
@@ -10,8 +11,13 @@ namespace {
 constexpr int ipv4_gid = 3;
 
 ibv_context* open_device(int index) {
-    ibv_device** list = ibv_get_device_list(nullptr);
+    int count = 0;
+    ibv_device** list = ibv_get_device_list(&count);
     if (list == nullptr) throw_errno("list the devices");
+    // Only `--verbs` puts them in order, and these tests link our library instead.
+    std::sort(list, list + count, [](const ibv_device* a, const ibv_device* b) {
+        return strverscmp(a->dev_name, b->dev_name) < 0;
+    });
     ibv_context* context = ibv_open_device(list[index]);
     ibv_free_device_list(list);
     return context;

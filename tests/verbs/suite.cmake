@@ -2,7 +2,7 @@ if(NOT TARGET softdpu_verbs)
     return()
 endif()
 
-# Linking the library has the same effect as preloading it.
+# Linking the library serves the devices as preloading it does.
 softdpu_suite(verbs ROUTES shared,direct owner deferred NEEDS softdpu_verbs ibverbs mlx5 rdmacm doca_verbs doca_gpunetio)
 softdpu_cuda_sources(verbs_tests verbs/gpu_kernels.cu OPTIONS -O0 -DSOFTDPU_EITHER_SIDE)
 

@@ -68,7 +68,9 @@ Words instrumentation_link_flags(const std::string& libraries, bool calls_out, b
     if (!calls_out) return {};
     std::string wraps = sanitized ? "-Wl" : "-Wl,--wrap=__ubsan_handle_type_mismatch_v1";
     for (const char* name : wrapped_functions) wraps += std::string(",--wrap=") + name;
-    return {wraps, "-Wl,--undefined=softdpu_dpa_hooks", libraries + "/libsoftdpu_dpa_image.a"};
+    // The whole of it, since gcov's library comes later on the line, and calls what is wrapped.
+    return {wraps, "-Wl,--whole-archive", libraries + "/libsoftdpu_dpa_image.a",
+            "-Wl,--no-whole-archive"};
 }
 
 }  // namespace softdpu::dpacc

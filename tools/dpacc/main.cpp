@@ -100,6 +100,8 @@ public:
             }
         }
         for (const std::string& flag : device_flags_) {
+            covers_ =
+                covers_ || starts_with_any(flag, {"--coverage", "-coverage", "-fprofile-arcs"});
             if (!flag.starts_with("-fsanitize=")) continue;
             sanitizers_.push_back(flag);
             for (const std::string& name : split(flag.substr(flag.find('=') + 1), ",")) {
@@ -111,6 +113,10 @@ public:
             capture({options_.compiler, "--version"}).output.find("clang") != std::string::npos;
         if (!options_.skip_checks) clang_ = is_clang_ ? options_.compiler : find_clang();
 
+        // gcov's notes and counts lie beside the objects, and must outlast the build.
+        if (covers_ && options_.keep_directory.empty())
+            options_.keep_directory =
+                (options_.output.empty() ? "dpacc" : options_.output) + ".coverage";
         if (options_.keep_directory.empty()) {
             std::string pattern = fs::temp_directory_path() / "dpacc-XXXXXX";
             if (mkdtemp(pattern.data()) == nullptr) throw_errno("create a temporary directory");
@@ -129,6 +135,7 @@ public:
 
     void run() {
         Words objects;
+        std::string dependencies;
         for (const std::string& input : options_.inputs) {
             const fs::path source = input;
             if (source.extension() != ".c" && source.extension() != ".dpa") {
@@ -140,9 +147,11 @@ public:
             const std::string name = source.stem().string() + ".dpa.o";
             objects.push_back(work_ / fmt::format("{}-{}", objects.size(), name));
             compile_and_check(input, objects.back());
+            if (lists_headers()) dependencies += read_file(objects.back() + ".d");
             if (options_.compile_only)
                 deliver(objects.back(), options_.output.empty() ? name : options_.output);
         }
+        if (lists_headers()) save(options_.dependency_file, dependencies);
         if (options_.compile_only) return;
         if (options_.library) return make_libraries(objects);
         const fs::path image = work_ / (options_.app_name + ".image.so");
@@ -153,6 +162,8 @@ public:
     }
 
 private:
+    bool lists_headers() const { return !options_.dependency_file.empty() && !options_.dry_run; }
+
     /// Returns whether to run it.
     bool announce(const Command& command) const {
         if (options_.verbose || options_.dry_run) {
@@ -214,6 +225,12 @@ private:
         compiler += instrumentation_flags(is_clang_, calls_out_, !sanitizers_.empty());
         // The card's compiler is a clang, which lets these two pass under -Werror.
         if (!is_clang_) compiler += {"-D__FUNCTION__=__func__", "-Wno-error=maybe-uninitialized"};
+        if (lists_headers()) compiler += {"-MD", "-MF", object + ".d", "-MQ", options_.output};
+        if (covers_) {
+            fs::remove(fs::path(object).replace_extension(".gcda"));  // Those of the last build.
+            compiler.emplace_back("-fprofile-update=atomic");         // Kernels run side by side.
+            if (!is_clang_) compiler.emplace_back("-fprofile-abs-path");
+        }
         const auto with = [&](const Words& more) {
             Command command = compiler;
             return command += more;
@@ -278,12 +295,24 @@ private:
         return verdict;
     }
 
+    bool any_names(const Words& objects, std::string_view part_of_symbol) const {
+        return !options_.dry_run && std::ranges::any_of(objects, [&](const std::string& object) {
+            return read_file(object).find(part_of_symbol) != std::string::npos;
+        });
+    }
+
     void link(const Words& objects, const fs::path& image) const {
         const std::string libraries = prefix_ / SOFTDPU_LIBDIR;
         // -Bsymbolic: the host has a symbol of the same name for each entry point.
         Command command{options_.compiler, "-shared", "-o", image, "-Wl,-Bsymbolic,--as-needed"};
         command += objects;
         command += sanitizers_;
+        if (covers_ || any_names(objects, "__gcov_") || any_names(objects, "llvm_gcda_")) {
+            // What the compiler's own library exports would be taken for kernels.
+            command += {"--coverage",
+                        "-Wl,--exclude-libs=libgcov.a:libclang_rt.profile.a:"
+                        "libclang_rt.profile-x86_64.a:libclang_rt.profile-aarch64.a"};
+        }
         for (const std::string& flag : usable_device_flags(options_.device_libraries)) {
             if (starts_with_any(flag, {"-ldoca_pcc_dev", "-ldoca_pcc_np_dev"})) {
                 command.push_back(libraries + "/libdoca_pcc.so");
@@ -293,7 +322,9 @@ private:
         }
         command += instrumentation_link_flags(libraries, calls_out_, !sanitizers_.empty());
         if (sanitizers_.empty()) command.emplace_back("-Wl,--no-undefined");
-        execute(command += {libraries + "/libflexio.so", libraries + "/libdoca_dpa.so"});
+        if (!options_.device_libraries.empty() || any_names(objects, "flexio_"))
+            command.push_back(libraries + "/libflexio.so");
+        execute(command += {libraries + "/libdoca_dpa.so"});
     }
 
     fs::path archive(const fs::path& image) {
@@ -356,6 +387,7 @@ private:
     Words device_flags_;
     Words sanitizers_;
     bool calls_out_ = true;
+    bool covers_ = false;
     bool is_clang_ = false;
     std::string clang_;  ///< For RISC-V; empty if there is none.
     std::vector<Unit> units_;

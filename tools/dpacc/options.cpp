@@ -32,6 +32,7 @@ two, and their value after '=' or as the next word.
   -devicelink-options FLAGS the same, with any other flags for the device's linker
   -I DIR, -D NAME, -U NAME  as for the compiler
   -no-dpa-checks            do not compile for RISC-V; NVIDIA's dpacc lacks this option
+  -MF FILE                  write the headers that the output depends on, as a rule for make
   -optf FILE                read more options from FILE
   -keep, -keep-dir DIR      keep the intermediate files
   -v, -dryrun               show the commands; -dryrun does not run them
@@ -188,6 +189,7 @@ private:
         {"output-file", assign(options_.output)},
         {"hostcc", assign(options_.compiler)},
         {"app-name", assign(options_.app_name)},
+        {"MF", assign(options_.dependency_file)},
         {"keep-dir", assign(options_.keep_directory)},
         {"hostcc-options", append(options_.host_flags)},
         {"devicecc-options", append(options_.device_flags)},

@@ -27,6 +27,7 @@ struct Options {
     std::string compiler;
     std::string app_name = "__dpa_a_out";
     std::string keep_directory;
+    std::string dependency_file;
     Words host_flags;
     Words device_flags;
     Words device_libraries;

@@ -40,6 +40,16 @@ std::string search_path(const char* name, const std::vector<std::string>& first)
     return path;
 }
 
+// The user's own come last, and so win. valgrind would split a path at its spaces.
+std::string valgrind_options(const std::string& prefix) {
+    std::string ours = "--fair-sched=try";
+    if (prefix.find_first_of(" \t\n") == std::string::npos)
+        ours += " --suppressions=" + prefix + "/share/softdpu/valgrind.supp";
+    std::string all = environment("VALGRIND_OPTS");
+    if (all.find(ours) == std::string::npos) all.insert(0, all.empty() ? ours : ours + " ");
+    return all;
+}
+
 bool is_installed(const char* program) {
     const std::vector<std::string> folders = split(search_path("PATH", {}), ":");
     return std::ranges::any_of(folders, [&](const std::string& folder) {
@@ -56,7 +66,7 @@ void export_all(const Variables& variables) {
 
 Variables enter_environment(Variables chosen) {
     for (const char* file :
-         {"SOFTDPU_CONFIG", "SOFTDPU_REPORT", "SOFTDPU_SUPPRESS", "SOFTDPU_TRACE",
+         {"SOFTDPU_CONFIG", "SOFTDPU_REPORT", "SOFTDPU_SUPPRESS", "SOFTDPU_TRACE", "SOFTDPU_STATS",
           "SOFTDPU_PCAP_IN", "SOFTDPU_PCAP_OUT"}) {  // The program may change directory.
         if (chosen.contains(file)) chosen[file] = std::filesystem::absolute(chosen[file]);
     }
@@ -65,7 +75,7 @@ Variables enter_environment(Variables chosen) {
     export_all(chosen);
     const lab::Settings settings = lab::Settings::from_environment();
     const Release release = Release::chosen();
-    for (const char* output : {"SOFTDPU_REPORT", "SOFTDPU_TRACE"}) {
+    for (const char* output : {"SOFTDPU_REPORT", "SOFTDPU_TRACE", "SOFTDPU_STATS"}) {
         if (!chosen.contains(output)) continue;
         const std::string& path = chosen[output];
         Fd(checked(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666),
@@ -123,6 +133,7 @@ Variables enter_environment(Variables chosen) {
         // AddressSanitizer wants to be loaded first, for fear of another malloc. Ours have none.
         chosen["ASAN_OPTIONS"] = search_path("ASAN_OPTIONS", {"verify_asan_link_order=0"});
     }
+    chosen["VALGRIND_OPTS"] = valgrind_options(prefix);
     chosen["SOFTDPU_SIDE"] = to_string(settings.side);
     chosen["PATH"] = search_path("PATH", programs);
     chosen["PKG_CONFIG_PATH"] = search_path("PKG_CONFIG_PATH", packages);

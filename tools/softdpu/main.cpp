@@ -11,10 +11,12 @@
 #include "lab/directory.hpp"
 #include "lab/settings.hpp"
 #include "prefix.hpp"
+#include "softdpu/devices.hpp"
 #include "softdpu/environment.hpp"
+#include "softdpu/findings.hpp"
 #include "softdpu/pair.hpp"
 #include "softdpu/release.hpp"
-#include "softdpu/reports.hpp"
+#include "softdpu/rules.hpp"
 #include "softdpu/sdk_path.hpp"
 #include "softdpu/status.hpp"
 
@@ -52,6 +54,7 @@ public:
         app_.require_subcommand(1);
         add_running_verbs();
         add_other_verbs();
+        add_findings_verb();
         add_helper_verb("api", "Say which DOCA calls work, in general or for one program");
         add_helper_verb("flow", "Show a running program's pipes, or trace a capture through them");
         add_guest_verb();
@@ -156,7 +159,7 @@ private:
         add_variable(verb, "--suppress", "SOFTDPU_SUPPRESS", "FILE",
                      "Leave out the findings that it lists");
         add_variable(verb, "--schedule", "SOFTDPU_SCHEDULE", "eager|late|random",
-                     "When the card does its work (default: eager)");
+                     "When SoftDPU does the work (default: eager)");
         add_variable(verb, "--seed", "SOFTDPU_SEED", "N",
                      "For a random schedule, and for faults at a rate");
         verb->add_option_function<std::vector<std::string>>(
@@ -165,10 +168,12 @@ private:
                     std::string& all = chosen_["SOFTDPU_FAULT"];
                     for (const std::string& fault : faults) all += (all.empty() ? "" : ",") + fault;
                 },
-                "Inject a failure, such as dma:nth=3 or frame:rate=0.01")
+                "Inject a failure, such as dma:nth=3, or on one side dpu:frame:rate=0.01")
             ->type_name("SPEC")
             ->allow_extra_args(false);
         add_variable(verb, "--trace", "SOFTDPU_TRACE", "FILE", "Add to a timeline for Perfetto");
+        add_variable(verb, "--stats", "SOFTDPU_STATS", "FILE",
+                     "At exit, append the counts that carry over to a card, as JSON");
         return verb;
     }
 
@@ -197,6 +202,9 @@ private:
 
         CLI::App* pair = add_verb(
             "pair", "Run both sides in a fresh lab: softdpu pair -- DPU-COMMAND ::: HOST-COMMAND");
+        pair->add_option("--gdb", pair_.debugged_side, "Run that side's program under gdb")
+            ->type_name("")
+            ->check(CLI::IsMember({"host", "dpu"}));
         pair->add_option("--timeout", pair_.timeout_seconds,
                          "End both after this long, with status 124 (default: 60)")
             ->type_name("SECONDS")
@@ -250,6 +258,26 @@ private:
             });
     }
 
+    void add_findings_verb() {
+        CLI::App* verb = app_.add_subcommand("findings", "Sum up a report, and judge it");
+        verb->add_option("--format", findings_.format, "Of the summary (default: text)")
+            ->type_name("")
+            ->check(CLI::IsMember({"text", "junit", "sarif"}));
+        verb->add_option("--expect", findings_.expected,
+                         "Allow this rule, and fail if it is absent")
+            ->type_name("RULE")
+            ->allow_extra_args(false);
+        verb->add_option("--deny", findings_.denied, "Fail on this rule, even as a note")
+            ->type_name("RULE")
+            ->allow_extra_args(false);
+        verb->add_option("REPORT", findings_.reports, "What --report wrote")->type_name("");
+        verb->callback([this] {
+            findings_.reports.insert(findings_.reports.end(), command_.begin(), command_.end());
+            if (findings_.reports.empty()) throw CLI::RequiredError("REPORT");
+            status_ = judge_findings(findings_);
+        });
+    }
+
     void add_other_verbs() {
         add_verb("env", "Print the variables of run, for eval \"$(softdpu env)\"")
             ->callback(
@@ -273,7 +301,9 @@ private:
 
         CLI::App* explain = app_.add_subcommand("explain", "Explain a rule, or list them all");
         explain->add_option("RULE", rule_, "The name in a finding");
-        explain->callback([this] { explain_rule(rule_); });
+        explain->add_flag("--markdown", markdown_, "Print the manual's page of all rules")
+            ->excludes("RULE");
+        explain->callback([this] { markdown_ ? print_rules_page() : explain_rule(rule_); });
 
         CLI::App* link = app_.add_subcommand(
             "link", "Link /opt/mellanox/doca to this installation (needs root)");
@@ -301,10 +331,12 @@ private:
     Assignments for_program_;
     Command command_;
     PairOptions pair_;
+    FindingsOptions findings_;
     std::string samples_;
     std::string rule_;
     std::string link_path_ = sdk_path;
     bool json_ = false;
+    bool markdown_ = false;
     bool remove_link_ = false;
     int status_ = 0;
 };

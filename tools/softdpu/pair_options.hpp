@@ -16,8 +16,9 @@ struct PairOptions {
     PairProgram host;
     std::string lab;  ///< If empty, a fresh one that is removed afterwards.
     double timeout_seconds = 60;
-    std::string ready_text;  ///< If set, the host starts once the DPU program has printed this.
-    bool stop_dpu = false;   ///< Interrupt the DPU program when the host program has ended.
+    std::string ready_text;     ///< If set, the host starts once the DPU program has printed this.
+    std::string debugged_side;  ///< If set, that side runs under gdb.
+    bool stop_dpu = false;      ///< Interrupt the DPU program when the host program has ended.
 };
 
 /// Variables and their values, in the order of the options that set them.

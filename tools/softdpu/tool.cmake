@@ -1,3 +1,1 @@
-list(JOIN SOFTDPU_RELEASES " " releases)
-target_compile_definitions(softdpu PRIVATE SOFTDPU_RELEASES="${releases}"
-    SOFTDPU_DEFAULT_RELEASE="${SOFTDPU_DEFAULT_RELEASE}" SOFTDPU_TREES="${SOFTDPU_TREES}")
+softdpu_name_releases(softdpu)

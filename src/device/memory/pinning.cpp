@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/os.hpp"
+#include "base/valgrind.hpp"
 #include "device/memory/gpu_memory.hpp"
 #include "diag/rules/memory.hpp"
 #include "diag/switches.hpp"
@@ -40,12 +41,12 @@ Range pages_of(Range range) {
 Pinning try_pinning(Range range, bool writable) {
     if (is_on_gpu(range.begin)) return Pinning::possible;
     const Range pages = pages_of(range);
-    if (msync(pointer_to(pages.begin), pages.length, MS_ASYNC) != 0 && errno == ENOMEM)
-        return Pinning::unmapped;
+    if (!is_mapped(pages)) return Pinning::unmapped;
     for (const uint64_t page : {pages.begin, pages.end() - page_size()}) {
         if (page_forbids(page, MADV_POPULATE_READ)) return Pinning::unreadable;
         if (writable && page_forbids(page, MADV_POPULATE_WRITE)) return Pinning::read_only;
     }
+    if (writable) valgrind::mark_written(range);  // Another process may write it unseen.
     return Pinning::possible;
 }
 

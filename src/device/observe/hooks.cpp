@@ -1,4 +1,5 @@
-// What a queue pair does for --schedule, --fault, --trace, the checks and `softdpu status`.
+// What a queue pair does for --schedule, --fault, --trace, --stats, the checks and `softdpu
+// status`.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include "device/observe/explain.hpp"
 #include "device/observe/source_watch.hpp"
 #include "device/queue/queue_pair.hpp"
+#include "diag/stats.hpp"
 #include "diag/trace.hpp"
 #include "fabric/local/pin.hpp"
 
@@ -55,6 +57,15 @@ Time QueuePair::delay(const WorkView& work) {
     }
     if (diag::on(diag::lateness)) poison_destinations(work);
     return Clock::now() + delay;
+}
+
+void QueuePair::count(const WorkRequest& request) {
+    namespace stats = diag::stats;
+    if ((request.flags & WorkRequest::internal) != 0) return;
+    if ((request.flags & (WorkRequest::flush | WorkRequest::chained)) == WorkRequest::flush)
+        stats::add(stats::doorbells);
+    stats::add(stats::requests);
+    stats::add(stats::bytes, request.length);
 }
 
 bool QueuePair::is_struck(const WorkView& work) const {

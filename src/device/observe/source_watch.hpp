@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/guarded.hpp"
+#include "base/valgrind.hpp"
 #include "device/memory/resolve.hpp"
 
 namespace softdpu::device {
@@ -16,6 +17,8 @@ uint64_t fingerprint_of_any_length(Range range);
 /// Of memory of this process. It covers every byte up to 256, and under the late schedule.
 /// Otherwise it takes samples.
 [[gnu::always_inline]] inline uint64_t fingerprint(Range range) {
+    if (valgrind::running) [[unlikely]]
+        valgrind::mark_written(range);
 #ifdef SOFTDPU_SHORT_MOVE
     if (uint64_t word = 0; range.length <= sizeof word)
         return guarded::move(&word, pointer_to(range.begin), range.length) ? word

@@ -90,6 +90,7 @@ bool QueuePair::admit(const WorkView& posted, bool by_reader) {
     if ((request.flags & WorkRequest::needs_credit) != 0 && !finds_credit(by_reader)) return false;
     Time due{};
     if constexpr (Hooks::value) {
+        count(request);
         if (is_struck(work)) request.verdict = Status::refused;
         request.arrow = diag::trace::depart();
         due = delay(work);

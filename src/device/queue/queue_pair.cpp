@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "device/observe/explain.hpp"
+#include "diag/stats.hpp"
 #include "fabric/local/peers.hpp"
 #include "lab/settings.hpp"
 
@@ -127,7 +128,7 @@ std::optional<std::pair<WorkRequest, Status>> QueuePair::held_up() {
 
 void QueuePair::flush() {
     const std::lock_guard lock(lock_);
-    held_ = 0;
+    if (std::exchange(held_, 0) != 0) diag::stats::add(diag::stats::doorbells);
     execute_queued(false);
 }
 

@@ -99,7 +99,7 @@ public:
     /// False, with nothing posted, if the queue is full. `by_reader` if the caller is the only
     /// thread that may take completions from the sink.
     [[nodiscard]] bool post(const WorkView& work, bool by_reader = false) {
-        return diag::on(diag::tracing | diag::faults | diag::delays) || paced_
+        return diag::on(diag::tracing | diag::faults | diag::delays | diag::counting) || paced_
                    ? admit<Observed>(work, by_reader)
                    : admit<Plain>(work, by_reader);
     }
@@ -124,7 +124,7 @@ public:
 
 private:
     // The two instances of `admit`. Plain compiles out the hooks of --trace, --fault,
-    // --schedule and the modelled link.
+    // --schedule, --stats and the modelled link.
     using Observed = std::true_type;
     using Plain = std::false_type;
 
@@ -153,6 +153,7 @@ private:
     void withdraw();
 
     // In observe/hooks.cpp.
+    static void count(const WorkRequest& request);
     bool is_struck(const WorkView& work) const;
     Time delay(const WorkView& work);
     void run_now();

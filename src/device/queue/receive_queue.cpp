@@ -111,6 +111,12 @@ bool ReceiveQueue::refill() {
     return options_.supply && take_supply();
 }
 
+void ReceiveQueue::top_up() {
+    const std::lock_guard lock(lock_);
+    deliver_filled();
+    if (runs_low()) take_supply();
+}
+
 [[gnu::always_inline]] inline Status ReceiveQueue::copy_out(const Waiting& waiting,
                                                             const std::byte* message,
                                                             uint32_t length) {
@@ -342,7 +348,7 @@ Time ReceiveQueue::serve(bool by_reader) {
     const uint32_t before = delivered_;
     deliver_filled(by_reader);
     if (by_reader) note_stream(delivered_ - before);
-    if (options_.supply) take_supply();
+    if (options_.supply && (!by_reader || runs_low())) take_supply();
     return never;
 }
 

@@ -55,6 +55,8 @@ public:
     void deliver();
     /// Does the same, and then takes what the supply has. False if that was nothing.
     bool refill();
+    /// The same for a reader, who is in a hurry: the supply waits until half the ring is free.
+    void top_up();
     /// Passes `notice` to `sink` once every message that has already arrived has been completed.
     void notify_after_messages(const Completion& notice, std::shared_ptr<CompletionQueue> sink);
     /// Nobody is left to send: receives fail, now and until a new queue pair adopts it.
@@ -89,6 +91,7 @@ private:
 
     void append(Receive receive, std::span<const Segment> segments);
     bool take_supply();
+    bool runs_low() const { return posted_ - delivered_ <= ring_.shape().depth / 2; }
     void post_again(uint32_t number);
     void deliver_filled(bool by_reader = false);
     template <bool traced>

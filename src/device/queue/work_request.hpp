@@ -51,7 +51,8 @@ struct WorkRequest {
         watch = 8,          ///< No task checks that the source stays the same, so the queue does.
         internal = 16,      ///< SoftDPU's own message, which --fault leaves alone.
         needs_credit = 32,  ///< Refuse the post, as if the queue were full, unless a receive waits.
-        far_key = 64,  ///< The segment at the far end has that process's key, and not an import's.
+        far_key = 64,   ///< The segment at the far end has that process's key, and not an import's.
+        chained = 128,  ///< It is flushed, but shares its doorbell with the next request.
     };
 
     uint64_t cookie = 0;  ///< Returned in the completion.

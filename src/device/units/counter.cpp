@@ -1,5 +1,6 @@
 #include "device/units/counter.hpp"
 
+#include "base/scope_exit.hpp"
 #include "device/observe/explain.hpp"
 #include "fabric/local/peers.hpp"
 
@@ -47,6 +48,7 @@ Counter::Counter(diag::Subject subject, const Import& import)
       in_table_(segment_.address == 0) {}
 
 Status Counter::read(uint64_t& value) {
+    const ScopeExit ordered([this] { tsan::acquire(entry_); });
     if (!in_table_) return read_memory(segment_, &value);
     value = entry_->value.load();
     if (entry_->key.load() != key_) return Status::gone;
@@ -60,6 +62,7 @@ uint64_t Counter::get() {
 }
 
 void Counter::set(uint64_t value) {
+    tsan::release(entry_);
     if (imported_ || !in_table_) {
         return require_access(write_memory(segment_, &value), "setting a sync event", segment_,
                               true);
@@ -69,6 +72,8 @@ void Counter::set(uint64_t value) {
 }
 
 uint64_t Counter::add(uint64_t addend) {
+    tsan::release(entry_);
+    const ScopeExit ordered([this] { tsan::acquire(entry_); });
     uint64_t old = 0;
     if (imported_ || !in_table_) {
         require_access(fetch_and_add(segment_, addend, old), "adding to a sync event", segment_,

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "diag/rules/device_code.hpp"
 #include "diag/rules/dpa.hpp"
 #include "diag/rules/general.hpp"
@@ -13,22 +11,26 @@
 #include "diag/rules/verbs.hpp"
 
 namespace softdpu::diag {
-namespace {
 
-template <size_t... sizes>
-constexpr auto joined(const std::array<const Rule*, sizes>&... lists) {
-    std::array<const Rule*, (sizes + ...)> all{};
-    auto* next = all.data();
-    ((next = std::ranges::copy(lists, next).out), ...);
+std::span<const Family> families() {
+    static constexpr std::array all{Family{"General", general_rules},
+                                    Family{"Memory and tasks", memory_rules},
+                                    Family{"Setting up", setup_rules},
+                                    Family{"Building device code", device_code_rules},
+                                    Family{"DPA kernels", dpa_rules},
+                                    Family{"Ethernet and Flow", net_rules},
+                                    Family{"GPUs", gpu_rules},
+                                    Family{"PCI emulation", pci_rules},
+                                    Family{"Congestion control", pcc_rules},
+                                    Family{"Telemetry", telemetry_rules},
+                                    Family{"Verbs", verbs_rules}};
     return all;
 }
 
-}  // namespace
-
-std::span<const Rule* const> all_rules() {
-    static constexpr auto all =
-        joined(general_rules, memory_rules, setup_rules, device_code_rules, dpa_rules, net_rules,
-               gpu_rules, pci_rules, pcc_rules, telemetry_rules, verbs_rules);
+std::vector<const Rule*> all_rules() {
+    std::vector<const Rule*> all;
+    for (const Family& family : families())
+        all.insert(all.end(), family.rules.begin(), family.rules.end());
     return all;
 }
 

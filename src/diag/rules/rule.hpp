@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace softdpu::diag {
 
@@ -22,7 +23,13 @@ struct Rule {
     std::string_view fix;
 };
 
+struct Family {
+    std::string_view title;
+    std::span<const Rule* const> rules;
+};
+
+std::span<const Family> families();
 /// The rules of every family.
-std::span<const Rule* const> all_rules();
+std::vector<const Rule*> all_rules();
 
 }  // namespace softdpu::diag

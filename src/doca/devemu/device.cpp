@@ -3,7 +3,7 @@
 #include "base/guarded.hpp"
 #include "device/transport/responder.hpp"
 #include "diag/rules/pci.hpp"
-#include "lab/static_functions.hpp"
+#include "lab/emulated_function.hpp"
 
 namespace softdpu::doca {
 

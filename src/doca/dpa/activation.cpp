@@ -5,8 +5,10 @@
 #include <csignal>
 
 #include "device/observe/explain.hpp"
+#include "diag/faults.hpp"
 #include "diag/rules/dpa.hpp"
 #include "diag/source_line.hpp"
+#include "diag/stats.hpp"
 #include "diag/trace.hpp"
 #include "doca/dpa/faults.hpp"
 #include "doca/dpa/protection.hpp"
@@ -23,6 +25,10 @@ Activation::Exit Activation::run(const void* arguments) {
     const diag::trace::Span span("kernel", name());
     diag::trace::arrive(identity.arrow);
     const protection::DeviceRights rights;
+    // Only a kernel that was built with a sanitizer makes no call-outs.
+    const tsan::Watching sanitized_kernel(program.image.hooks() == nullptr);
+    const bool is_rpc = identity.kind == Kind::rpc && identity.virtual_clock == nullptr;
+    diag::stats::add(is_rpc ? diag::stats::dpa_rpcs : diag::stats::dpa_activations);
     current_ = this;
     ++pauses_;
     const Exit exit = enter_kernel(arguments);
@@ -41,6 +47,7 @@ Activation::Exit Activation::enter_kernel(const void* arguments) {
     if (sigsetjmp(exit_point_, 0) == 0) {
         if (program.windows.copies_whole_windows()) fence();
         if (diag::checking()) begin_checks();
+        if (diag::on(diag::faults)) meet_injected_faults();
         if (identity.kind == Kind::thread) {
             reinterpret_cast<void (*)(uint64_t)>(kernel_.code)(
                 *static_cast<const uint64_t*>(arguments));
@@ -55,6 +62,21 @@ Activation::Exit Activation::enter_kernel(const void* arguments) {
         if (program.windows.copies_whole_windows()) fence();
     }
     return exit_;
+}
+
+void Activation::meet_injected_faults() {
+    // Long enough for the host to meet its time-outs, where a card's watchdog would take minutes.
+    constexpr Duration hang = 1s;
+    diag::current_call = {nullptr, entry_site()};
+    const bool crashes = diag::fault_strikes(diag::FaultKind::dpa_fatal);
+    const bool hangs = diag::fault_strikes(diag::FaultKind::dpa_watchdog);
+    if (crashes) leave(Exit::faulted);
+    if (!hangs) return;
+    const Time end = Clock::now() + hang;
+    for (Backoff backoff; Clock::now() < end; backoff.pause()) {
+        if (ending_.load() != 0) leave(Exit::ended);
+    }
+    leave(Exit::faulted);
 }
 
 void Activation::leave(Exit exit) {

@@ -163,6 +163,7 @@ private:
     enum class Outcome { done, stale, failed };
 
     Exit enter_kernel(const void* arguments);
+    void meet_injected_faults();
     Outcome report_exception() const;
     diag::Site site_of_crash() const;
     void report_crash() const;
@@ -240,6 +241,7 @@ private:
     unsigned unwritten_copies_ = 0;
     bool has_stalled_ = false;
     bool device_reported_ = false;
+    bool stack_reported_ = false;
     diag::Site unwritten_at_ = 0;  ///< The last store through a window, until a write-back.
     std::optional<Duration> time_at_first_look_;
     bool overran_ = false;

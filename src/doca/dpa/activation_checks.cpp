@@ -1,9 +1,9 @@
 // The rules about a kernel's addresses, calls, stack, device and run time.
 #include <dlfcn.h>
 #include <fmt/format.h>
-#include <sys/mman.h>
 
 #include "diag/rules/dpa.hpp"
+#include "diag/stats.hpp"
 #include "doca/dpa/activation.hpp"
 #include "doca/dpa/app.hpp"
 #include "lab/settings.hpp"
@@ -22,8 +22,11 @@ bool belongs_to_libc(uint64_t address) {
                                              found.dli_fbase == libc.dli_fbase);
 }
 
-bool is_mapped(uint64_t address) {
-    return msync(pointer_to(align_down(address, page_size())), 1, MS_ASYNC) == 0;
+/// A kernel with more stack than this calls out: it may have too much, or more than any before it.
+uint64_t unremarkable_stack_bytes() {
+    return diag::on(diag::counting)
+               ? std::min(diag::stats::value_of(diag::stats::dpa_peak_stack), card_stack_bytes)
+               : card_stack_bytes;
 }
 
 }  // namespace
@@ -54,7 +57,7 @@ void Activation::enable_checks(const Program& program, softdpu_dpa_hooks& hooks)
     }
     const uint64_t top = address_of(__builtin_frame_address(0)) + 2 * sizeof(void*);
     watch_ = {{top, 0},
-              program.checks_accesses() ? top - card_stack_bytes : 0,
+              program.checks_accesses() ? top - unremarkable_stack_bytes() : 0,
               0,
               0,
               state_.order ? 1U : 0U};
@@ -81,15 +84,18 @@ void Activation::check_device_call(uint64_t frame) {
 
 void Activation::check_stack(uint64_t frame, diag::Site site) {
     if (watch_.deep_frame != 0) {
-        frame = std::exchange(watch_.deep_frame, 0);
+        frame = std::min(frame, std::exchange(watch_.deep_frame, 0));
         site = watch_.deep_site;
     }
     if (frame >= watch_.limit) return;
-    watch_.limit = 0;
+    const uint64_t used = watch_.stack.top - frame;
+    if (diag::on(diag::counting)) diag::stats::raise_to(diag::stats::dpa_peak_stack, used);
+    watch_.limit = diag::on(diag::counting) ? frame : 0;
     set_floor();
+    if (used <= card_stack_bytes || std::exchange(stack_reported_, true)) return;
     if (overflows_stack(*program.config.app, *kernel_.entry)) return;  // dpacc has said so.
-    warn(diag::dpa_stack, site, "uses {} bytes of stack, and a DPA thread has {}",
-         watch_.stack.top - frame, card_stack_bytes);
+    warn(diag::dpa_stack, site, "uses {} bytes of stack, and a DPA thread has {}", used,
+         card_stack_bytes);
 }
 
 void Activation::check_access(uint64_t address, uint64_t size, int kind, uint64_t site) {
@@ -116,7 +122,7 @@ void Activation::check_access(uint64_t address, uint64_t size, int kind, uint64_
     if ((kind & SOFTDPU_DPA_FENCE) != 0)
         order_by_fence((kind & SOFTDPU_DPA_ACQUIRE) != 0, (kind & SOFTDPU_DPA_RELEASE) != 0);
     if ((kind & SOFTDPU_DPA_MISALIGNED) != 0 && is_news(diag::dpa_misaligned, site, range.begin) &&
-        is_mapped(range.begin)) {
+        is_mapped({range.begin, 1})) {
         warn(diag::dpa_misaligned, site, "{} {} bytes at {:#x}, which is not a multiple of {}",
              (kind & SOFTDPU_DPA_STORE) != 0 ? "stores" : "loads", range.length, range.begin,
              std::min<uint64_t>(range.length, 8));
@@ -159,7 +165,8 @@ Activation::Place Activation::locate(Range range, bool is_store, diag::Site site
             other_window_ = program.windows.view_at(range.begin);
             if (other_window_.range.contains(range.begin, range.length)) place = Place::window;
             // What is not mapped is about to fault, and that has a finding of its own.
-            if (place == Place::window || !is_mapped(range.begin) || belongs_to_libc(range.begin))
+            if (place == Place::window || !is_mapped({range.begin, 1}) ||
+                belongs_to_libc(range.begin))
                 return;
             problem = other_window_.range.length != 0 ? "runs off the end of a window"
                                                       : "is host memory, and in no window";

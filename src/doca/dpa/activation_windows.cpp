@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "diag/rules/dpa.hpp"
+#include "diag/stats.hpp"
 #include "doca/dpa/activation.hpp"
 #include "doca/dpa/peek.hpp"
 
@@ -86,6 +87,7 @@ void Activation::check_window(Range range, bool is_store, diag::Site site) {
 }
 
 void Activation::use_window(Range range, bool is_store, diag::Site site) {
+    diag::stats::add(is_store ? diag::stats::window_writes : diag::stats::window_reads);
     if (is_store) {
         program.window_cache.store(range);
         unwritten_at_ = site;

@@ -14,9 +14,9 @@ void _mcount(void) { /* NOLINT(bugprone-reserved-identifier): the compiler's nam
     struct softdpu_dpa_thread* thread =
         (void*)((char*)__builtin_thread_pointer() + softdpu_hooks.stack_offset);
     const uint64_t frame = (uintptr_t)__builtin_frame_address(0);
-    if (LIKELY(frame >= thread->limit) || thread->deep_frame != 0) return;
-    thread->deep_frame = frame;
-    thread->deep_site = CALLER;
+    if (LIKELY(frame >= thread->limit)) return;
+    if (thread->deep_frame == 0) thread->deep_site = CALLER;
+    if (thread->deep_frame == 0 || frame < thread->deep_frame) thread->deep_frame = frame;
     thread->stack.floor = UINT64_MAX;
 }
 

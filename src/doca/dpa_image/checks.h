@@ -23,8 +23,8 @@ enum softdpu_dpa_access {
 /* Each thread's, at the hooks' `stack_offset`. */
 struct softdpu_dpa_thread {
     struct softdpu_dpa_stack stack; /* With the highest `floor`, `check` sees every access. */
-    uint64_t limit;                 /* The end of the stack that the card would give. */
-    /* The first function whose frame lay below `limit`. */
+    uint64_t limit;                 /* The library wants to hear of frames below this. */
+    /* The lowest frame below `limit`, and the first function that had one. */
     uint64_t deep_frame;
     uint64_t deep_site;
     uint64_t sees_atomics; /* `check` is called for each, whatever `floor` is. */

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/fork.hpp"
+#include "base/valgrind.hpp"
 #include "lab/settings.hpp"
 
 namespace softdpu::fabric {
@@ -47,6 +48,7 @@ pid_t Peer::live_thread() const {
 
 Peer::Copy Peer::copy(bool to_peer, uint64_t address, std::byte* local, uint64_t length) {
     if (!may_copy()) return Copy::forbidden;
+    const valgrind::Unjudged any_bytes;
     while (length != 0) {
         const pid_t thread = live_thread();
         if (dead()) return Copy::lost;  // Its pid may be a stranger's by now.

@@ -4,6 +4,15 @@
 namespace softdpu::test {
 namespace {
 
+TEST(VerbsDevices, AreListedInTheOrderOfTheirNumbers) {
+    const std::string config =
+        write_file(scratch_directory() + "/many.toml", "[host]\nvirtual_functions = 6\n");
+    std::string in_order;
+    for (int i = 0; i < 14; ++i) in_order += "mlx5_" + std::to_string(i) + "\\s.*";
+    EXPECT_THAT(output_of(run({"ibv_devices"}, {"--verbs", "--config", config})),
+                testing::ContainsRegex(in_order));
+}
+
 // With an argument, its write runs past the end of its region. It is on line 25.
 constexpr const char* loopback_program = R"(#include <infiniband/verbs.h>
 #include <stdio.h>

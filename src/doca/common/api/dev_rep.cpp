@@ -3,7 +3,7 @@
 #include "doca/common/dev/dev.hpp"
 #include "doca/common/dev/device_search.hpp"
 #include "doca/common/object/entry.hpp"
-#include "lab/static_functions.hpp"
+#include "lab/emulated_function.hpp"
 
 using namespace softdpu;
 using namespace softdpu::doca;

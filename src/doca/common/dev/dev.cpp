@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/fork.hpp"
+#include "diag/stats.hpp"
 #include "doca/common/dev/device_search.hpp"
 #include "doca/common/dev/device_use.hpp"
 #include "doca/common/object/violation.hpp"
@@ -126,6 +127,7 @@ Dev& Dev::open(const DevInfo& info) {
     if (!dev) dev = std::make_unique<Dev>(all.info_of(info.function), Bridged{});
     ++dev->opens_;
     all.search.opened();
+    diag::stats::begin();
     return *dev;
 }
 

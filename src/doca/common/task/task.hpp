@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "diag/faults.hpp"
+#include "diag/stats.hpp"
 #include "doca/common/memory/loan.hpp"
 #include "doca/common/task/context.hpp"
 #include "doca/common/task/source_watch.hpp"
@@ -76,6 +77,7 @@ public:
         state_ = State::submitted;
         status_ = DOCA_ERROR_IN_PROGRESS;
         ++context_.inflight_;
+        diag::stats::add(diag::stats::tasks);
         return DOCA_SUCCESS;
     }
     /// A task that is still in flight is cancelled: it ends without a callback.

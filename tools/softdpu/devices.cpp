@@ -1,12 +1,10 @@
-#include "softdpu/reports.hpp"
+#include "softdpu/devices.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 
-#include "base/text.hpp"
-#include "diag/rules/rule.hpp"
 #include "lab/emulated_function.hpp"
 #include "lab/settings.hpp"
 
@@ -58,25 +56,6 @@ void print_devices(bool as_json) {
                                           ? "VFIO group " + device["vfio_group"].dump()
                                           : cell("interface");
         print_row(cell("name"), cell("pci"), cell("kind"), interface, cell("mac"), cell("ipv4"));
-    }
-}
-
-void explain_rule(const std::string& rule) {
-    std::vector<std::string> known;
-    for (const diag::Rule* candidate : diag::all_rules()) {
-        if (rule.empty())
-            fmt::print("{:<24} {:<8} {}\n", candidate->id, to_string(candidate->severity),
-                       candidate->cause);
-        if (candidate->id == rule) {
-            return fmt::print("{} ({})\n  cause:    {}\n  hardware: {}\n  fix:      {}\n",
-                              candidate->id, to_string(candidate->severity), candidate->cause,
-                              candidate->hardware, candidate->fix);
-        }
-        known.emplace_back(candidate->id);
-    }
-    if (!rule.empty()) {
-        throw std::runtime_error(
-            fmt::format("there is no rule '{}'; the nearest is '{}'", rule, nearest(rule, known)));
     }
 }
 

@@ -1,0 +1,6 @@
+add_executable(doca_caps doca_caps/main.cpp doca_caps/capabilities.cpp softdpu/release.cpp)
+target_include_directories(doca_caps PRIVATE .)
+target_link_libraries(doca_caps PRIVATE softdpu_internal doca_rdma ${CMAKE_DL_LIBS})
+target_compile_options(doca_caps PRIVATE -O0)
+softdpu_name_releases(doca_caps)
+softdpu_install_program(doca_caps tools)
