@@ -138,6 +138,10 @@ Pairs make_pairs() {
                                                 End{memory_owner, "SOFTDPU_SIDE=host"});
     pairs["ethernet"] = std::make_unique<Workers>(End{ethernet_station, "SOFTDPU_NODE=3"},
                                                   End{ethernet_station, "SOFTDPU_NODE=4"});
+#ifdef WITH_VERBS
+    pairs["verbs"] = std::make_unique<Workers>(End{verbs_server, "SOFTDPU_NODE=5"},
+                                               End{verbs_client, "SOFTDPU_NODE=6"});
+#endif
     if (softdpu({"env", "--vfio"}).status == 0) pairs["nvme"] = std::make_unique<DriveAndDriver>();
     return pairs;
 }

@@ -4,12 +4,10 @@
 
 #include <cstring>
 #include <numeric>
-#include <random>
-
-#include <fmt/format.h>
 
 #include "base/wait.hpp"
 #include "net/support/ethernet.hpp"
+#include "soak/session.hpp"
 #include "support/comch.hpp"
 #include "support/dpa.hpp"
 #include "support/memory_model.hpp"
@@ -24,58 +22,18 @@ doca_dpa_func_t add_bytes;
 namespace softdpu::test::soak {
 namespace {
 
-constexpr int rounds_in_a_session = 20;
 constexpr uint16_t rdma_port = 4791;
 
-uint32_t draw(uint32_t limit) {
-    static std::mt19937 random(std::stoul(environment("SEED")));
-    return static_cast<uint32_t>(random() % limit);
-}
-
-/// Random bytes that end in their checksum.
-std::string sealed(size_t length) {
-    const std::string body = pattern(length - 8, draw(UINT32_MAX));
-    const uint64_t sum = hash(body);
-    return body + as_text(&sum, sizeof sum);
-}
-
-[[noreturn]] void give_up(const std::string& why) {
-    std::fprintf(stderr, "soak: %s\n", why.c_str());
-    _exit(1);
-}
-
-void verify(std::string_view bytes) {
-    const uint64_t sum = hash(bytes.substr(0, bytes.size() - 8));
-    if (!bytes.ends_with(as_text(&sum, sizeof sum))) give_up("data was corrupted");
-}
-
-void end_round(const Channel& parent) {
-    if (parent.has_message()) parent.send(parent.receive());
-}
-
-/// Every session makes and destroys all that it uses. Only a peer's absence may cut one short.
-void for_ever(const std::function<void(const Card&)>& session) {
-    for (const Card card;; Backoff().pause()) {
-        try {
-            session(card);
-        } catch (const std::runtime_error& error) {
-            if (std::string_view(error.what()).ends_with("never came true")) give_up("a wait hung");
-        }
-        for (const auto& [rule, message] : take_findings_with_messages()) {
-            if (rule != "peer-lost" && rule != "peer-not-found" && rule != "peer-stopped")
-                give_up(fmt::format("found {}: {}", rule, message));
-        }
-    }
-}
-
-/// Waits for `condition`, and throws if the peer goes first.
+/// Waits for `condition`, and throws if the peer goes first. One wait may bring both,
+/// and a context that has begun to stop takes no more tasks.
 template <class Context>
 void await(const Context& context, const std::function<bool()>& condition) {
     context.card.progress_until([&] {
         return condition() || context.disconnections != 0 ||
                context.state() != DOCA_CTX_STATE_RUNNING;
     });
-    if (!condition()) throw std::runtime_error("the peer has gone");
+    if (!condition() || context.state() != DOCA_CTX_STATE_RUNNING)
+        throw std::runtime_error("the peer has gone");
 }
 
 size_t any_length() {

@@ -15,5 +15,8 @@ void comch_client(const Channel& parent);
 void memory_peer(const Channel& parent);
 void memory_owner(const Channel& parent);
 void ethernet_station(const Channel& parent);
+/// Through librdmacm and libibverbs, if the build has them.
+void verbs_server(const Channel& parent);
+void verbs_client(const Channel& parent);
 
 }  // namespace softdpu::test::soak

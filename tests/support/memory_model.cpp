@@ -152,6 +152,8 @@ private:
         const Memory& target = *any_mmap(block);
         const Range part = any_part(target.size);
         const Order order{part.begin, part.length, writes, static_cast<uint32_t>(random_())};
+        // Its last answer and its death may have come during one wait.
+        if (peer_.state() != DOCA_CTX_STATE_RUNNING) throw std::runtime_error("the peer has gone");
         OK(peer_.card.wait(peer_.send(as_text(&order, sizeof order) + target.export_pci())));
         for (size_t count = draw(20); count != 0; --count) {
             export_part(block);
